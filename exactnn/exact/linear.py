@@ -8,7 +8,8 @@ except through ``to_flint`` and ``integer_matrix``.
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from operator import mul
+from typing import Any, overload
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
@@ -72,13 +73,25 @@ def primitive(vector: Sequence[Number]) -> tuple[int, ...]:
     >>> primitive([Fraction(2, 3), -4, 0])
     (1, -6, 0)
     """
-    numerators, _ = cleared(vector)
-    divisor = math.gcd(*numerators) or 1
-    return tuple(entry // divisor for entry in numerators)
+    entries: Any = vector
+    try:
+        factor = math.gcd(*entries)
+    except TypeError:  # Some entry is a Fraction.
+        return primitive(cleared(vector)[0])
+    return tuple([entry // factor for entry in entries] if factor > 1 else entries)
 
 
-def dot(left: Iterable[Number], right: Iterable[Number]) -> Fraction:
-    return Fraction(sum(a * b for a, b in zip(left, right, strict=True) if a and b))
+@overload
+def dot(left: Iterable[int], right: Iterable[int]) -> int: ...
+@overload
+def dot(left: Iterable[Fraction], right: Iterable[Number]) -> Fraction: ...
+@overload
+def dot(left: Iterable[Number], right: Iterable[Fraction]) -> Fraction: ...
+@overload
+def dot(left: Iterable[Number], right: Iterable[Number]) -> Number: ...
+def dot(left: Iterable[Any], right: Iterable[Any]) -> Any:
+    """Of integers it is an int, which ``/`` would round."""
+    return sum(map(mul, left, right))
 
 
 def rank(matrix: Matrix) -> int:

@@ -13,11 +13,12 @@ from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
 from exactnn.exact.intervals import format_ends
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats, is_sequence, read_number, read_vector
 from exactnn.geometry.chart import Chart
 from exactnn.geometry.cone import Cone, check_size
-from exactnn.geometry.homogeneous import Generators, Row, integer_row, negated, unit
+from exactnn.geometry.homogeneous import Generators, Row, negated, unit
 from exactnn.geometry.polyhedron import Polyhedron
 
 Bound = Fraction | None
@@ -110,7 +111,7 @@ class Box(Polyhedron):
             return Generators([], [], [])
         ends = [_ends(lo, hi) for lo, hi in self.ranges]
         check_size(math.prod(map(len, ends)) + self.ambient_dimension, self.ambient_dimension)
-        found = Generators([integer_row((1, *corner)) for corner in product(*ends)], [], [])
+        found = Generators([primitive((1, *corner)) for corner in product(*ends)], [], [])
         for axis, (lo, hi) in enumerate(self.ranges):
             if lo is None or hi is None:
                 upward = unit(axis + 1, self.ambient_dimension + 1)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from exactnn.exact.linear import nullspace, solve
+from exactnn.exact.linear import dot, nullspace, primitive, solve
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.homogeneous import Row, dot, integer_row
+from exactnn.geometry.homogeneous import Row
 
 
 class Chart(NamedTuple):
@@ -25,7 +25,7 @@ class Chart(NamedTuple):
     def restrict(self, row: Row) -> Row:
         """A form (bias, *weights) of x as a positive multiple of itself in t."""
         bias = row[0] + sum(weight * x for weight, x in zip(row[1:], self.origin) if weight)
-        return integer_row([bias, *(dot(row[1:], direction) for direction in self.basis)])
+        return primitive([bias, *(dot(row[1:], direction) for direction in self.basis)])
 
     def embed(self, generator: Row) -> Row:
         """A homogeneous point or direction in t as one in x."""
@@ -34,4 +34,4 @@ class Chart(NamedTuple):
             weight * start + sum(step * way[k] for step, way in zip(steps, self.basis))
             for k, start in enumerate(self.origin)
         ]
-        return integer_row([weight, *moved])
+        return primitive([weight, *moved])

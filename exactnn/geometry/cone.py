@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from exactnn.base.errors import LimitError
+from exactnn.exact.linear import dot
 from exactnn.geometry.homogeneous import (
     Generators,
     Row,
     combined,
-    dot,
     maximal,
     members,
     negated,

@@ -8,11 +8,11 @@ import numpy as np
 from exactnn.base.arguments import read_count
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt
-from exactnn.exact.linear import integer_matrix
+from exactnn.exact.linear import integer_matrix, primitive
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.geometry.cone import Cone
-from exactnn.geometry.homogeneous import Generators, Row, negated, primitive
+from exactnn.geometry.homogeneous import Generators, Row, negated
 from exactnn.geometry.inequality import Inequality
 
 MAX_DIMENSION = 1_000_000

@@ -4,19 +4,14 @@ A point x is (w, w*x) with w > 0 and a direction is (0, x). The form weights.x +
 (bias, *weights), so the sign of a form at a point is the sign of a dot product.
 """
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from operator import mul
 from typing import NamedTuple
 
-from exactnn.exact import linear
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
 
 Row = tuple[int, ...]
-
-integer_row = linear.primitive
-"""As ``primitive``, for Fractions too."""
 
 
 class Generators(NamedTuple):
@@ -28,16 +23,6 @@ class Generators(NamedTuple):
     points: list[Row]
     rays: list[Row]
     lines: list[Row]
-
-
-def dot(row: Row, other: Row) -> int:
-    return sum(map(mul, row, other))
-
-
-def primitive(entries: Sequence[int]) -> Row:
-    """The positive multiple whose entries have no common factor."""
-    factor = math.gcd(*entries)
-    return tuple([entry // factor for entry in entries] if factor > 1 else entries)
 
 
 def negated(row: Row) -> Row:

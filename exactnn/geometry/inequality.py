@@ -9,9 +9,10 @@ from typing import Any
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_linear, format_number, format_numbers
 from exactnn.base.result import Json, Result
+from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats, read_arrays, read_vector
-from exactnn.geometry.homogeneous import Row, dot, integer_row, negated
+from exactnn.geometry.homogeneous import Row, negated
 
 
 def axis_names(dimension: int) -> Sequence[str]:
@@ -23,7 +24,7 @@ def read_point(point: Any, dimension: int, floats: Floats = "auto") -> Row:
     numbers = read_vector(point, "the point", floats)
     if len(numbers) != dimension:
         raise InputError(f"the point has {len(numbers)} coordinates, but the set has {dimension}")
-    return integer_row((1, *numbers))
+    return primitive((1, *numbers))
 
 
 @dataclass(frozen=True, repr=False, init=False, eq=False)
@@ -61,7 +62,7 @@ class Inequality(Result):
     @cached_property
     def row(self) -> Row:
         """``(bias, *weights)``, scaled to integers with no common factor."""
-        return integer_row((self.bias, *self.weights))
+        return primitive((self.bias, *self.weights))
 
     def __contains__(self, point: Any) -> bool:
         return dot(self.row, read_point(point, len(self.weights))) >= self.strict

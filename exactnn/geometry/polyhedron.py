@@ -8,17 +8,11 @@ from typing import TYPE_CHECKING, Any
 from exactnn.base.errors import Unsupported
 from exactnn.base.numerals import format_numbers
 from exactnn.base.result import Json, Result
+from exactnn.exact.linear import dot, primitive
 from exactnn.exact.reading import Floats
 from exactnn.geometry import descriptions
 from exactnn.geometry.cone import Cone
-from exactnn.geometry.homogeneous import (
-    Generators,
-    Row,
-    dot,
-    integer_row,
-    negated,
-    unit,
-)
+from exactnn.geometry.homogeneous import Generators, Row, negated, unit
 from exactnn.geometry.inequality import Inequality
 from exactnn.geometry.rounding import convex_shape, require_plane
 from exactnn.geometry.system import System
@@ -153,7 +147,7 @@ class Polyhedron(System, Result):
         """One inequality for each facet of the closure, within the affine hull."""
         if self.interior_point is None:
             return ()
-        inside = integer_row((1, *self.interior_point))
+        inside = primitive((1, *self.interior_point))
         return tuple(each for each in self.closure.simplified.inequalities if dot(each.row, inside))
 
     def keeping(self, kept: Sequence[int], generators: Generators | None = None) -> "Polyhedron":
@@ -245,7 +239,7 @@ class Polyhedron(System, Result):
         """The inequalities, with any equations that they only imply spelled out, as for a point."""
         if self.ambient_dimension * len(self.rows) > _FEW_NUMBERS or self.is_empty:
             return self.inequalities
-        inside = integer_row((1, *(self.interior_point or ())))
+        inside = primitive((1, *(self.interior_point or ())))
         flat = {row for row in self.rows if not dot(row, inside)}
         if flat == set(map(negated, flat)):
             return self.inequalities

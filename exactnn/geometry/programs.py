@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from exactnn.exact.linear import rank
-from exactnn.geometry.homogeneous import Row, integer_row, negated, unit
+from exactnn.exact.linear import primitive, rank
+from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.lp.rows import maximize_rows
 
 
@@ -33,7 +33,7 @@ def relative_interior(
         if found.status == "infeasible" or found.value < 0:
             return None
         if found.value > 0:
-            return integer_row((1, *found.point[:-1])), sum(1 << k for k in flat)
+            return primitive((1, *found.point[:-1])), sum(1 << k for k in flat)
         flat.update(k for place, k in enumerate(loose) if found.multipliers.get(place))
     return None
 

@@ -5,19 +5,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
 from exactnn.geometry import programs
 from exactnn.geometry.chart import Chart
 from exactnn.geometry.cone import Cone
-from exactnn.geometry.homogeneous import (
-    Generators,
-    Row,
-    coordinates,
-    dot,
-    members,
-    negated,
-    summed,
-)
+from exactnn.geometry.homogeneous import Generators, Row, coordinates, members, negated, summed
 from exactnn.geometry.inequality import Inequality, read_point
 from exactnn.geometry.volume import polytope_volume
 

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from exactnn.geometry.homogeneous import Row, coordinates, negated, primitive
+from exactnn.exact.linear import primitive
+from exactnn.geometry.homogeneous import Row, coordinates, negated
 from exactnn.geometry.rounding import convex_shape, counterclockwise, rounded
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactnn.base.numerals import format_number, format_numbers, parse_number
-from exactnn.exact.linear import cleared
+from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.homogeneous import Row, coordinates, dot, negated, primitive, summed
+from exactnn.geometry.homogeneous import Row, coordinates, negated, summed
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit
 from exactnn.piecewise.engine import records as r

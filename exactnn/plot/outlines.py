@@ -10,9 +10,10 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.box import Box
-from exactnn.geometry.homogeneous import integer_row, negated
+from exactnn.geometry.homogeneous import negated
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.unions.outline import Edge, Outline
 from exactnn.geometry.unions.sets import PolyhedralSet
@@ -76,7 +77,7 @@ def edge_keys(ax: Any) -> list[Any]:
 
 
 def _lifted(piece: Polyhedron, height: Fraction) -> Polyhedron:
-    level = integer_row([-height, 0, 1])
+    level = primitive([-height, 0, 1])
     rows = [*((*row, 0) for row in piece.rows), level, negated(level)]
     return Polyhedron.of_rows(rows, 2, piece.strict)
 

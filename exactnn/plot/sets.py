@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
+from exactnn.exact.linear import dot
 from exactnn.geometry.box import Box, as_polyhedron
-from exactnn.geometry.homogeneous import Row, coordinates, dot
+from exactnn.geometry.homogeneous import Row, coordinates
 from exactnn.geometry.inequality import axis_names
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.unions.sets import PolyhedralSet, as_set

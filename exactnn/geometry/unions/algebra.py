@@ -7,8 +7,9 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import LimitError
+from exactnn.exact.linear import dot
 from exactnn.exact.rationals import nearest_float
-from exactnn.geometry.homogeneous import Row, dot, negated
+from exactnn.geometry.homogeneous import Row, negated
 from exactnn.geometry.polyhedron import Polyhedron
 
 MAX_PIECES = 500_000

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.exact.linear import dot
 from exactnn.geometry.descriptions import hull_rows
-from exactnn.geometry.homogeneous import Row, dot, summed
+from exactnn.geometry.homogeneous import Row, summed
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.topology.cells import Complex, Mask
 from exactnn.geometry.unions.partition import Overlay, overlay

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from exactnn.base.numerals import format_numbers, format_point, long_repr
 from exactnn.base.result import Json, Result
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.homogeneous import integer_row
 from exactnn.geometry.rounding import rounded
 
 
@@ -71,7 +71,7 @@ class Outline(Result):
         import shapely
 
         def line(points: Iterator[Vector] | tuple[Vector, ...]) -> list[tuple[float, float]]:
-            return [rounded(integer_row((1, *point))) for point in points]
+            return [rounded(primitive((1, *point))) for point in points]
 
         rings = [
             [line(e.start for e in ring) for ring in (p.shell, *p.holes)] for p in self.polygons

@@ -13,8 +13,9 @@ from fractions import Fraction
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.exact.linear import primitive
 from exactnn.geometry.cone import Cone
-from exactnn.geometry.homogeneous import Row, integer_row, negated, summed
+from exactnn.geometry.homogeneous import Row, negated, summed
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.topology.cells import Complex, check_faces
 from exactnn.geometry.topology.lattice import Lists, stacked
@@ -79,7 +80,7 @@ def _spread(root: Node, bounds: np.ndarray) -> None:
         if len(crowd) > _FEW_PIECES and crowd.size:
             axis = int(np.ptp(crowd / 2, axis=0).argmax())
             middle = np.sort(crowd[:, axis])[len(crowd) // 2]
-            row = integer_row([-Fraction(middle), *(int(k == axis) for k in range(crowd.shape[1]))])
+            row = primitive([-Fraction(middle), *(int(k == axis) for k in range(crowd.shape[1]))])
             if all(node.cone.signs(row)):
                 node.split(row)
                 halves = crowd[crowd[:, axis] > middle], crowd[crowd[:, axis] < middle]

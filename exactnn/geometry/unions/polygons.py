@@ -9,10 +9,11 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt, format_point
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import nearest_float
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.geometry.descriptions import homogeneous_rows, hull_rows
-from exactnn.geometry.homogeneous import Generators, Row, coordinates, integer_row
+from exactnn.geometry.homogeneous import Generators, Row, coordinates
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.rounding import turn
 from exactnn.geometry.topology.cells import Mask
@@ -80,7 +81,7 @@ def outline_cells(outline: Outline, budget: Budget) -> tuple[Overlay, Mask]:
     """The set that an outline tells, on cells that are as few as its edges."""
     flags = dict.fromkeys(outline.points, True) | dict.fromkeys(outline.punctures, False)
     edges = [*outline.edges, *(Edge(point, point, *[flag] * 3) for point, flag in flags.items())]
-    ends = [(integer_row((1, *edge.start)), integer_row((1, *edge.end))) for edge in edges]
+    ends = [(primitive((1, *edge.start)), primitive((1, *edge.end))) for edge in edges]
     found, segments = _overlay_of(ends, budget)
     cells, samples = found.cells, _samples(found)
     rim = ends[: len(outline.edges) - len(outline.segments) - len(outline.slits)]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from exactnn.base.errors import LimitError
 from exactnn.base.memory import collector_paused
+from exactnn.exact.linear import primitive
 from exactnn.geometry.box import Box
-from exactnn.geometry.homogeneous import integer_row
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.properties.constraint import Constraint, Formula
 
@@ -155,7 +155,7 @@ def restricted(domain: Polyhedron, constraints: Sequence[Constraint]) -> Polyhed
 
 
 def _integer_row(constraint: Constraint, count: int) -> tuple[int, ...]:
-    bias, *weights = integer_row([constraint.bias, *(weight for _, weight in constraint.inputs)])
+    bias, *weights = primitive([constraint.bias, *(weight for _, weight in constraint.inputs)])
     row = [0] * count
     for (axis, _), weight in zip(constraint.inputs, weights):
         row[axis] = weight

@@ -5,8 +5,9 @@ from typing import Any
 
 from flint import fmpz_mat
 
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.homogeneous import Row, members, primitive, unit
+from exactnn.geometry.homogeneous import Row, members, unit
 from exactnn.network.circuit import Stage
 from exactnn.piecewise.engine.integers import Blocks, IntegerCircuit, integer_pieces
 

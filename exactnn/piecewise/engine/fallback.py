@@ -6,7 +6,8 @@ from typing import Any
 
 from flint import fmpz, fmpz_mat
 
-from exactnn.geometry.homogeneous import Row, members, primitive
+from exactnn.exact.linear import primitive
+from exactnn.geometry.homogeneous import Row, members
 from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.bounds import EXACT_LIMIT, ROUNDING
 from exactnn.piecewise.engine.exact_forms import ExactForms

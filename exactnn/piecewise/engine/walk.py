@@ -10,9 +10,9 @@ import numpy as np
 
 from exactnn.base.numerals import format_numbers
 from exactnn.exact.arithmetic import product
-from exactnn.exact.linear import independent_rows, nullspace, primitive
+from exactnn.exact.linear import dot, independent_rows, nullspace, primitive
 from exactnn.exact.rationals import Rationals
-from exactnn.geometry.homogeneous import Row, dot
+from exactnn.geometry.homogeneous import Row
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import LINEAR_GATE, RELU_GATE, Circuit, Stage, Sums
 from exactnn.piecewise.engine import records as r

@@ -8,7 +8,8 @@ from itertools import compress, repeat
 import numpy as np
 
 from exactnn.base.budget import Budget
-from exactnn.geometry.homogeneous import Row, integer_row, members, negated
+from exactnn.exact.linear import primitive
+from exactnn.geometry.homogeneous import Row, members, negated
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.topology.cells import Complex, Mask
 from exactnn.geometry.unions.marked import Marked
@@ -64,7 +65,7 @@ class ContinuousLayout:
         rows: list[Row] = []
         strict = 0
         for column, allowed in zip(self._question.columns, self._question.allowed):
-            row = integer_row(batch.form(leaf, column))
+            row = primitive(batch.form(leaf, column))
             strict |= (allowed == POSITIVE) << len(rows)
             rows += [row, negated(row)] if allowed == ZERO else [row]
         return rows, strict

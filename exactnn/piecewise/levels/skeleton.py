@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactnn.base.budget import Budget
-from exactnn.geometry.homogeneous import Row, primitive
+from exactnn.exact.linear import primitive
+from exactnn.geometry.homogeneous import Row
 from exactnn.geometry.topology.cells import Complex, check_faces
 from exactnn.geometry.topology.lattice import Lists, face_lattice, facets_of_cells
 from exactnn.piecewise.engine import records as r

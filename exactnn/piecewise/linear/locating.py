@@ -8,10 +8,11 @@ from typing import Any
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_point
 from exactnn.base.result import Json
+from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.geometry.box import read_domain
-from exactnn.geometry.homogeneous import coordinates, dot, integer_row, negated, unit
+from exactnn.geometry.homogeneous import coordinates, negated, unit
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit
 from exactnn.network.evaluation import read_point
@@ -115,12 +116,12 @@ def signs_near(
     directions. For a small enough e, a form has the first sign that it takes on this list.
     """
     given = read_point(network, point, floats).fractions()[0]
-    if not domain.holds(start := integer_row((1, *given))):
+    if not domain.holds(start := primitive((1, *given))):
         raise InputError(f"the point {format_point(given)} is not in the domain")
     size = 1 + circuit.input_count
     axes = [unit(k, size) for k in range(1, size)]
     directions = axes if domain.chart is None else [(0, *way) for way in domain.chart.basis]
-    moves = [start, integer_row((1, *(domain.interior_point or ()))), *directions]
+    moves = [start, primitive((1, *(domain.interior_point or ()))), *directions]
     forms, signs, on = ExactForms(IntegerCircuit(circuit)), {}, 0
     for first, stage in zip(circuit.starts, circuit.stages):
         forms.move_to(on)

@@ -8,8 +8,8 @@ from flint import fmpz
 
 from exactnn.base.budget import Budget
 from exactnn.exact.arithmetic import as_slice, product
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals
-from exactnn.geometry.homogeneous import integer_row
 from exactnn.network.circuit import LINEAR_GATE
 from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.exact_forms import ExactForms
@@ -44,7 +44,7 @@ class Maps:
         chart = self._walk.domain.chart
         if chart is None:
             return None
-        return Rationals.of([integer_row((1, *chart.origin)), *((0, *b) for b in chart.basis)]).T
+        return Rationals.of([primitive((1, *chart.origin)), *((0, *b) for b in chart.basis)]).T
 
     def on_domain(self, forms: np.ndarray) -> np.ndarray:
         """Forms in coordinates on the domain, so that those that agree there are equal."""

@@ -10,9 +10,9 @@ from fractions import Fraction
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.box import Box
-from exactnn.geometry.homogeneous import dot, integer_row
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.lp.simplex import Outcome
 from exactnn.network.circuit import Gate
@@ -175,7 +175,7 @@ class Settlement:
         self, solver: Solver, lines: list[Line], sides: Sides, top: Outcome
     ) -> tuple[int, int] | None:
         if (column := self._first_open(sides)) is not None:
-            return column, int(dot(self._system.sums[column].row[1:], integer_row(top.ray)) > 0)
+            return column, int(dot(self._system.sums[column].row[1:], primitive(top.ray)) > 0)
         point = solver.inner_point(lines)
         if point and (start := self._goal.record_at(point[: self._inputs])):
             self.best = start._replace(ray=top.ray[: self._inputs])
@@ -186,7 +186,7 @@ class Settlement:
 
     def _misfit(self, point: Vector, sides: Sides) -> tuple[int, int] | None:
         """The first open gate whose value at a program's point is not its true one."""
-        whole = integer_row((1, *point))
+        whole = primitive((1, *point))
         for column, variable in self._variables.items():
             if column not in sides:
                 gate, form = self._gate(column), self._system.sums[column]
@@ -237,12 +237,12 @@ class Settlement:
                     np.array(form.row, dtype=object) @ frame[:-1] * Fraction(1, form.scale)
                 )
         own = lines[len(self._region.rows) :]
-        rows = [integer_row(np.array(each.row, dtype=object) @ frame) for each in own]
+        rows = [primitive(np.array(each.row, dtype=object) @ frame) for each in own]
         kept = [(row, each.is_strict) for row, each in zip(rows, own) if any(row) or each.is_strict]
         strict = sum(is_strict << k for k, (_, is_strict) in enumerate(kept))
         return self._region.cut([row for row, _ in kept], strict)
 
 
 def _meets_strictly(lines: list[Line], point: Vector) -> bool:
-    whole = integer_row((1, *point))
+    whole = primitive((1, *point))
     return all(dot(row, whole) > 0 for row, is_strict in lines if is_strict)

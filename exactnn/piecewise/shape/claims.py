@@ -7,8 +7,9 @@ from typing import Any
 
 from exactnn.base.numerals import format_numbers, format_point, format_readable
 from exactnn.base.result import Json
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.homogeneous import Row, integer_row
+from exactnn.geometry.homogeneous import Row
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.combining import stack
 from exactnn.network.names import default_input_names
@@ -79,7 +80,7 @@ def pair_within(cell: Polyhedron, direction: Sequence[Fraction | int]) -> Pair:
     start = cell.interior_point
     assert start is not None
     ends = (moved(start, step, direction) for step in shrinking())
-    return start, next(end for end in ends if cell.holds(integer_row((1, *end))))
+    return start, next(end for end in ends if cell.holds(primitive((1, *end))))
 
 
 def violating_pair(

@@ -17,9 +17,10 @@ from exactnn.base.numerals import (
     format_readable,
 )
 from exactnn.base.result import Json, Result
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.box import read_domain
-from exactnn.geometry.homogeneous import integer_row, negated
+from exactnn.geometry.homogeneous import negated
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit
 from exactnn.network.lowering import lower
@@ -102,7 +103,7 @@ def _jump(faces: Faces) -> Vector | None:
     """A point at which the output is not its limit from some region. With none it is continuous."""
     for face in np.flatnonzero(faces.codimensions).tolist():
         for region, part in faces.around(face, 0):
-            row = integer_row([a - b for a, b in zip(faces.form(face), faces.form(region))])
+            row = primitive([a - b for a, b in zip(faces.form(face), faces.form(region))])
             for side in (row, negated(row)) if any(row) else ():
                 if (point := part.cut([side], strict=1).interior_point) is not None:
                     return point
@@ -140,5 +141,5 @@ class _Steepest(WalkJob):
         if self._best is None:
             return Lipschitz(self._value, self._norm, ())
         cells, index, direction = self._best
-        points = pair_within(cells.polyhedron(index), integer_row(direction))
+        points = pair_within(cells.polyhedron(index), primitive(direction))
         return Lipschitz(self._value, self._norm, points)

@@ -11,10 +11,10 @@ import numpy as np
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.exact.arithmetic import product
-from exactnn.exact.linear import nullspace
+from exactnn.exact.linear import nullspace, primitive
 from exactnn.exact.rationals import Rationals
 from exactnn.geometry.box import Box, read_domain
-from exactnn.geometry.homogeneous import Row, integer_row, negated, unit
+from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit
 from exactnn.network.lowering import lower
@@ -109,7 +109,7 @@ def _fall(
         return None
     for start, way in zip(sample_points(domain).fractions(), cycle(directions)):
         ends = (moved(start, step, way) for step in _TRIAL_STEPS)
-        end = next((end for end in ends if domain.holds(integer_row((1, *end)))), None)
+        end = next((end for end in ends if domain.holds(primitive((1, *end)))), None)
         if end is not None and function(start) > function(end):
             return tuple(start), end
     if circuit.is_continuous:

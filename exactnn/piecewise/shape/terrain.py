@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.exact.linear import cleared
+from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.geometry.descriptions import hull_rows
-from exactnn.geometry.homogeneous import Generators, Row, dot, integer_row
+from exactnn.geometry.homogeneous import Generators, Row
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit
 from exactnn.piecewise.engine import records as r
@@ -45,7 +45,7 @@ class Landscape:
         self._heights = self._ranked()
         flat = self._heights[1] + self._heights[-1] == 0
         # The cells share their lines, and by continuity also the slope along each.
-        flat &= not any(dot(integer_row(batch.output(leaf)), line) for line in self._lines)
+        flat &= not any(dot(primitive(batch.output(leaf)), line) for line in self._lines)
         self._labels = self._cells.components(flat & self._inside())
 
     def _inside(self) -> Any:
@@ -149,7 +149,7 @@ class SteppedLandscape:
         if face in self._values and part is rim:
             return True
         bias, *weights = self._faces.form(face)
-        row = integer_row([sign * entry for entry in (bias - value, *weights)])
+        row = primitive([sign * entry for entry in (bias - value, *weights)])
         return not (part if part is rim else part & rim).cut([row]).is_empty
 
     def peaks(self, sign: int) -> list[Peak]:

@@ -5,7 +5,7 @@ import pytest
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.geometry.homogeneous import integer_row
+from exactnn.exact.linear import primitive
 from exactnn.geometry.rounding import turn
 from exactnn.piecewise.engine import cells, sign_vectors
 from exactnn.runtime.kernels import Kernel
@@ -59,7 +59,7 @@ def test_bulk_gives_what_single_solves_and_double_description_give(name, monkeyp
         assert sorted(region.vertices) == list(afresh.vertices)
         assert region.volume == afresh.volume
         if afresh.ambient_dimension == 2:
-            ring = [integer_row((1, *vertex)) for vertex in region.vertices]
+            ring = [primitive((1, *vertex)) for vertex in region.vertices]
             assert all(turn(*three) > 0 for three in zip(ring, ring[1:], ring[2:]))
 
 
