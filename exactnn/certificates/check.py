@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from exactnn.base.budget import Budget
+from exactnn.base.arguments import read_listener
+from exactnn.base.budget import Budget, Listener
 from exactnn.base.errors import InputError
 from exactnn.base.files import PathLike, read_json
 from exactnn.base.numerals import excerpt
@@ -60,18 +61,20 @@ def check(
     network: Any = None,
     property: Any = None,
     timeout: float | None = None,
+    progress: Listener | None = None,
 ) -> Proved:
     """Confirm a certificate, given as a dict or a path, or raise InvalidCertificate.
 
     With a ``table`` (a Table), also confirm that the proof is about that table's rows and labels.
     Likewise with a ``network`` (for a comparison, a list of two) and with a ``property``.
     Past the ``timeout`` it raises OutOfTime, and the certificate is neither confirmed nor refuted.
+    ``progress`` is a function of (done, note): the checker loads no library to draw a bar with.
 
     >>> import exactnn as xn
     >>> check(xn.separate([(1, 1)], [(0, 0), (0, 1), (1, 0)]).certificate)
     Separable: 2*x1 + 2*x2 - 3 is > 0 on 1 positive point and < 0 on 3 negative points.
     """
-    budget = Budget(timeout)
+    budget = Budget(timeout, read_listener(progress, "a function of (done, note)"))
     data = read_certificate(certificate)
     statement = _statement(data, budget)
     if table is not None:
@@ -94,6 +97,8 @@ def check(
 def read_certificate(certificate: Json | PathLike) -> Json:
     is_path = isinstance(certificate, str | os.PathLike)
     data = read_json(certificate) if is_path else certificate  # type: ignore[arg-type]
+    if hasattr(type(data), "certificate") or "certificate" in getattr(data, "__dict__", ()):
+        raise InputError(f"this {type(data).__name__} is an answer: give its .certificate")
     if not isinstance(data, dict) or "format" not in data:
         name = certificate if is_path else f"this {type(data).__name__}"
         raise InputError(f'{name} is not a certificate: it has no "format": "{FORMAT}"')

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.files import PathLike
 from exactnn.base.result import Json
 from exactnn.certificates.check import check, read_certificate
@@ -28,6 +29,7 @@ from exactnn.certificates.markup import (
 from exactnn.certificates.tables import renumbered
 
 
+@checks_options
 def proof(certificate: Json | PathLike, table: Any = None, *, latex: bool = False) -> str:
     """Check a certificate, and write out its claim and its argument as text or as LaTeX.
 

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import PathLike, suffix_of
 from exactnn.base.numerals import excerpt
@@ -60,4 +61,4 @@ def _handler(path: PathLike, action: str, options: dict[str, Any]) -> Callable[.
         raise Unsupported(f"{path}: exactnn does not {action} {suffix} files")
     for option in options.keys() - inspect.signature(handler).parameters.keys():
         raise InputError(f"{path}: the option {option} does not apply to {suffix} files")
-    return handler
+    return checks_options(handler)

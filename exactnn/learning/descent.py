@@ -151,7 +151,8 @@ def backpropagate(
     rng = np.random.default_rng(read_count(seed, "seed"))
     if start is None:
         table = as_table(table, floats=floats)
-        start = _drawn(table, hidden, activation or "sigmoid", output_activation, rng)
+        activation = "sigmoid" if activation is None else activation
+        start = _drawn(table, hidden, activation, output_activation, rng)
     elif any(option is not None for option in (hidden, activation, output_activation)):
         raise InputError("hidden and the activations describe a start: give them or it")
     _check_slopes(as_network(start))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.result import Json, Result
@@ -86,6 +87,7 @@ class Detectors(Result):
         return {"units": [unit.to_json() for unit in self.units]}
 
 
+@checks_options
 def detectors(network: Network, table: Any = None, *, floats: Floats = "auto") -> Detectors:
     """Say on which rows each hidden unit is on, and what those rows have in common.
 

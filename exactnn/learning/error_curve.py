@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from flint import ctx
 
-from exactnn.base.arguments import read_count
+from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt
@@ -137,6 +137,7 @@ class ErrorCurve(Result):
         }
 
 
+@checks_options
 def error_curve(
     network: Network | UnknownWeight,
     table: Any,

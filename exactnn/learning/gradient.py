@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from exactnn.base.arguments import read_count
+from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.result import Json, Result
@@ -140,6 +140,7 @@ class Gradient(Result):
         }
 
 
+@checks_options
 def gradient(
     network: Network,
     table: Any,

@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from exactnn.base.arguments import read_count
+from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import excerpt
@@ -30,6 +30,7 @@ from exactnn.separation.threshold.fitting import fitted_table
 from exactnn.separation.threshold.truth_tables import as_table
 
 
+@checks_options
 def learn(
     table: Any,
     start: Network | None = None,
@@ -73,7 +74,7 @@ def learn(
     if start is None:
         table = as_table(table, floats=floats)
         numbers = (one_number(given, name) or Fraction(0) for name in ("weight", "threshold"))
-        unit = unit or ("linear" if rule == "delta" else "step>")
+        unit = ("linear" if rule == "delta" else "step>") if unit is None else unit
         start = uniform_network(table, hidden, unit, *numbers)
     elif any(option is not None for option in (hidden, unit, weight, threshold)):
         raise InputError("hidden, unit, weight and threshold describe a start: give them or it")

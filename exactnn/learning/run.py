@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.numerals import format_number, format_numbers, format_readable, format_rounded
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
@@ -131,6 +132,7 @@ class LearningRun(Result):
         reason = "time" if self.status == "timeout" else "passes"
         return f"Out of {reason} after {passes} and {counts}. {left}"
 
+    @checks_options
     def to_json(self, steps: bool = False) -> Json:
         data = {
             "status": self.status,

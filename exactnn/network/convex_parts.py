@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.arguments import read_count
+from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.result import Json, Result
@@ -35,6 +35,7 @@ class ConvexParts(Result):
     plus: Network
     minus: Network
 
+    @checks_options
     def newton_polytopes(
         self, *, lifted: bool = False, timeout: float | None = None, progress: Progress = False
     ) -> tuple[Polyhedron, Polyhedron]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.arguments import read_count
+from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.exact.reading import Floats, read_array
@@ -19,6 +19,7 @@ from exactnn.network.parts import select
 MAX_STEPS = 100_000
 
 
+@checks_options
 def unroll(
     network: Network,
     steps: int,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
@@ -65,6 +66,7 @@ class Network(Operators):
             raise InputError("a name is given to a unit that does not exist")
 
     @staticmethod
+    @checks_options
     def from_layers(
         layers: Iterable[Sequence[Any]],
         *,
@@ -236,6 +238,7 @@ class Network(Operators):
 
         return trace(self, evaluation.read_point(self, point, floats))
 
+    @checks_options
     def unit(self, unit: str | int, *, sums: bool = False) -> "Network":
         """One unit as a network, with just the units that it depends on.
 

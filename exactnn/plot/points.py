@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from matplotlib.patches import Patch, Polygon
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt, format_linear
 from exactnn.base.wording import counted
@@ -38,6 +39,7 @@ _STYLES = ((BLUE, "o"), (RED, "s"))
 _LONGEST_EQUATION = 52
 
 
+@checks_options
 def separation(
     positive: Any,
     negative: Any = None,
@@ -81,6 +83,7 @@ def separation(
     return ax
 
 
+@checks_options
 def fence(
     inner: Any, outer: Any = None, *, found: Any = None, floats: Floats = "auto", ax: Canvas = None
 ) -> Any:

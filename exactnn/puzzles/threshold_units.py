@@ -6,8 +6,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Literal
 
-from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt
+from exactnn.base.arguments import check_choice, checks_options
 from exactnn.network.network import Network
 from exactnn.separation.tables.table import Table
 
@@ -39,6 +38,7 @@ def decoder_table() -> Table:
     return Table.of(rows, columns=[*_BITS, *_UNITS], label=list(_UNITS))
 
 
+@checks_options
 def decoder(answer: str = "one threshold", fires: Rule = ">") -> Network:
     """A published answer, one of ``DECODER_ANSWERS``. The puzzle has its units fire on ``>``.
 
@@ -47,9 +47,7 @@ def decoder(answer: str = "one threshold", fires: Rule = ">") -> Network:
     >>> [int(value) for value in decoder()([0, 1, 1])]
     [0, 0, 1, 0, 0, 0, 0]
     """
-    if answer not in DECODER_ANSWERS:
-        known = ", ".join(map(repr, DECODER_ANSWERS))
-        raise InputError(f"there is no answer {excerpt(answer)}: there are {known}")
+    check_choice(answer, "answer", DECODER_ANSWERS)
     units = [_ANSWERS[answer](sum(bits)) for bits in _SPELLINGS]
     weights = [[unit[1 - bit] for bit in bits] for unit, bits in zip(units, _SPELLINGS)]
     net = _decoder(weights, [unit[2] for unit in units], fires)
@@ -57,14 +55,13 @@ def decoder(answer: str = "one threshold", fires: Rule = ">") -> Network:
     return replace(net, notes=rebuilt) if answer == "one threshold" else net
 
 
+@checks_options
 def decoder_start(fires: Rule = ">") -> Network:
     """Where the puzzle has learning begin: every weight 1/2 and every threshold 1."""
     return _decoder([[_HALF] * 3] * 7, [1] * 7, fires)
 
 
 def _decoder(weights: list, thresholds: list, fires: Rule) -> Network:
-    if fires not in (">", ">="):
-        raise InputError(f"a unit fires on '>' or on '>=', not {excerpt(fires)}")
     return Network.from_layers(
         [(weights, thresholds, f"step{fires}")],
         thresholds=True,

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
+from exactnn.base.arguments import read_listener
 from exactnn.base.budget import Budget, Listener
 
 Progress = bool | Listener
@@ -16,8 +17,8 @@ _PATIENCE = 1.0
 @contextmanager
 def watch(label: str, timeout: float | None = None, progress: Progress = False) -> Iterator[Budget]:
     """Start the clock. ``progress`` is True for a bar on stderr, or a listener of one's own."""
-    if callable(progress) or not progress:
-        yield Budget(timeout, progress or None)
+    if progress is not True:
+        yield Budget(timeout, read_listener(progress, "True, False or a function of (done, note)"))
         return
     bar: Any = None
     start = monotonic()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from flint import fmpz_mat
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_linear, format_number, format_numbers, format_readable
 from exactnn.base.result import Json
@@ -97,6 +98,7 @@ class LinearFit(Certified):
         return data | {"rank": self.rank, "columns": list(self.table.columns)}
 
 
+@checks_options
 def linear_fit(
     points: Any,
     values: Any = None,

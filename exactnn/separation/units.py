@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_linear, format_number, format_readable
@@ -123,6 +124,7 @@ def linear_machine(
     return Units.of(task, list(map(label_text, classes)), answer)
 
 
+@checks_options
 def separate_layer(
     points: Any,
     outputs: Any = None,

@@ -1,6 +1,7 @@
 """The claims about networks. Each comes down to a point, or to cases that have none, or both."""
 
 import re
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -33,18 +34,22 @@ class Claim(NamedTuple):
 
 def check_claim(certificate: Json, budget: Budget) -> str:
     statement, circuit, cases = CLAIMS[certificate["kind"]](certificate)
-    for case, tree in zip(cases, items(field(certificate, "trees"), len(cases), "'trees'")):
+    pairs = list(zip(cases, items(field(certificate, "trees"), len(cases), "'trees'")))
+    total = sum(len(case.domain.points or items(t, None, "a tree")) for case, t in pairs)
+    done = itertools.count()
+
+    def in_time(work: Iterable[Any]) -> Iterator[Any]:
+        for each in work:
+            budget.check()
+            budget.report(next(done) / total)
+            yield each
+
+    for case, tree in pairs:
         if case.domain.points is None:
-            replay(circuit, case, _in_time(read_steps(tree, len(circuit.sums), case), budget))
-        for point in _in_time(case.domain.points or (), budget):
+            replay(circuit, case, in_time(read_steps(tree, len(circuit.sums), case)))
+        for point in in_time(case.domain.points or ()):
             demand(not _is_met(circuit, case, point), f"it fails at {format_point(point)}")
     return statement
-
-
-def _in_time(work: Iterable[Any], budget: Budget) -> Iterator[Any]:
-    for each in work:
-        budget.check()
-        yield each
 
 
 def _optimum(certificate: Json) -> Claim:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactnn.base.arguments import check_choice, checks_options
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.files import PathLike, located, read_text, replacing
 from exactnn.base.numerals import excerpt
@@ -33,6 +34,7 @@ class _Plan(NamedTuple):
     outputs: list[int]
 
 
+@checks_options
 def load_table(
     path: PathLike,
     *,
@@ -53,8 +55,8 @@ def load_table(
     """
     if inputs is not None and not (isinstance(inputs, int) and inputs > 0):
         raise InputError(f"inputs must be a number of columns from 1, not {excerpt(inputs)}")
-    if decimal not in (None, ".", ","):
-        raise InputError(f"decimal must be '.' or ',', not {excerpt(decimal)}")
+    if decimal is not None:
+        check_choice(decimal, "decimal", (".", ","))
     text = read_text(path)
     with located(path):
         delimiter = find_delimiter(text)

@@ -4,7 +4,7 @@ from collections import Counter
 from fractions import Fraction
 from itertools import permutations
 
-from exactnn.base.arguments import read_count
+from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.errors import InputError
 from exactnn.network.builder import Builder, Form
 from exactnn.network.counts import check_size
@@ -38,6 +38,7 @@ def maximum(count: int) -> Network:
     return builder.network(forms, last_layer=True)
 
 
+@checks_options
 def maximum_in_two_layers(count: int, *, plain: bool = True) -> Network:
     """The largest of 5 or of 6 inputs, with two hidden layers where a knockout takes three.
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt, format_number
@@ -103,6 +104,7 @@ class UnknownWeight(Result):
         ]
         return tuple(PiecewisePolynomial(merged(one), str(self.symbol)) for one in functions)
 
+    @checks_options
     def to_sympy(self, point: Any = None, *, floats: Floats = "auto") -> Any:
         """The output in the symbol and the inputs, or at a point; a Tuple for several outputs.
 
@@ -118,6 +120,7 @@ class UnknownWeight(Result):
             term *= with_values(self.network, [self.weight.source]).to_sympy(inputs)
         return opened(self.network, self.weight).to_sympy([term, *inputs])
 
+    @checks_options
     def solve(
         self,
         table: Any,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import Unsupported
 from exactnn.base.numerals import format_number, format_numbers, format_point
@@ -107,6 +108,7 @@ class TableCheck(Result):
         }
 
 
+@checks_options
 def implements(
     net: Network,
     table: Any,

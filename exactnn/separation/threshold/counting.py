@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from exactnn.base.arguments import check_choice, read_count
+from exactnn.base.arguments import check_choice, checks_options, read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt, format_linear, format_number, format_numbers
@@ -126,6 +126,7 @@ def cover_count(points: int, dimension: int) -> int:
     return 2 * total
 
 
+@checks_options
 def count_dichotomies(
     points: Any,
     *,

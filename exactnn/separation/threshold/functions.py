@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import (
@@ -111,6 +112,7 @@ class ThresholdFunction(Separation):
         return data | {"fires_at": format_number(self.fires_at or 0), "smallest": self.smallest}
 
 
+@checks_options
 def threshold_function(
     function: Any,
     inputs: Inputs = None,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_number, format_numbers, format_point
@@ -95,6 +96,7 @@ class Sides(NamedTuple):
     reading: str
 
 
+@checks_options
 def classifies(
     net: Network,
     table: Any,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, OutOfTime
 from exactnn.base.numerals import format_linear
@@ -75,6 +76,7 @@ class Synthesis(Result):
         }
 
 
+@checks_options
 def synthesize(
     table: Any,
     inputs: Inputs = None,
