@@ -95,13 +95,13 @@ def _show(best: "xn.Optimum", claims: list[Claim], parts: Any, as_json: bool) ->
     if parts is not None:
         click.echo(f"{key}:" if parts else f"{key}: no point")
         for part in parts:
-            click.echo(f"  {_describe(part, best.network.input_names)}")
+            click.echo(f"  {_describe(part)}")
     for claim in claims:
         click.echo(str(claim))
     show_notes(best.network)
 
 
-def _describe(part: xn.Polyhedron, names: tuple[str, ...]) -> str:
+def _describe(part: xn.Polyhedron) -> str:
     if part.dimension == 0:
         return f"the point {format_point(part.interior_point or ())}"
-    return ", ".join(conditions(part.simplified.inequalities, names)) or "every point"
+    return ", ".join(conditions(part.simplified.inequalities)) or "every point"

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
@@ -38,6 +39,7 @@ class Box(Polyhedron):
     lows: tuple[Bound, ...]
     highs: tuple[Bound, ...]
 
+    @checks_options
     def __init__(self, ranges: Iterable[Any], *, floats: Floats = "auto") -> None:
         bounds = _read_bounds(ranges, floats)
         lows, highs = tuple(bounds[::2]), tuple(bounds[1::2])
@@ -155,7 +157,7 @@ class Box(Polyhedron):
             return super().intersection(other)
         lows = [max(_given(pair), default=None) for pair in zip(self.lows, other.lows)]
         highs = [min(_given(pair), default=None) for pair in zip(self.highs, other.highs)]
-        return Box(zip(lows, highs))
+        return Box.of_bounds(lows, highs).with_names(self.names or other.names)
 
     def issubset(self, other: Any) -> bool:
         other = self._alike(other)
@@ -190,17 +192,19 @@ def as_polyhedron(given: Any, name: str) -> Polyhedron:
         return Box(given)
 
 
-def read_domain(domain: Any, input_count: int) -> Polyhedron:
-    """A user's domain: a Polyhedron, the ranges of a Box, or None for all of space."""
-    if domain is None:
-        return Polyhedron.space(input_count)
-    polyhedron = as_polyhedron(domain, "the domain")
-    if polyhedron.ambient_dimension != input_count:
+def read_domain(domain: Any, input_names: Sequence[str]) -> Polyhedron:
+    """A user's domain: a Polyhedron, the ranges of a Box, or None for all of space.
+
+    Its axes take the inputs' names, and so do those of every set that is cut from it.
+    """
+    count = len(input_names)
+    polyhedron = Polyhedron.space(count) if domain is None else as_polyhedron(domain, "the domain")
+    if polyhedron.ambient_dimension != count:
         raise InputError(
-            f"the network has {input_count} inputs, "
+            f"the network has {count} inputs, "
             f"but the domain has {polyhedron.ambient_dimension} coordinates"
         )
-    return polyhedron
+    return polyhedron.with_names(input_names)
 
 
 def _given(bounds: Iterable[Bound]) -> list[Fraction]:

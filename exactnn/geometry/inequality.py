@@ -1,22 +1,40 @@
 """One linear inequality, strict or not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import format_linear, format_number, format_numbers
+from exactnn.base.numerals import excerpt, format_linear, format_number, format_numbers
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats, read_arrays, read_vector
 from exactnn.geometry.homogeneous import Row, negated
 
+Names = tuple[str, ...] | None
+"""What the axes are called in print. None stands for ``axis_names``."""
+
 
 def axis_names(dimension: int) -> Sequence[str]:
     return "xyz"[:dimension] if dimension <= 3 else [f"x{k + 1}" for k in range(dimension)]
+
+
+def read_axis_names(given: Any, dimension: int) -> Names:
+    if given is None:
+        return None
+    names = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else None
+    if names is None or len(names) != dimension or not all(isinstance(n, str) for n in names):
+        raise InputError(f"the names must be a list of {dimension} texts, not {excerpt(given)}")
+    return names
+
+
+def first_names(parts: Iterable[Any]) -> Names:
+    """The names of the first part that has any. Axes are matched by position, never by name."""
+    return next((part.names for part in parts if part.names), None)
 
 
 def read_point(point: Any, dimension: int, floats: Floats = "auto") -> Row:
@@ -40,7 +58,9 @@ class Inequality(Result):
     weights: Vector
     bias: Fraction
     strict: bool
+    names: Names = None
 
+    @checks_options
     def __init__(
         self, weights: Any, bias: Any, strict: bool = False, *, floats: Floats = "auto"
     ) -> None:
@@ -52,12 +72,19 @@ class Inequality(Result):
         )
 
     @staticmethod
-    def of_row(row: Sequence[Fraction | int], strict: bool = False) -> "Inequality":
+    def of_row(
+        row: Sequence[Fraction | int], strict: bool = False, names: Names = None
+    ) -> "Inequality":
         """From the exact numbers ``(bias, *weights)``, which are not checked."""
         inequality = Inequality.__new__(Inequality)
         bias, *weights = map(Fraction, row)
-        vars(inequality).update(weights=tuple(weights), bias=bias, strict=strict)
+        vars(inequality).update(weights=tuple(weights), bias=bias, strict=strict, names=names)
         return inequality
+
+    def with_names(self, names: Iterable[str] | None) -> "Inequality":
+        """The same inequality, which prints with these names for its axes."""
+        names = read_axis_names(names, len(self.weights))
+        return Inequality.of_row((self.bias, *self.weights), self.strict, names)
 
     @cached_property
     def row(self) -> Row:
@@ -69,7 +96,7 @@ class Inequality(Result):
 
     def __invert__(self) -> "Inequality":
         """The inequality that holds just where this one fails."""
-        return Inequality.of_row(negated(self.row), not self.strict)
+        return Inequality.of_row(negated(self.row), not self.strict, self.names)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Inequality):
@@ -83,7 +110,7 @@ class Inequality(Result):
         """As people write it, with a positive first term on the left and the constant right."""
         sign = -1 if next(filter(None, self.weights), 1) < 0 else 1
         relation = relation or (">" if sign > 0 else "<") + ("" if self.strict else "=")
-        names = names or axis_names(len(self.weights))
+        names = names or self.names or axis_names(len(self.weights))
         left = format_linear([sign * weight for weight in self.weights], names)
         return f"{left} {relation} {format_number(-sign * self.bias)}"
 

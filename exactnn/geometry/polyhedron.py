@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import FrozenInstanceError
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from exactnn.base.errors import Unsupported
 from exactnn.base.numerals import format_numbers
@@ -11,9 +11,8 @@ from exactnn.base.result import Json, Result
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.reading import Floats
 from exactnn.geometry import descriptions
-from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Generators, Row, negated, unit
-from exactnn.geometry.inequality import Inequality
+from exactnn.geometry.inequality import Inequality, Names, first_names, read_axis_names
 from exactnn.geometry.rounding import convex_shape, require_plane
 from exactnn.geometry.system import System
 
@@ -23,6 +22,8 @@ if TYPE_CHECKING:
 
 _FEW_NUMBERS = 100
 """A larger set prints as it was given, so that printing starts no long work."""
+
+_HOLDING_NAMES = {"inequalities", "facets", "closure", "simplified", "bounding_box", "in_chart"}
 
 
 class Polyhedron(System, Result):
@@ -42,24 +43,27 @@ class Polyhedron(System, Result):
     ) -> None:
         given, dimension = descriptions.checked(inequalities, ambient_dimension)
         strict = sum(inequality.strict << k for k, inequality in enumerate(given))
-        vars(self).update(inequalities=given, ambient_dimension=dimension, strict=strict)
+        if names := first_names(given):
+            given = tuple(each.with_names(names) for each in given)
+        vars(self).update(
+            inequalities=given, ambient_dimension=dimension, strict=strict, names=names
+        )
 
     @staticmethod
     def of_rows(
-        rows: Iterable[Row], dimension: int, strict: int = 0, generators: Generators | None = None
+        rows: Iterable[Row],
+        dimension: int,
+        strict: int = 0,
+        generators: Generators | None = None,
+        names: Names = None,
     ) -> "Polyhedron":
         """From integer rows ``(bias, *weights)`` and the closure's generators, unchecked."""
         polyhedron = Polyhedron.__new__(Polyhedron)
-        vars(polyhedron).update(rows=tuple(rows), ambient_dimension=dimension, strict=strict)
+        vars(polyhedron).update(
+            rows=tuple(rows), ambient_dimension=dimension, strict=strict, names=names
+        )
         if generators is not None:
             vars(polyhedron)["generators"] = generators
-        return polyhedron
-
-    @staticmethod
-    def of_cone(rows: Iterable[Row], dimension: int, strict: int, cone: Cone) -> "Polyhedron":
-        """As ``of_rows``, where ``Cone.of_polyhedron`` of the rows is at hand."""
-        polyhedron = Polyhedron.of_rows(rows, dimension, strict)
-        vars(polyhedron)["cone"] = cone
         return polyhedron
 
     @staticmethod
@@ -106,6 +110,24 @@ class Polyhedron(System, Result):
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
+    def with_names(self, names: Iterable[str] | None) -> Self:
+        """The same set, which prints with these names for its axes, as do the sets made from it.
+
+        >>> Polyhedron.from_matrices([[1, -1]], [0]).with_names(["cost", "price"])
+        {cost - price <= 0}
+        """
+        if (
+            names is self.names
+            or (read := read_axis_names(names, self.ambient_dimension)) == self.names
+        ):
+            return self
+        named, given = object.__new__(type(self)), vars(self).get("inequalities")
+        vars(named).update({k: v for k, v in vars(self).items() if k not in _HOLDING_NAMES})
+        vars(named)["names"] = read
+        if given is not None:  # They keep the scale in which they were written.
+            vars(named)["inequalities"] = tuple(each.with_names(read) for each in given)
+        return named
+
     @cached_property
     def in_chart(self) -> "Polyhedron":
         """The same set in the coordinates of ``chart``, where it has full dimension."""
@@ -120,7 +142,7 @@ class Polyhedron(System, Result):
         if not self.strict or self.is_empty:
             return self
         known = vars(self).get("generators")
-        return Polyhedron.of_rows(self.rows, self.ambient_dimension, 0, known)
+        return Polyhedron.of_rows(self.rows, self.ambient_dimension, 0, known, self.names)
 
     @cached_property
     def bounding_box(self) -> "Box":
@@ -131,7 +153,7 @@ class Polyhedron(System, Result):
         if self.is_empty:
             return Box([(1, 0)] * dimension)
         axes = [unit(k + 1, dimension + 1) for k in range(dimension)]
-        return Box([self.extent(axis) for axis in axes])
+        return Box([self.extent(axis) for axis in axes]).with_names(self.names)
 
     @cached_property
     def simplified(self) -> "Polyhedron":
@@ -154,20 +176,19 @@ class Polyhedron(System, Result):
         """The set of only the inequalities with these indices."""
         strict = sum((self.strict >> old & 1) << new for new, old in enumerate(kept))
         rows = [self.rows[index] for index in kept]
-        return Polyhedron.of_rows(rows, self.ambient_dimension, strict, generators)
+        return Polyhedron.of_rows(rows, self.ambient_dimension, strict, generators, self.names)
 
     def cut(self, rows: Sequence[Row], strict: int = 0) -> "Polyhedron":
         """The part that meets these rows too. Known generators are cut, not found anew."""
         joined, strict = (*self.rows, *rows), self.strict | strict << len(self.rows)
+        part = Polyhedron.of_rows(joined, self.ambient_dimension, strict, names=self.names)
         if self.is_small and (self.ambient_dimension <= 3 or len(rows) <= 2):
-            return Polyhedron.of_cone(
-                joined, self.ambient_dimension, strict, self.cone.within(rows)
-            )
-        return Polyhedron.of_rows(joined, self.ambient_dimension, strict)
+            vars(part)["cone"] = self.cone.within(rows)
+        return part
 
     def intersection(self, other: "Polyhedron | Inequality") -> "Polyhedron":
         other = self._alike(other)
-        return self.cut(other.rows, other.strict)
+        return self.cut(other.rows, other.strict).with_names(self.names or other.names)
 
     def issubset(self, other: "Polyhedron | Inequality") -> bool:
         other = self._alike(other)
@@ -243,7 +264,8 @@ class Polyhedron(System, Result):
         flat = {row for row in self.rows if not dot(row, inside)}
         if flat == set(map(negated, flat)):
             return self.inequalities
-        equations = map(Inequality.of_row, descriptions.solved_equations(list(flat)))
+        solved = descriptions.solved_equations(list(flat))
+        equations = [Inequality.of_row(row, names=self.names) for row in solved]
         return [*equations, *(each for each in self.inequalities if each.row not in flat)]
 
     def to_json(self) -> Json:

@@ -11,7 +11,7 @@ from exactnn.geometry import programs
 from exactnn.geometry.chart import Chart
 from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Generators, Row, coordinates, members, negated, summed
-from exactnn.geometry.inequality import Inequality, read_point
+from exactnn.geometry.inequality import Inequality, Names, read_point
 from exactnn.geometry.volume import polytope_volume
 
 _FEW_VERTICES = 1_000
@@ -24,12 +24,15 @@ class System:
     ambient_dimension: int
     strict: int
     """The bitset of the inequalities that are strict."""
+    names: Names = None
+    """What the axes are called in print. They have no part in ``==`` or in JSON."""
 
     @cached_property
     def inequalities(self) -> tuple[Inequality, ...]:
         strict = self.strict
         return tuple(
-            Inequality.of_row(row, bool(strict >> k & 1)) for k, row in enumerate(self.rows)
+            Inequality.of_row(row, bool(strict >> k & 1), self.names)
+            for k, row in enumerate(self.rows)
         )
 
     @cached_property

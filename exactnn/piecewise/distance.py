@@ -7,7 +7,7 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal
 
-from exactnn.base.arguments import read_norm
+from exactnn.base.arguments import checks_options, read_norm
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import (
     excerpt,
@@ -74,6 +74,7 @@ class ClassDistance(Result):
         }
 
 
+@checks_options
 def class_distance(
     network: Network,
     point: Any,
@@ -116,7 +117,7 @@ def class_distance(
         if label in rivals:
             raise InputError(f"class {label} cannot be its own rival")
         leads = [[a - b for a, b in zip(scores[k], scores[label])] for k in rivals]
-        search = Nearest(network, centre, leads, read_domain(domain, network.input_count), norm)
+        search = Nearest(network, centre, leads, read_domain(domain, network.input_names), norm)
         search.run(resources)
         found, winner = search.best, search.winner()
         status: Any = "unreachable" if found is None else "attained"

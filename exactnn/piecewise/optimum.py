@@ -76,7 +76,8 @@ class Optimum(Result):
             goal = _goal(self.network, self.weights, self.sense, self.domain)
             value = self.value if self.sense == "maximum" else -self.value
             with resources_for("all points", timeout, progress, workers, executor) as resources:
-                vars(self)["argmax"] = tied_points(goal, value, resources)
+                parts = tied_points(goal, value, resources)
+            vars(self)["argmax"] = tuple(part.with_names(self.domain.names) for part in parts)
         return vars(self)["argmax"]
 
     @property
@@ -175,7 +176,7 @@ def optimize(
         from exactnn.piecewise.comparing.finite import finite_optimum
 
         return finite_optimum(network, domain, output, sign, resources)
-    weights, domain = read_output(network, output), read_domain(domain, network.input_count)
+    weights, domain = read_output(network, output), read_domain(domain, network.input_names)
     sense: Any = "maximum" if sign > 0 else "minimum"
     if domain.is_empty:
         raise InputError(f"the domain is empty, so there is no {sense}")
@@ -197,7 +198,7 @@ def optimum_of(goal: Goal, sense: Any, resources: Resources) -> Optimum:
         value = Fraction(bounds[0]) if status in ("attained", "approached") else None
         return Optimum(sense, status, value, point, ray, bounds, network, goal.domain, weights)
 
-    best, ceiling, *_ = solve(goal, resources)
+    best, ceiling = solve(goal, resources)
     if best is None:
         return result("timeout", None, -math.inf, math.inf if ceiling is None else ceiling)
     if best.ray is not None:

@@ -101,7 +101,7 @@ def output_ranges(
         network = as_network(network)
         count, lowered, ends = network.output_count, lower(network), []
         if not isinstance(domain, FiniteSet):
-            domain = read_domain(domain, network.input_count)
+            domain = read_domain(domain, network.input_names)
             if domain.is_empty:
                 raise InputError("the domain is empty, so the outputs have no range")
         for done in range(2 * count):

@@ -111,7 +111,7 @@ class Regions(Result, Sequence[Region]):
 
 def _walk(network: Network, domain: Any) -> Walk:
     circuit = lower(network)
-    return Walk(circuit, read_domain(domain, circuit.input_count))
+    return Walk(circuit, read_domain(domain, network.input_names))
 
 
 def regions(

@@ -50,7 +50,7 @@ def level_set(
     if not (isinstance(notes, list | tuple) and all(isinstance(note, str) for note in notes)):
         raise InputError(f"notes must be a list of texts, not {excerpt(notes)}")
     first, domain, areas = given[0], None, given
-    own_names: Sequence[str] | None = None
+    own_names: Sequence[str] | None = first.names
     if isinstance(first, LevelSet):
         view = View.of(first.network, first.domain, None, (1, 2, 3))
         own_names, notes, domain = view.names, [*view.notes, *notes], view.domain

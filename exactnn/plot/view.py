@@ -36,7 +36,7 @@ class View:
     @staticmethod
     def of(net: Network, domain: Any, output: Any, dimensions: tuple[int, ...]) -> "View":
         """The view, if the domain has one of these dimensions."""
-        given = read_domain(domain, as_network(net).input_count)
+        given = read_domain(domain, as_network(net).input_names)
         if given.is_empty:
             raise InputError("the domain is empty, so there is nothing to draw")
         if given.dimension not in dimensions:

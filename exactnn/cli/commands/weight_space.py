@@ -32,16 +32,20 @@ def command(table: str, fires: Any, read_table: Callable[..., Any], as_json: boo
 
     rows = as_table(table_or_truth(table, read_table))
     space = xn.weight_space(rows, fires=fires)
-    names = [*(f"w[{column}]" for column in rows.columns), "t"]
     shown = space if len(space.rows) > _MOST_SIMPLIFIED else space.simplified
     needed = () if space.is_empty else shown.inequalities
     positive = None if rows.positive is None else label_text(rows.positive)
     if as_json:
-        answer = {"empty": space.is_empty, "names": names, "fires": fires, "positive": positive}
+        answer = {
+            "empty": space.is_empty,
+            "names": space.names,
+            "fires": fires,
+            "positive": positive,
+        }
         show_json(answer | {"inequalities": [one.to_json() for one in needed]})
     elif space.is_empty:
         click.echo("No weights fit this table.")
         note("`exactnn separate` gives the proof")
     else:
         click.echo(f"w.x {fires} t holds just on the rows labelled {positive} where:")
-        click.echo("\n".join(f"  {one.format(names)}" for one in needed) or "  always")
+        click.echo("\n".join(f"  {one}" for one in needed) or "  always")

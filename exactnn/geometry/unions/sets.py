@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
@@ -17,7 +18,7 @@ from exactnn.exact.reading import Floats
 from exactnn.geometry.box import Box, as_polyhedron
 from exactnn.geometry.descriptions import checked_dimension, require_alike, unequal_kind
 from exactnn.geometry.homogeneous import Row
-from exactnn.geometry.inequality import Inequality, read_point
+from exactnn.geometry.inequality import Inequality, Names, first_names, read_axis_names, read_point
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.rounding import require_plane
 from exactnn.geometry.unions import algebra
@@ -41,6 +42,8 @@ class PolyhedralSet(Result):
     """
 
     ambient_dimension: int
+    names: Names = None
+    """What the axes are called in print, in every piece too."""
     _overlapping = True
     """False where no two pieces share any volume."""
 
@@ -52,19 +55,26 @@ class PolyhedralSet(Result):
         vars(self)["ambient_dimension"] = checked_dimension(dimension)
         for each in given:
             require_alike(self, each, PolyhedralSet)
-        vars(self)["pieces"] = tuple(piece for each in given for piece in each.pieces)
+        names = first_names(given)
+        pieces = tuple(piece.with_names(names) for each in given for piece in each.pieces)
+        vars(self).update(pieces=pieces, names=names)
 
     @staticmethod
     def of_pieces(
-        pieces: Iterable[Polyhedron], dimension: int, overlapping: bool
+        pieces: Iterable[Polyhedron], dimension: int, overlapping: bool, names: Names = None
     ) -> "PolyhedralSet":
         """From polyhedra that are known not to be empty."""
         result = PolyhedralSet.__new__(PolyhedralSet)
         kept = algebra.collected(pieces)
-        vars(result).update(pieces=kept, ambient_dimension=dimension, _overlapping=overlapping)
+        if names := names or first_names(kept):
+            kept = tuple(piece.with_names(names) for piece in kept)
+        vars(result).update(
+            pieces=kept, ambient_dimension=dimension, _overlapping=overlapping, names=names
+        )
         return result
 
     @staticmethod
+    @checks_options
     def from_polygon(
         shell: Any, holes: Any = (), *, closed: bool = True, floats: Floats = "auto"
     ) -> "PolyhedralSet":
@@ -87,10 +97,22 @@ class PolyhedralSet(Result):
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
+    def with_names(self, names: Iterable[str]) -> "PolyhedralSet":
+        """The same set, which prints with these names for its axes, as do the sets made from it."""
+        read = read_axis_names(names, self.ambient_dimension)
+        return PolyhedralSet.of_pieces(self.pieces, self.ambient_dimension, self._overlapping, read)
+
+    def _made_of(
+        self, pieces: Iterable[Polyhedron], overlapping: bool, *others: "PolyhedralSet"
+    ) -> "PolyhedralSet":
+        """The result of an operation on this set and any others."""
+        names = first_names([self, *others])
+        return PolyhedralSet.of_pieces(pieces, self.ambient_dimension, overlapping, names)
+
     @cached_property
     def pieces(self) -> tuple[Polyhedron, ...]:
         """Polyhedra, none of them empty, whose union is the set."""
-        return algebra.collected(self._find_pieces())
+        return algebra.collected(piece.with_names(self.names) for piece in self._find_pieces())
 
     def _find_pieces(self) -> Iterable[Polyhedron]:
         """For subclasses, whose pieces wait until they are asked for."""
@@ -134,7 +156,7 @@ class PolyhedralSet(Result):
         for axis in zip(*(piece.bounding_box.ranges for piece in pieces)):
             ends = zip(zip(*axis), (min, max))
             ranges.append([None if None in bounds else outer(bounds) for bounds, outer in ends])
-        return Box(ranges)
+        return Box(ranges).with_names(self.names)
 
     @cached_property
     def volume(self) -> Fraction | float:
@@ -151,8 +173,8 @@ class PolyhedralSet(Result):
         from exactnn.geometry.unions.shape import connected_parts
 
         with self._watch("components") as budget:
-            parts, dimension = connected_parts(self.pieces, budget), self.ambient_dimension
-        return tuple(PolyhedralSet.of_pieces(part, dimension, self._overlapping) for part in parts)
+            parts = connected_parts(self.pieces, budget)
+        return tuple(self._made_of(part, self._overlapping) for part in parts)
 
     @cached_property
     def betti(self) -> tuple[int, ...]:
@@ -178,8 +200,7 @@ class PolyhedralSet(Result):
 
     @cached_property
     def closure(self) -> "PolyhedralSet":
-        closed = (piece.closure for piece in self.pieces)
-        return PolyhedralSet.of_pieces(closed, self.ambient_dimension, self._overlapping)
+        return self._made_of((piece.closure for piece in self.pieces), self._overlapping)
 
     @cached_property
     def interior(self) -> "PolyhedralSet":
@@ -192,19 +213,18 @@ class PolyhedralSet(Result):
     def intersection(self, other: Any) -> "PolyhedralSet":
         other = self._alike(other)
         common = algebra.intersection(self.pieces, other.pieces)
-        overlapping = self._overlapping or other._overlapping
-        return PolyhedralSet.of_pieces(common, self.ambient_dimension, overlapping)
+        return self._made_of(common, self._overlapping or other._overlapping, other)
 
     def difference(self, other: Any) -> "PolyhedralSet":
-        left = algebra.difference(self.pieces, self._alike(other).pieces)
-        return PolyhedralSet.of_pieces(left, self.ambient_dimension, self._overlapping)
+        other = self._alike(other)
+        left = algebra.difference(self.pieces, other.pieces)
+        return self._made_of(left, self._overlapping, other)
 
     def symmetric_difference(self, other: Any) -> "PolyhedralSet":
         """The points in just one of the two. Its ``point`` shows where two sets differ."""
         parts = self.difference(other), self._alike(other).difference(self)
         overlapping = any(part._overlapping for part in parts)
-        pieces = parts[0].pieces + parts[1].pieces
-        return PolyhedralSet.of_pieces(pieces, self.ambient_dimension, overlapping)
+        return self._made_of(parts[0].pieces + parts[1].pieces, overlapping, *parts)
 
     def issubset(self, other: Any) -> bool:
         return next(algebra.difference(self.pieces, self._alike(other).pieces), None) is None
@@ -289,4 +309,4 @@ def as_set(given: Any) -> PolyhedralSet:
             "for a polygon use PolyhedralSet.from_polygon"
         )
     pieces = [] if piece.is_empty else [piece]
-    return PolyhedralSet.of_pieces(pieces, piece.ambient_dimension, overlapping=False)
+    return PolyhedralSet.of_pieces(pieces, piece.ambient_dimension, False, piece.names)

@@ -151,7 +151,9 @@ def restricted(domain: Polyhedron, constraints: Sequence[Constraint]) -> Polyhed
     count = domain.ambient_dimension
     further = [_integer_row(each, count) for each in constraints]
     strict = sum(each.strict << k for k, each in enumerate(constraints, len(domain.rows)))
-    return Polyhedron.of_rows([*domain.rows, *further], count, domain.strict | strict)
+    return Polyhedron.of_rows(
+        [*domain.rows, *further], count, domain.strict | strict, names=domain.names
+    )
 
 
 def _integer_row(constraint: Constraint, count: int) -> tuple[int, ...]:
@@ -170,7 +172,7 @@ def _tightened(box: Box, bounds: Iterable[Constraint]) -> Box:
             lows[axis] = end if low is None else max(low, end)
         else:
             highs[axis] = end if high is None else min(high, end)
-    return Box.of_bounds(lows, highs)
+    return Box.of_bounds(lows, highs).with_names(box.names)
 
 
 @lru_cache(maxsize=1024)

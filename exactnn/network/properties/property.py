@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exactnn.base.arguments import read_count
+from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_number
@@ -70,6 +70,7 @@ class Property(Result):
         return _from_text("not", wanted, domain, inputs, outputs)
 
     @staticmethod
+    @checks_options
     def wins(label: int, domain: Any, *, classes: int, lowest: bool = False) -> "Property":
         """All over the domain, one output is above all others (or ``lowest``). A tie is a loss."""
         classes, label = _count(classes, "classes"), _count(label, "the label")
@@ -81,6 +82,7 @@ class Property(Result):
         return Property.of_formula(joined("or", losses), _read_domain(domain), classes)
 
     @staticmethod
+    @checks_options
     def robust(
         center: Any,
         radius: Any,
@@ -188,6 +190,7 @@ def _from_text(word: str, text: str, given: Any, inputs: Names, outputs: Names) 
     output_names = () if outputs is None else read_names(outputs)
     read_names(input_names + output_names)
     formula = parse_condition(text, input_names or count, output_names)
+    domain = domain.with_names(input_names or domain.names)
     return Property.of_formula(joined(word, [formula]), domain, len(output_names) or None)
 
 

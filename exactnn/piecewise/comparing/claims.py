@@ -92,7 +92,7 @@ def _compare(
     first: Network, relation: Any, second: Network, domain: Any, resources: Resources
 ) -> Comparison:
     both, is_equation = side_by_side(first, second), relation == "=="
-    domain = read_any_domain(domain, both.input_count)
+    domain = read_any_domain(domain, both.input_names)
     point = find_violation(difference(both), domain, resources, two_sided=is_equation)
     values = None
     if point is not None:

@@ -24,12 +24,12 @@ _ROUNDING = 2.0**-52
 _UNDERFLOW = 2.0**-1000
 
 
-def read_any_domain(domain: Any, input_count: int) -> Polyhedron | FiniteSet:
+def read_any_domain(domain: Any, input_names: tuple[str, ...]) -> Polyhedron | FiniteSet:
     if not isinstance(domain, FiniteSet):
-        return read_domain(domain, input_count)
-    if domain.ambient_dimension != input_count:
+        return read_domain(domain, input_names)
+    if domain.ambient_dimension != len(input_names):
         raise InputError(
-            f"the network has {input_count} inputs, "
+            f"the network has {len(input_names)} inputs, "
             f"but the domain's points have {domain.ambient_dimension} coordinates"
         )
     return domain
@@ -115,7 +115,7 @@ def finite_optimum(
 ) -> Optimum:
     """Maximise the output times ``sign``. Of several best points, the first is given."""
     weights = read_output(network, output)
-    read_any_domain(domain, network.input_count)
+    read_any_domain(domain, network.input_names)
     sense: Any = "maximum" if sign > 0 else "minimum"
     heights, best, point = _Heights(network, weights, sign), None, None
     for batch in domain.batches(resources.budget):

@@ -90,7 +90,7 @@ def span(
         raise InputError(f"others must be a list of networks, not {excerpt(others)}")
     with resources_for("span", timeout, progress, workers, executor) as resources:
         stacked = side_by_side(*others, network)
-        domain = read_any_domain(domain, stacked.input_count)
+        domain = read_any_domain(domain, stacked.input_names)
         system = _Equations(stacked, network.output_count)
         system.add(_first_points(domain, 2 * system.unknowns + 8))
         while (coefficients := system.solution()) is not None:

@@ -185,7 +185,7 @@ class Cells:
             else:
                 rows += [row, negated(row)]
         return Polyhedron.of_rows(
-            rows, walk.circuit.input_count, strict, self.exact_generators(index)
+            rows, walk.circuit.input_count, strict, self.exact_generators(index), walk.domain.names
         )
 
     def form(self, index: int, column: int) -> Vector:

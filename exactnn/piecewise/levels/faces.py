@@ -34,7 +34,7 @@ def count_faces(
     (1, 4, 4)
     """
     circuit = lower(network)
-    walk = Walk(circuit, read_domain(domain, circuit.input_count), faces=True)
+    walk = Walk(circuit, read_domain(domain, network.input_names), faces=True)
     with resources_for("faces", timeout, progress, workers, executor) as resources:
         return faces_by_dimension(walk, resources)
 

@@ -66,7 +66,7 @@ def level_set(
     is_named = network.output_count > 1 or network.output_names[0] in network.unit_names
     names = network.output_names if is_named else ["f"]
     text = f"{format_linear(weights, names)} {symbol} {format_number(height)}"
-    region = read_domain(domain, network.input_count)
+    region = read_domain(domain, network.input_names)
     question = Question(network, region, (probe,), (allowed,), text)
     return _answer(question, timeout, progress, workers, executor)
 
@@ -100,7 +100,7 @@ def decision_region(
     rivals = [rival for rival in range(len(scores)) if rival != winner]
     question = Question(
         network,
-        read_domain(domain, network.input_count),
+        read_domain(domain, network.input_names),
         tuple(tuple(map(Fraction, (scores[winner] - scores[k]).tolist())) for k in rivals),
         tuple(
             NONNEGATIVE if ties == "all" or (ties == "first" and winner < rival) else POSITIVE

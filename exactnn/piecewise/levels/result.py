@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_point, format_readable
 from exactnn.base.result import Json
@@ -123,6 +124,7 @@ class _Component(_OfCells):
     def __init__(self, whole: _OfCells, labels: np.ndarray, label: int) -> None:
         vars(self).update(
             ambient_dimension=whole.ambient_dimension,
+            names=whole.names,
             _layout=whole._layout,
             _patience=whole._patience,
             _part=(whole._cells, labels, label),
@@ -145,6 +147,7 @@ class LevelSet(_OfCells):
     def __init__(self, question: Question, resources: Resources, patience: Patience) -> None:
         vars(self).update(
             ambient_dimension=question.network.input_count,
+            names=question.network.input_names,
             _question=question,
             _layout=lay_out(question, resources),
             _patience=patience,
@@ -179,6 +182,7 @@ class LevelSet(_OfCells):
         with self._watch("level set") as budget:
             return LevelSet(question, Resources(budget), self._patience)
 
+    @checks_options
     def describe(self, volume: bool = True, betti: bool = True) -> str:
         """The set for people, with the measures that are asked for."""
         title = f"{{{self.condition}}} in {self.domain}"
@@ -199,6 +203,7 @@ class LevelSet(_OfCells):
             return self.describe()
         return f"{{{self.condition}}} in {self.domain}, on {size:,} cells: see .describe()"
 
+    @checks_options
     def to_json(self, volume: bool = True, betti: bool = True) -> Json:
         """The measures of the set. For its convex pieces, see ``pieces``."""
         data: Json = {

@@ -39,7 +39,8 @@ def to_piecewise(
     """
     import sympy
 
-    domain = read_domain(domain, lower(network).input_count)
+    lower(network)  # It refuses smooth units, and all that is no network.
+    domain = read_domain(domain, network.input_names)
     if domain.is_empty:
         raise InputError("the domain is empty, so there is no formula")
     symbols = [sympy.Symbol(name) for name in network.input_names]

@@ -48,7 +48,9 @@ class _LargeRegion(Region):
         vars(region).update(
             pattern=tuple(on >> column & 1 for column in circuit.unit_columns.tolist()),
             affine=AffineMap(tuple(f[1:] for f in outputs), tuple(f[0] for f in outputs)),
-            polyhedron=Polyhedron.of_rows(rows, circuit.input_count, domain.strict),
+            polyhedron=Polyhedron.of_rows(
+                rows, circuit.input_count, domain.strict, names=domain.names
+            ),
         )
         return region
 
@@ -97,7 +99,7 @@ def region_at(
     (x >= 0, x - y <= 0)
     """
     circuit = lower(network)
-    domain = read_domain(domain, circuit.input_count)
+    domain = read_domain(domain, network.input_names)
     with watch("region", timeout, False) as budget:
         signs, on = signs_near(network, circuit, domain, point, floats)
         if domain.dimension > _WALKED_DIMENSIONS:

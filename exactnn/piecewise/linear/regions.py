@@ -10,6 +10,7 @@ from typing import Any, overload
 
 import numpy as np
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.numerals import format_bound
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
@@ -196,6 +197,7 @@ def linear_regions(
         return _join(network, domain, resources)
 
 
+@checks_options
 def adjacency(
     network: Network,
     domain: Any = None,
@@ -222,7 +224,7 @@ def adjacency(
 
 def _walk(network: Network, domain: Any) -> Walk:
     circuit = lower(network)
-    return Walk(circuit, read_domain(domain, circuit.input_count))
+    return Walk(circuit, read_domain(domain, network.input_names))
 
 
 def _join(

@@ -81,7 +81,7 @@ def certify_bounds(
     On {-1 <= x <= 2}, the output of the network (1 input, 1 unit) is at least 0 and at most 5.
     """
     network = as_network(network)
-    weights, domain = read_output(network, output), read_domain(domain, network.input_count)
+    weights, domain = read_output(network, output), read_domain(domain, network.input_names)
     ends: Json = {"low": None, "high": None}
     if low is None and high is None:
         raise InputError("give low, high or both")

@@ -76,7 +76,7 @@ def is_concave(
 def _curvature(
     network: Network, domain: Any, output: Any, sign: int, resources: Resources
 ) -> ShapeVerdict:
-    domain = read_domain(domain, as_network(network).input_count)
+    domain = read_domain(domain, as_network(network).input_names)
     subject = "every output" if output is None and network.output_count > 1 else "the output"
     claim = f"{subject} is {'convex' if sign > 0 else 'concave'} on {domain}"
     for index, function in each_output(network, output, "convexity", sign):

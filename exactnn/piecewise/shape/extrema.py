@@ -99,14 +99,14 @@ def local_extrema(
     (1 at (0, 0),)
     """
     circuit = lower(one_output(network, output, "finding extrema"))
-    domain = read_domain(domain, circuit.input_count)
+    domain = read_domain(domain, network.input_names)
     if domain.is_empty:
         return LocalExtrema((), ())
 
     def listed(peaks: list[Peak], sign: int) -> tuple[Extremum, ...]:
         found = []
         for value, pieces in peaks:
-            where = PolyhedralSet.of_pieces(pieces, circuit.input_count, overlapping=False)
+            where = PolyhedralSet.of_pieces(pieces, circuit.input_count, False, domain.names)
             found.append(Extremum(value, where.point or (), where))
         return tuple(sorted(found, key=lambda each: (-sign * each.value, each.point)))
 

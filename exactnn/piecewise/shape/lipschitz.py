@@ -89,7 +89,7 @@ def lipschitz(
     Fraction(25, 1)
     """
     norm, function = read_norm(norm), one_output(network, output, "a Lipschitz constant")
-    domain, circuit = read_domain(domain, network.input_count), lower(function)
+    domain, circuit = read_domain(domain, network.input_names), lower(function)
     if domain.is_empty:
         raise InputError("the domain is empty, so there is no Lipschitz constant")
     with resources_for("Lipschitz constant", timeout, progress, workers, executor) as resources:

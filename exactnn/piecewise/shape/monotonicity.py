@@ -66,7 +66,7 @@ def is_monotone(
     >>> is_monotone(net).holds, is_monotone(net, increasing="x", decreasing="y").holds
     (False, True)
     """
-    domain = read_domain(domain, as_network(network).input_count)
+    domain = read_domain(domain, as_network(network).input_names)
     if increasing is None and decreasing is None:
         increasing = range(network.input_count)
     chosen = {1: _read_inputs(network, increasing), -1: _read_inputs(network, decreasing)}

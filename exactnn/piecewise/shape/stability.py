@@ -95,7 +95,7 @@ def stable_units(
     (('b',), Max(0, x) + 1)
     """
     as_network(network).refuse_smooth("finding stable units")
-    circuit, domain = lower(network), read_domain(domain, network.input_count)
+    circuit, domain = lower(network), read_domain(domain, network.input_names)
     if domain.is_empty:
         raise InputError("the domain is empty, so no unit has a state")
     with resources_for("stable units", timeout, progress, workers, executor) as resources:

@@ -86,7 +86,7 @@ class Fence(Certified):
                 f"{', '.join(map(str, witness.positive))}."
             )
         count = "1 line fences" if self.count == 1 else f"{self.count} lines fence"
-        lines = [f"  {line.format(self.task.columns)}" for line in self._lines()]
+        lines = [f"  {line}" for line in self._lines()]
         return "\n".join([f"{count} {inner} off from {outer}: the fewest, proved exactly", *lines])
 
     def to_json(self) -> Json:
@@ -134,7 +134,8 @@ def fence(
         lines = []
         for normal, met in pierce(arcs) if arcs else ():
             budget.check()
-            lines.append(_line(normal, hull, [points[count + index] for index in met], scale))
+            line = _line(normal, hull, [points[count + index] for index in met], scale)
+            lines.append(line.with_names(task.columns))
     return Fence(tuple(lines), None, task)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from exactnn.base.arguments import check_choice
+from exactnn.base.arguments import check_choice, checks_options
 from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.result import Json, Result
@@ -37,6 +37,7 @@ MAX_CORNERS = 200_000
 _EMPTY = Interval(Fraction(0), Fraction(0), True, True)
 
 
+@checks_options
 def weight_space(
     table: Any, *, fires: Literal[">", ">="] = ">", inputs: Inputs = None, floats: Floats = "auto"
 ) -> Polyhedron:
@@ -64,7 +65,8 @@ def weight_space(
                 is_inside = all(inside for _, inside in probes)
                 strictness[row] = strictness.get(row, False) or (is_strict and is_inside)
     bits = "".join("01"[strict] for strict in reversed(strictness.values()))
-    return Polyhedron.of_rows(list(strictness), len(rows.columns) + 1, int(bits or "0", 2))
+    names = (*(f"w[{column}]" for column in rows.columns), "t")
+    return Polyhedron.of_rows(list(strictness), len(names), int(bits or "0", 2), names=names)
 
 
 def _probes(span: Interval) -> list[tuple[Any, bool]]:
@@ -113,6 +115,7 @@ def _interval_json(span: Interval) -> Json | None:
     return None if span.is_empty else span.to_json()
 
 
+@checks_options
 def weight_ranges(
     net: Network, table: Any, *, output: int | str | None = None, floats: Floats = "auto"
 ) -> WeightRanges:

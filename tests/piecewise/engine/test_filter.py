@@ -22,7 +22,7 @@ SQUARE = xn.Box([(-1, 1)] * 2)
 
 
 def walk(net, domain):
-    return Walk(lower(net), read_domain(domain, net.input_count))
+    return Walk(lower(net), read_domain(domain, net.input_names))
 
 
 def counted(net, domain):

@@ -34,7 +34,7 @@ def test_the_faces_of_the_braid_arrangement_are_the_ordered_partitions(activatio
 @pytest.mark.parametrize("bounded", [True, False])
 def test_the_complex_from_sign_vectors_has_the_faces_of_a_three_way_walk(shape, bounded, compiled):
     net = xn.Network.from_layers(workloads.integers(shape))
-    domain = read_domain([(-4, 4)] * shape[0] if bounded else None, shape[0])
+    domain = read_domain([(-4, 4)] * shape[0] if bounded else None, net.input_names)
     cells = survey(Walk(lower(net), domain), None, Resources()).complex(Budget())
     boundary = cells.boundary(Budget())
     assert cells.counts(cells.finite) == xn.count_faces(net, domain)
