@@ -90,7 +90,7 @@ class Region(Result):
         """Inequalities that define the region, none of which follows from the others."""
         return self.polyhedron.simplified.inequalities
 
-    @cached_property
+    @property
     def vertices(self) -> tuple[Vector, ...]:
         """The corners, counterclockwise in the plane. With a whole line, a point of each edge."""
         return self._cells.vertices(self._index)

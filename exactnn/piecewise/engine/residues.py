@@ -29,7 +29,7 @@ def exact_forms(
 ) -> np.ndarray:
     """Positive multiples of the sums of these gates of a continuous circuit.
 
-    ``columns`` must fall, and row k of ``on`` is the bitset of the gates that are on for the k-th.
+    The stages of ``columns`` must fall. Row k of ``on`` holds the gates that are on for the k-th.
     """
     last = integers.stage_of(int(columns[0]))
     circuit = _LATEST.get(integers)
@@ -69,16 +69,21 @@ class _Residues:
         pieces = [integer_pieces(LINEAR_GATE)] * self.starts[0]
         pieces += [integer_pieces(g) for k in stages for g in integers.circuit.stages[k].gates]
         slopes = narrowed(np.array([(off[0], on[0]) for off, on in pieces], dtype=object))
-        self.primes = list(_primes(2 * form_bound(integers, stages[-1]), self.starts[-1]))
+        self.primes = list(_primes(4 * form_bound(integers, stages[-1]), self.starts[-1]))
         self._moduli = np.array(self.primes, float)[:, None, None]
         self.widest = int(np.diff(self.starts).max())
         self._sources = [integers.sums[index].sources for index in stages]
         self._weights = [np.dstack(list(map(self._reduce_integers, pair))) for pair in parts]
         self._long_slopes = largest(slopes) > 1
         self._slopes = self._reduce_integers(slopes) if self._long_slopes else slopes[None] * 1.0
-        self._modulus = math.prod(self.primes)
-        others = [self._modulus // prime for prime in self.primes]
-        self._units = np.array([m * pow(m, -1, p) for m, p in zip(others, self.primes)], object)
+        modulus = math.prod(self.primes)
+        others = [modulus // prime for prime in self.primes]
+        inverses = [pow(other, -1, prime) for other, prime in zip(others, self.primes)]
+        self._inverses = np.array(inverses, float)[:, None, None]
+        length = modulus.bit_length() // 16 + 1
+        self._offset = 1 << 16 * length - 1
+        octets = b"".join(n.to_bytes(2 * length) for n in [*others, modulus])
+        self._digits = np.frombuffer(octets, ">u2").reshape(-1, length).T.astype(np.int64)
 
     def _reduce_integers(self, matrix: np.ndarray) -> np.ndarray:
         return np.array([matrix % prime for prime in self.primes], float)
@@ -108,9 +113,20 @@ class _Residues:
         return self._reduced(shares[:, : self.starts[0]])
 
     def lifted(self, residues: np.ndarray) -> np.ndarray:
-        half = self._modulus // 2
-        numbers = residues.T.astype(np.int64).astype(object) @ self._units
-        return (numbers + half) % self._modulus - half
+        """[form, coordinate]. With M the product of the primes, each is sum(y M / p) - k M.
+
+        It is at most M / 4 in size, so k is plainly the integer nearest to sum(y / p).
+        """
+        shares = self._reduced(residues * self._inverses)
+        wraps = np.rint((shares / self._moduli).sum(axis=0, keepdims=True))
+        factors = np.concatenate([shares, -wraps]).astype(np.int64)
+        digits = np.einsum("dp,pcf->dcf", self._digits, factors)
+        digits[0] += 2**15  # The offset, which leaves no number negative.
+        for place in reversed(range(1, len(digits))):
+            digits[place - 1] += digits[place] >> 16
+        octets = digits.T.astype(">u2", order="C").view(f"V{2 * len(digits)}").ravel().tolist()
+        numbers = np.fromiter(map(int.from_bytes, octets), object, len(octets)) - self._offset
+        return numbers.reshape(residues.shape[:0:-1])
 
 
 def _primes(bound: int, terms: int) -> Iterator[int]:

@@ -1,5 +1,6 @@
 """Many vertices of a continuous walk, solved at once from their sign vectors."""
 
+import math
 from functools import cached_property
 from itertools import combinations, pairwise
 
@@ -17,6 +18,8 @@ from exactnn.piecewise.engine.sign_vectors import vertex_numbers, zero_columns
 from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.engine.walker import Generators
 
+_AT_ONCE = 1024
+"""So many vertices are worked on together, to stay in the cache."""
 _MINORS_UP_TO = 5
 """In more dimensions, elimination takes less time than all the minors."""
 
@@ -32,44 +35,69 @@ def solve_points(walk: Walk, signs: np.ndarray, budget: Budget) -> np.ndarray:
         return points
     starts, columns = zero_columns(walk, signs)
     counts = np.diff(starts)
-    forms = _forms(walk, columns, np.repeat(signs[:, r.POSITIVE], counts, axis=0), budget)
+    forms, numbers = _forms(walk, columns, np.repeat(signs[:, r.POSITIVE], counts, axis=0), budget)
     is_simple = (counts == dimension) & (dimension <= _MINORS_UP_TO)
-    for part in np.array_split(np.flatnonzero(is_simple), len(signs) // 1024 + 1):
+    simple = np.flatnonzero(is_simple)
+    for first in range(0, len(simple), _AT_ONCE):
         budget.check()
-        if len(part):
-            points[part] = _cofactors(forms[starts[part, None] + np.arange(dimension)])
+        part = simple[first : first + _AT_ONCE]
+        systems = numbers[starts[part, None] + np.arange(dimension)]
+        order = np.lexsort(systems.T[::-1])
+        points[part[order]] = _upright(_cofactors(forms, systems[order]))
     for vertex in np.flatnonzero(~is_simple).tolist():
         budget.check()
-        rows = forms[starts[vertex] : starts[vertex + 1]].tolist()
+        rows = forms[numbers[starts[vertex] : starts[vertex + 1]]].tolist()
         points[vertex] = list(map(int, common_zero(rows, dimension + 1)))
+    points[~is_simple] = _upright(points[~is_simple])
+    return points
+
+
+def _upright(points: np.ndarray) -> np.ndarray:
     return np.negative(points, out=points, where=points[:, :1] < 0)
 
 
-def _forms(walk: Walk, columns: np.ndarray, on: np.ndarray, budget: Budget) -> np.ndarray:
-    """Each gate's form, worked out once for each pattern of the stages before it."""
+def _forms(
+    walk: Walk, columns: np.ndarray, on: np.ndarray, budget: Budget
+) -> tuple[np.ndarray, np.ndarray]:
+    """A form for each gate and pattern of the stages before it, and which is each column's."""
     starts = np.array(walk.integers.circuit.starts)
     earlier = np.packbits(np.arange(64 * on.shape[1]) < starts[:, None], 1, bitorder="little")
-    on = on & earlier.view(np.int64)[np.searchsorted(starts, columns, "right") - 1]
+    stages = np.searchsorted(starts, columns, "right") - 1
+    on = on & earlier.view(np.int64)[stages]
     numbers, places = vertex_numbers(np.column_stack([columns, on]))
-    order = np.argsort(-columns[places])
+    order = np.lexsort([places, -stages[places]])
     forms = exact_forms(walk.integers, columns[places[order]], on[places[order]], budget)
-    return forms[np.argsort(order)[numbers]]
+    return _without_twos(forms), np.argsort(order)[numbers]
 
 
-def _cofactors(systems: np.ndarray) -> np.ndarray:
-    """For each d x (d + 1) matrix, its signed minors: a vector on which its rows are zero."""
-    _, height, width = systems.shape
-    minors: dict[tuple[int, ...], np.ndarray] = {(k,): systems[:, 0, k] for k in range(width)}
+def _without_twos(forms: np.ndarray) -> np.ndarray:
+    """Scaling floats to integers leaves a power of two in most forms, and seldom another factor."""
+    bits = np.bitwise_or.reduce(forms, axis=1, keepdims=True)
+    return forms >> np.frompyfunc(int.bit_length, 1, 1)((bits ^ bits - 1) >> 1)
+
+
+def _cofactors(forms: np.ndarray, systems: np.ndarray) -> np.ndarray:
+    """For each choice of d forms, its signed minors: a vector on which those forms are zero.
+
+    Choices that follow each other and begin alike share the minors of that beginning.
+    """
+    height, width = systems.shape[1], forms.shape[1]
+    is_new = np.ones(systems.shape, dtype=bool)
+    is_new[1:] = np.logical_or.accumulate(systems[1:] != systems[:-1], axis=1)
+    ranks = np.cumsum(is_new, axis=0) - 1
+    minors = dict(zip(combinations(range(width), 1), forms[systems[is_new[:, 0], 0]].T))
     for row in range(1, height):
-        smaller, minors = minors, {}
+        entries, parents = forms[systems[is_new[:, row], row]].T, ranks[is_new[:, row], row - 1]
+        smaller, minors = {chosen: minor[parents] for chosen, minor in minors.items()}, {}
         for chosen in combinations(range(width), row + 1):
-            total = systems[:, row, chosen[0]] * smaller[chosen[1:]]
+            total = entries[chosen[0]] * smaller[chosen[1:]]
             for k in range(1, row + 1):
-                term = systems[:, row, chosen[k]] * smaller[chosen[:k] + chosen[k + 1 :]]
+                term = entries[chosen[k]] * smaller[chosen[:k] + chosen[k + 1 :]]
                 total = total - term if k % 2 else total + term
             minors[chosen] = total
     # Reversed, the minors leave out column 0, then column 1, and so on.
-    return np.column_stack([-m if k % 2 else m for k, m in enumerate(reversed(minors.values()))])
+    signed = [-minor if k % 2 else minor for k, minor in enumerate(reversed(minors.values()))]
+    return np.column_stack(signed)[ranks[:, -1]]
 
 
 class Vertices:
@@ -77,7 +105,10 @@ class Vertices:
 
     def __init__(self, walk: Walk, generators: Generators) -> None:
         self._walk, self._ends = walk, generators.ends
-        self._numbers, places = vertex_numbers(generators.signs)
+        numbers, places = vertex_numbers(generators.signs)
+        # In the order of the walk, the numbers of neighbours lie close in memory.
+        order = np.argsort(places)
+        self._numbers, places = np.argsort(order)[numbers], places[order]
         signs, self._vectors = generators.signs[places], generators.vectors[places]
         self._is_point = (signs[:, r.POSITIVE, 0] & 1) == 1
         is_exact = self._is_point & (self._vectors[:, -2] == 0)
@@ -92,7 +123,7 @@ class Vertices:
     def rows(self) -> list[tuple[Row, ...] | None]:
         """Each leaf's generators in lowest terms, in their own order; None if it has a ray."""
         points = self._points // np.gcd.reduce(self._points, axis=1)[:, None]
-        return self._by_leaf(points, self._numbers, self._unbounded)
+        return self._by_leaf(list(zip(*points.T.tolist())), self._numbers, self._unbounded)
 
     @cached_property
     @collector_paused()
@@ -108,8 +139,8 @@ class Vertices:
     def _unbounded(self) -> np.ndarray:
         return np.searchsorted(self._ends, np.flatnonzero(~self._is_point[self._numbers]), "right")
 
-    def _by_leaf(self, table: np.ndarray, numbers: np.ndarray, missing: np.ndarray) -> list:
-        rows = np.fromiter(zip(*table.T.tolist()), object, len(table))
+    def _by_leaf(self, table: list, numbers: np.ndarray, missing: np.ndarray) -> list:
+        rows = np.fromiter(table, object, len(table))
         flat = tuple(rows[numbers].tolist())
         found: list = [flat[start:end] for start, end in pairwise([0, *self._ends.tolist()])]
         for leaf in missing.tolist():
@@ -117,7 +148,15 @@ class Vertices:
         return found
 
 
-def _coordinates(points: np.ndarray) -> np.ndarray:
-    weights, entries = points[:, :1], points[:, 1:]
-    factors = np.gcd(entries, weights)
-    return np.frompyfunc(coprime_fraction, 2, 1)(entries // factors, weights // factors)
+def _coordinates(points: np.ndarray) -> list[Vector]:
+    """What an entry shares with w divides what the product of all shares with it, which is short.
+
+    So a point takes one long gcd, where Fraction would take one for each coordinate.
+    """
+    gcd, found = np.frompyfunc(math.gcd, 2, 1), []
+    for first in range(0, len(points), _AT_ONCE):
+        weights, entries = np.hsplit(points[first : first + _AT_ONCE], [1])
+        factors = gcd(entries, gcd(entries.prod(axis=1, keepdims=True), weights))
+        numbers = np.frompyfunc(coprime_fraction, 2, 1)(entries // factors, weights // factors)
+        found += zip(*numbers.T.tolist())
+    return found

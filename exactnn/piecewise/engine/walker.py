@@ -133,7 +133,8 @@ class Walker:
         keep = cursor[r.KEEP]
         ends = [0 if keep == r.KEEP_COUNT else count, count, count, rows, rows, rows]
         filled = [array[:end] for array, end in zip(leaves, ends)]
-        if keep != r.KEEP_COUNT and 2 * count > len(leaves.signs):  # Hand them over, not a copy.
+        # Arrays that are mostly full are handed over, not copied.
+        if 2 * sum(array.nbytes for array in filled) > sum(array.nbytes for array in leaves):
             self._leaves = Leaves._make([*map(np.empty_like, leaves[:-1]), leaves.floor])
         else:
             filled = [array.copy() for array in filled]
