@@ -85,6 +85,7 @@ from .piecewise.linear.regions import linear_regions as linear_regions
 from .piecewise.optimum import Optimum as Optimum
 from .piecewise.optimum import maximize as maximize
 from .piecewise.optimum import minimize as minimize
+from .piecewise.proving.certify import BoundFails as BoundFails
 from .piecewise.proving.certify import certify as certify
 from .piecewise.proving.certify import certify_bounds as certify_bounds
 from .piecewise.ranges import OutputRange as OutputRange

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
 
 import exactnn as xn
 from exactnn.base.errors import InputError
@@ -13,10 +11,6 @@ from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, parse_number
 
 Range = tuple[Fraction | None, Fraction | None]
-
-_BETWEEN = re.compile(r"[;&]|,(?![^()]*\))|\band\b")
-_RELATION = re.compile("([<>=]=?)")
-_SIGNS = str.maketrans({"\N{LESS-THAN OR EQUAL TO}": "<=", "\N{GREATER-THAN OR EQUAL TO}": ">="})
 
 
 def read_domain(
@@ -29,41 +23,12 @@ def read_domain(
             domain = xn.Box(parse_ranges(box, len(names)))
     if not where:
         return domain
+    from exactnn.network.properties.conditions import parse_domain
+
     with located("--where"):
-        conditions = [each for text in where for each in parse_conditions(text, names)]
-    return xn.Polyhedron([*(domain.inequalities if domain else ()), *conditions], len(names))
-
-
-def parse_conditions(text: str, names: Sequence[str]) -> list[xn.Inequality]:
-    """Read comparisons of linear expressions, chained or between commas.
-
-    >>> parse_conditions("0 <= x < y/2, x + y = 1", ["x", "y"])
-    [x >= 0, x - 1/2*y < 0, x + y >= 1, x + y <= 1]
-    """
-    found = []
-    for chain in filter(str.strip, _BETWEEN.split(text.strip().strip("{}"))):
-        parts = _RELATION.split(chain.translate(_SIGNS))
-        with located(excerpt(chain.strip())):
-            if len(parts) == 1:
-                raise InputError("a condition needs one of <, <=, =, >= and >")
-            forms = [_linear_form(side, names) for side in parts[::2]]
-        for (left, right), relation in zip(pairwise(forms), parts[1::2]):
-            for sign in {"<": [-1], ">": [1], "=": [1, -1]}[relation[0]]:
-                row = [sign * (a - b) for a, b in zip(left, right)]
-                found.append(xn.Inequality.of_row(row, strict="=" not in relation))
-    if not found:
-        raise InputError("there is no condition")
-    return found
-
-
-def _linear_form(text: str, names: Sequence[str]) -> list[Fraction]:
-    """The constant of an expression, then its weight for each input."""
-    net = xn.Network.from_expression(text.strip(), inputs=names)
-    if any(unit.kind != "linear" for layer in net.layers for unit in layer.groups):
-        raise InputError("a condition must be linear in the inputs")
-    corners = [[int(axis == k) for axis in range(len(names))] for k in range(-1, len(names))]
-    constant, *values = (outputs[0] for outputs in net.evaluate(corners))
-    return [constant, *(value - constant for value in values)]
+        parts = [parse_domain(text, names) for text in where]
+    given = [domain, *parts] if domain else parts
+    return xn.Polyhedron([each for part in given for each in part.inequalities], len(names))
 
 
 def parse_ranges(text: str, count: int) -> list[Range]:

@@ -9,7 +9,8 @@ from exactnn.base.files import PathLike, located, read_json, read_text, suffix_o
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.geometry.box import Box
 from exactnn.network.builder import Form, of_node
-from exactnn.network.properties.constraint import Formula, compared, joined, over, times
+from exactnn.network.expressions.operations import over, times
+from exactnn.network.properties.constraint import Formula, compared, joined
 from exactnn.network.properties.property import Property
 
 MAX_NESTING = 10_000

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -42,6 +42,10 @@ class FiniteSet(Result):
 
     @abstractmethod
     def __contains__(self, point: Any) -> bool: ...
+
+    def with_names(self, names: Iterable[str]) -> "FiniteSet":
+        """The same points, which print with these names for the axes if they print any."""
+        return self
 
     def to_list(self) -> list[Vector]:
         return [tuple(row) for batch in self.batches(Budget()) for row in batch.fractions()]
@@ -109,6 +113,9 @@ class Grid(FiniteSet):
     @property
     def ambient_dimension(self) -> int:
         return self.within.ambient_dimension
+
+    def with_names(self, names: Iterable[str]) -> "Grid":
+        return Grid(self.within.with_names(names), self.step)
 
     @cached_property
     def _axes(self) -> tuple[list[int], list[int]]:

@@ -52,6 +52,8 @@ class Form:
         return Form(dict(self.terms), self.constant + other)
 
     def __sub__(self, other: "Form | Number") -> "Form":
+        if isinstance(other, Form):
+            return Form.sum([(1, self), (-1, other)])
         return self + -other
 
     def __neg__(self) -> "Form":

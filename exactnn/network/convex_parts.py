@@ -1,24 +1,23 @@
 """A network as a difference of two convex functions, and their Newton polytopes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.errors import Unsupported
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import product, reduced
+from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.exact.reading import read_vector
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.builder import Builder, Form, units_over
 from exactnn.network.flattening import in_relus
 from exactnn.network.network import Network, as_network
+from exactnn.network.outputs import read_output
 from exactnn.network.parts import with_values
 from exactnn.runtime.progress import Progress, watch
 
@@ -62,8 +61,8 @@ def convex_parts(
 ) -> ConvexParts:
     """Write one output as a difference of convex networks, by relu(p - q) = max(p, q) - q.
 
-    ``output`` is its index, or a weight for each output. The parts are valid on all of space. They
-    need not be the smallest that exist.
+    ``output`` is an index, a name, or a weight for each output. The parts are valid on all of
+    space. They need not be the smallest that exist.
 
     >>> parts = convex_parts(Network.from_expression("relu(1 - abs(x))"))
     >>> parts.plus([3]), parts.minus([3])
@@ -71,7 +70,9 @@ def convex_parts(
     >>> parts.newton_polytopes()[0].vertices
     ((Fraction(-1, 1),), (Fraction(1, 1),))
     """
-    network = _one_output(as_network(network), output)
+    weights = read_output(as_network(network), output)
+    chosen = [(weight, value) for weight, value in zip(weights, network.outputs) if weight]
+    network = with_values(network, [value for _, value in chosen] or network.outputs[:1])
     network.refuse_smooth("a difference of convex functions")
     builder = Builder()
     values = [builder.input(name) for name in network.input_names]
@@ -85,22 +86,10 @@ def convex_parts(
             values.append(in_relus(unit, partial(_relu, builder)))
             budget.report(len(values) / network.value_count)
             budget.check()
-    total = values[network.outputs[0]]
+    total = Form.sum((weight, values[v]) for (weight, _), v in zip(chosen, network.outputs))
     minus = _concave_part(builder, total)
     both = builder.network([total + minus, minus])
     return ConvexParts(*(with_values(both, [value]) for value in both.outputs))
-
-
-def _one_output(network: Network, output: Any) -> Network:
-    count = network.output_count
-    if isinstance(output, Sequence | np.ndarray):
-        weights = read_vector(output, "output")
-        if len(weights) != count:
-            raise InputError(f"output has {len(weights)} weights, for {count} outputs")
-        network, output = Network.from_layers([([weights], 0)]) @ network, 0
-    if (count > 1 and output is None) or read_count(output or 0, "output") >= count:
-        raise InputError(f"choose one output, from 0 to {count - 1}")
-    return with_values(network, [network.outputs[output or 0]])
 
 
 def _concave_part(builder: Builder, form: Form) -> Form:
@@ -129,7 +118,7 @@ def _polytope(convex: Network, lifted: bool, budget: Budget) -> Polyhedron:
             budget.check("a Newton polytope is not complete")
             rows = doubtful[start : start + _DIRECTIONS_AT_ONCE]
             for row, point in zip(rows, _farthest(convex, -np.array(rows, object)[:, 1:])):
-                if row[0] + sum((w * x for w, x in zip(row[1:], point)), Fraction(0)) >= 0:
+                if row[0] + dot(row[1:], point) >= 0:
                     confirmed.add(row)
                 else:
                     points.add(point)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.arguments import checks_options, read_count
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt
+from exactnn.exact.rationals import Rationals, largest
 from exactnn.exact.reading import Floats, read_array
 from exactnn.network.assembly import Assembly, affine, joined, picking
 from exactnn.network.counts import check_size
@@ -16,7 +17,11 @@ from exactnn.network.layer import Layer
 from exactnn.network.network import Network, as_network
 from exactnn.network.parts import select
 
-MAX_STEPS = 100_000
+MAX_UNROLLED_LAYERS = 20_000
+"""The most that the steps times the network's layers may be."""
+
+MAX_UNROLLED_WEIGHTS = 5_000_000
+"""A long one counts once for each 64 bits. A state that is passed on linearly gains both."""
 
 
 @checks_options
@@ -42,8 +47,9 @@ def unroll(
     >>> three.input_names, three([-5, 2, 1])
     (('x_1', 'x_2', 'x_3'), (Fraction(3, 1),))
     """
-    steps = read_count(steps, "steps", 1, MAX_STEPS)
-    check_size(steps * as_network(network).value_count, "the unrolled network")
+    steps, depth = read_count(steps, "steps", 1), max(len(as_network(network).layers), 1)
+    read_count(steps * depth, "the number of steps times layers", 0, MAX_UNROLLED_LAYERS)
+    check_size(steps * network.value_count, "the unrolled network")
     wires = _wires(network, feedback)
     free = [index for index in range(network.input_count) if index not in wires]
     state_names = [network.input_names[index] for index in wires] if initial is None else []
@@ -51,12 +57,27 @@ def unroll(
     free_names = [network.input_names[index] + suffix for suffix in suffixes for index in free]
     assembly = Assembly([*state_names, *free_names])
     state, order, heads = _first_state(initial, len(wires), floats), np.argsort([*wires, *free]), []
+    weights, own = 0, sum(map(_size, network.layers))
     for step in range(steps):
+        weights += own + _size(state)
+        if weights > MAX_UNROLLED_WEIGHTS:
+            raise LimitError(
+                f"step {step + 1:,} is past the limit of {MAX_UNROLLED_WEIGHTS:,} weights"
+            )
         first = len(state_names) + (0 if hold else step * len(free))
         read = joined([state, picking(range(first, first + len(free)))]) if free else state
         heads.append(assembly.feed(network, select(read, order), suffix=f"_{step + 1}"))
         state = select(heads[-1], np.array(list(wires.values())))
     return assembly.network(joined(heads)) if every_step else assembly.network(heads[-1], [network])
+
+
+def _size(layer: Layer) -> int:
+    weights = layer.weights if isinstance(layer.weights, Rationals) else layer.weights.entries
+    size = 0
+    for array in (weights, layer.bias):
+        longest = largest(array.values) if array.values.dtype == object else 0
+        size += array.values.size * (1 + max(longest, array.denominator).bit_length() // 64)
+    return size
 
 
 def _wires(network: Network, feedback: Any) -> dict[int, int]:

@@ -13,7 +13,7 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.sparse import Matrix, SparseRationals
 from exactnn.network.activation import Activation
 
-Terms = Mapping[int, Fraction]
+Terms = Mapping[int, Fraction | int]
 """A weighted sum of a network's values: the weight of each, by its number."""
 
 _SPARSE_FROM = 1024
@@ -70,7 +70,7 @@ class Layer:
 
     @staticmethod
     def from_rows(
-        rows: Sequence[Terms], bias: Sequence[Fraction], activations: Sequence[Activation]
+        rows: Sequence[Terms], bias: Sequence[Fraction | int], activations: Sequence[Activation]
     ) -> "Layer":
         """From one ``{value: weight}`` and one bias for each row."""
         width = 1 + max((max(row, default=0) for row in rows), default=0)

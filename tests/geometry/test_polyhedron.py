@@ -3,6 +3,7 @@ import pickle
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
 from itertools import permutations, product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 import exactnn as xn
+from exactnn.geometry import redundancy
 from tests.geometry import brute_force
 from tests.geometry.brute_force import formula, polyhedra, satisfiable
 
@@ -57,10 +59,12 @@ def test_the_hull_of_the_generators_is_the_closure(polyhedron):
         assert len(hull.rays) == len(polyhedron.rays)
 
 
-@settings(max_examples=80)
+@pytest.mark.parametrize(("kind", "rays"), [(xn.Polyhedron, 0), (ByPrograms, 99), (ByPrograms, -1)])
+@settings(max_examples=50)
 @given(ANY)
-def test_simplified_is_the_same_set_and_needs_every_row(polyhedron):
-    simple = polyhedron.simplified
+def test_simplified_is_the_same_set_and_needs_every_row(kind, rays, polyhedron):
+    with patch.object(redundancy, "_FEW_RAYS", rays):
+        simple = kind(polyhedron.inequalities, polyhedron.ambient_dimension).simplified
     assert not satisfiable(formula(simple) != formula(polyhedron))
     for dropped in simple.inequalities:
         rest = [each for each in simple.inequalities if each is not dropped]

@@ -170,3 +170,23 @@ def test_rounding_refuses_a_common_denominator_that_would_fill_memory():
 def test_bad_uses_are_explained(use, message):
     with pytest.raises(xn.ExactNNError, match=message):
         use(parse("relu(x - y)"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "steps", "limit"),
+    [("relu(x + 1)", 100_000, "times layers"), ("2*x + relu(x)", 10_000, "weights")],
+)
+def test_an_unrolling_that_is_too_large_is_refused(cell, steps, limit):
+    with pytest.raises(xn.LimitError, match=limit):
+        xn.unroll(parse(cell), steps)
+
+
+@pytest.mark.parametrize(
+    ("output", "weights"), [("b", (0, 1)), (-2, (1, 0)), ([2, -3], (2, -3)), ([0, 0], (0, 0))]
+)
+def test_convex_parts_take_an_output_as_every_analysis_does(output, weights):
+    net = parse("a = relu(1 - abs(x)); b = min(x, y); a, b")
+    parts = xn.convex_parts(net, output)
+    for point in some_points(2, 5):
+        wanted = sum(weight * value for weight, value in zip(weights, net(point)))
+        assert parts.plus(point)[0] - parts.minus(point)[0] == wanted

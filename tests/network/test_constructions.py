@@ -217,7 +217,7 @@ def test_the_newton_polytope_of_a_maximum_is_a_simplex():
         (lambda: xn.Network.random((10**6, 10**6)), "limit"),
         (lambda: xn.convex_parts(xn.Network.from_expression("step(x > 0)")), "step"),
         (lambda: xn.convex_parts(xn.Network.from_expression("tanh(x)")), "tanh"),
-        (lambda: xn.convex_parts(xn.Network.from_expression("x, y")), "one output"),
+        (lambda: xn.convex_parts(xn.Network.from_expression("x, y")), "choose one"),
     ],
 )
 def test_bad_uses_are_explained(use, message):

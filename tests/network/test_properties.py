@@ -142,3 +142,29 @@ def test_a_damaged_json_file_gives_a_property_or_a_clear_error(tmp_path_factory,
     except xn.ExactNNError:
         return
     assert str(prop).startswith("No input")
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("y0 > 0 or y1 > 0, x0 < 0", "(y0 > 0 or y1 > 0) and x0 < 0"),
+        ("{x0 >= 0; y0 < 1 & y1 < 1}", "x0 >= 0 and y0 < 1 and y1 < 1"),
+        ("y0 > -2**2 + 2**-1*3 + 2**3**2", "y0 > 509.5"),
+    ],
+)
+def test_commas_braces_and_powers(text, same):
+    assert xn.Property.never(text, SQUARE) == xn.Property.never(same, SQUARE)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("x0 < x1", {"inputs": ["x1", "x2"]}),
+        ("x_0 < x_1", {"inputs": ["x_1", "x_2"]}),
+        ("y0 < y1", {"outputs": ["y1", "y2"]}),
+        ("y0 < y1", {"inputs": ["y1", "y2"]}),
+    ],
+)
+def test_numbers_are_refused_beside_names_that_are_numbered_otherwise(text, names):
+    with pytest.raises(xn.InputError, match="not among the given names"):
+        xn.Property.never(text, SQUARE, **names)

@@ -6,9 +6,11 @@ from itertools import permutations
 
 from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.errors import InputError
+from exactnn.network.activation import LINEAR, RELU
 from exactnn.network.builder import Builder, Form
 from exactnn.network.counts import check_size
 from exactnn.network.flattening import flatten
+from exactnn.network.layer import Layer
 from exactnn.network.names import default_input_names
 from exactnn.network.network import Network
 
@@ -28,14 +30,25 @@ def maximum(count: int) -> Network:
     (Fraction(7, 1),)
     """
     check_size(4 * read_count(count, "count", 1), "the maximum")
-    builder = Builder()
-    forms = [builder.input(name) for name in default_input_names(count)]
-    while len(forms) > 1:
-        winners = [builder.relu(form) - builder.relu(-form) for form in forms[::2]]
-        for winner, first, second in zip(winners, forms[::2], forms[1::2]):
-            winner.absorb(builder.relu(second - first))
-        forms = winners
-    return builder.network(forms, last_layer=True)
+    forms, layers, end = [{value: 1} for value in range(count)], [], count
+    while len(forms) > 1:  # max(a, b) = relu(a) - relu(-a) + relu(b - a)
+        firsts = forms[::2]
+        rows = [side for form in firsts for side in (form, _negated(form))]
+        forms, seconds = (
+            [{end + k: 1, end + k + 1: -1} for k in range(0, len(rows), 2)],
+            forms[1::2],
+        )
+        for winner, first, second in zip(forms, firsts, seconds):
+            winner[end + len(rows)] = 1
+            rows.append(_negated(first) | second)
+        layers.append(Layer.from_rows(rows, [0] * len(rows), [RELU] * len(rows)))
+        end += len(rows)
+    layers.append(Layer.from_rows(forms, [0], [LINEAR]))
+    return Network(default_input_names(count), tuple(layers), (end,))
+
+
+def _negated(terms: dict[int, int]) -> dict[int, int]:
+    return {value: -weight for value, weight in terms.items()}
 
 
 @checks_options

@@ -46,43 +46,50 @@ def as_form(operand: Operand) -> Form:
 def operate(symbol: str, left: Form, right: Form) -> Operand:
     """Apply a binary operator. The left operand is used up."""
     if symbol in ("+", "-"):
-        left.absorb(right, 1 if symbol == "+" else -1)
-        _check_size(left.constant, *(left.terms.get(node, 0) for node in right.terms))
-        return left
+        return plus(left, right, 1 if symbol == "+" else -1)
     if symbol[0] in "<>":
         return Comparison(left - right if symbol[0] == ">" else right - left, len(symbol) == 1)
-    result = {"*": times, "/": _quotient, "**": power}[symbol](left, right)
-    _check_size(result.constant, *result.terms.values())
-    return result
+    return {"*": times, "/": over, "**": power}[symbol](left, right)
+
+
+def plus(left: Form, right: Form, sign: int) -> Form:
+    """The sum or the difference. The left operand is used up."""
+    left.absorb(right, sign)
+    _check_size(left.constant, *(left.terms.get(node, 0) for node in right.terms))
+    return left
 
 
 def times(left: Form, right: Form) -> Form:
     if left.terms and right.terms:
         raise InputError(
-            "both factors depend on the inputs, and a product of two inputs is not piecewise linear"
+            "both factors depend on the inputs, and a product of two inputs is not linear"
         )
-    return left * right.constant if left.terms else right * left.constant
+    product = left * right.constant if left.terms else right * left.constant
+    _check_size(product.constant, *product.terms.values())
+    return product
 
 
-def _quotient(left: Form, right: Form) -> Form:
+def over(left: Form, right: Form) -> Form:
     if right.terms:
-        raise InputError("the divisor depends on the inputs, which is not piecewise linear")
+        raise InputError("the divisor depends on the inputs, so the quotient is not linear")
     if not right.constant:
-        raise InputError("division by zero")
-    return left * (1 / right.constant)
+        raise InputError("this divides by zero")
+    return times(left, Form({}, 1 / right.constant))
 
 
 def power(left: Form, right: Form) -> Form:
     if left.terms or right.terms:
-        raise InputError("** takes only constants: a power of an input is not piecewise linear")
+        raise InputError("** takes only constants: a power of an input is not linear")
     base, exponent = left.constant, right.constant
     if exponent.denominator != 1:
         raise InputError(f"the exponent must be a whole number, not {excerpt(exponent)}")
     if not base and exponent < 0:
-        raise InputError("division by zero")
+        raise InputError("this divides by zero")
     if abs(exponent) * (_bits(base) - 1) > _MAX_BITS:
         raise LimitError(_TOO_LONG)
-    return Form({}, base**exponent.numerator)
+    result = base**exponent.numerator
+    _check_size(result)
+    return Form({}, result)
 
 
 def call(builder: Builder, name: str, operands: list[Operand]) -> Form:

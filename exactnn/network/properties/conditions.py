@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 
-from exactnn.base.errors import ExactNNError, InputError, LimitError
+from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupported
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, parse_number
+from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.builder import Form, of_node
+from exactnn.network.expressions.operations import over, plus, power, times
 from exactnn.network.expressions.tokens import Token, place, tokenize
-from exactnn.network.properties.constraint import Formula, compared, joined, over, times
+from exactnn.network.properties.cases import normal_form
+from exactnn.network.properties.constraint import Formula, compared, joined
 
 MAX_BRACKETS = 50
 """The most brackets that may be open at once."""
@@ -17,16 +19,46 @@ MAX_BRACKETS = 50
 _NUMBERED = re.compile(r"([xXyY])(_?)([0-9]{1,9})")
 _RELATIONS = ("<", "<=", "=", ">=", ">")
 
+_BRACES = str.maketrans("{}", "()")
+"""A printed polyhedron can be read back."""
+
 _Value = Form | Formula
+_Lookup = Callable[[str, bool], int]
+"""The node of a name, given whether the text has an x0."""
 
 
 def parse_condition(
-    text: str, inputs: Sequence[str] | int, outputs: Sequence[str] | None
+    text: str, input_count: int, inputs: Sequence[str], outputs: Sequence[str]
 ) -> Formula:
-    """Read a condition on the inputs (their names, or their count) and the outputs."""
+    """Read a condition on inputs and outputs, which go by these names or by their numbers."""
+    return _parsed(text, _Variables(input_count, inputs, outputs).node)
+
+
+def parse_domain(text: str, inputs: Sequence[str]) -> Polyhedron:
+    """Read a condition on the named inputs that leaves a convex set.
+
+    >>> parse_domain("0 <= a < b/2, a + b = 1", ["a", "b"]).inequalities
+    (a >= 0, 2*a - b < 0, a + b >= 1, a + b <= 1)
+    """
+    places = {name: place for place, name in enumerate(inputs)}
+
+    def node(name: str, _: bool) -> int:
+        if name not in places:
+            raise InputError(f"{excerpt(name)} is not among the inputs {excerpt(list(inputs))}")
+        return places[name]
+
+    cases = normal_form(_parsed(text, node), Polyhedron.space(len(inputs)))
+    if len(cases) > 1:
+        raise Unsupported("a domain must be convex: ask of each side of an 'or' in turn")
+    return (cases[0].domain if cases else Polyhedron.nothing(len(inputs))).with_names(inputs)
+
+
+def _parsed(text: str, node: _Lookup) -> Formula:
     if not isinstance(text, str):
         raise InputError(f"a condition must be text, not {excerpt(text)}")
-    parser = _Parser(tokenize(text), inputs, outputs)
+    if not text.strip():
+        raise InputError("there is no condition")
+    parser = _Parser(tokenize(text.translate(_BRACES)), node)
     try:
         return parser.whole()
     except ExactNNError:
@@ -34,23 +66,55 @@ def parse_condition(
             raise
 
 
+class _Variables:
+    """Input k is the node k, and output k the node ~k."""
+
+    def __init__(self, input_count: int, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        self._input_count = input_count
+        self._nodes = {name: ~k for k, name in enumerate(outputs)}
+        self._nodes.update({name: k for k, name in enumerate(inputs)})
+        self._numbered = {
+            name[0].lower(): name for name in self._nodes if _NUMBERED.fullmatch(name)
+        }
+
+    def node(self, name: str, counts_from_zero: bool) -> int:
+        if name in self._nodes:
+            return self._nodes[name]
+        if name == "y":
+            raise InputError("write y0 for the first output, or give outputs=['y']")
+        match = _NUMBERED.fullmatch(name)
+        if match is None:
+            raise InputError(f"{excerpt(name)} is unknown: write x_0, x_1, ... and y0, y1, ...")
+        letter, index = match[1].lower(), int(match[3])
+        if letter in self._numbered:  # Beside the names x1 and x2, x0 would be x1 once more.
+            raise InputError(
+                f"{name} is not among the given names, which are numbered too, "
+                f"as {self._numbered[letter]} is: use those"
+            )
+        if letter == "y":
+            return ~index
+        if not match[2] and not counts_from_zero:  # A network's own names start at x1.
+            raise InputError(
+                f"{name} could count from 0 or from 1: write x_0 for the first input, "
+                "or give inputs=net.input_names"
+            )
+        if index >= self._input_count:
+            raise InputError(f"there is no {name}: the {self._input_count} inputs count from 0")
+        return index
+
+
 class _Parser:
     """Recursive descent. Brackets may hold a sum or a condition, so every level passes both up."""
 
-    def __init__(
-        self, tokens: list[Token], inputs: Sequence[str] | int, outputs: Sequence[str] | None
-    ) -> None:
+    def __init__(self, tokens: list[Token], node: _Lookup) -> None:
         self.blamed = tokens[0]
         self._unread = tokens[::-1]
         self._open = 0
-        input_names = () if isinstance(inputs, int) else inputs
-        self._input_count = inputs if isinstance(inputs, int) else len(inputs)
-        self._nodes = {name: ~k for k, name in enumerate(outputs or ())}
-        self._nodes.update({name: k for k, name in enumerate(input_names)})
+        self._node = node
         self._counts_from_zero = any(token.text in ("x0", "X0") for token in tokens)
 
     def whole(self) -> Formula:
-        value = self._disjunction()
+        value = self._listing()
         if self._take().kind != "end":
             raise InputError(f"unexpected {self.blamed}")
         return _condition(value)
@@ -71,8 +135,15 @@ class _Parser:
             parts.append(part())
         return parts[0] if len(parts) == 1 else joined(words[0], map(_condition, parts))
 
+    def _listing(self) -> _Value:
+        """Conditions between commas all hold, whatever each is made of."""
+        parts = [self._disjunction()]
+        while self._skip(",", ";") and self._unread[-1].kind != "end":
+            parts.append(self._disjunction())
+        return parts[0] if len(parts) == 1 else joined("and", map(_condition, parts))
+
     def _disjunction(self) -> _Value:
-        return self._junction(["or"], lambda: self._junction(["and"], self._negation))
+        return self._junction(["or"], lambda: self._junction(["and", "&"], self._negation))
 
     def _negation(self) -> _Value:
         count = 0
@@ -94,7 +165,7 @@ class _Parser:
     def _sum(self) -> _Value:
         total = self._product()
         while sign := self._skip("+", "-"):
-            _number(total).absorb(_number(self._product()), 1 if sign == "+" else -1)
+            total = plus(_number(total), _number(self._product()), 1 if sign == "+" else -1)
         return total
 
     def _product(self) -> _Value:
@@ -104,49 +175,41 @@ class _Parser:
         return value
 
     def _signed(self) -> _Value:
-        is_negative = False
+        """A tower of powers, which groups from the right and binds more tightly than a sign."""
+        tower = [(self._is_negated(), self._operand())]
+        while self._skip("**"):
+            tower.append((self._is_negated(), self._operand()))
+        value: _Value | None = None
+        for is_negated, base in reversed(tower):
+            value = base if value is None else power(_number(base), _number(value))
+            value = -_number(value) if is_negated else value
+        assert value is not None
+        return value
+
+    def _is_negated(self) -> bool:
+        is_negated = False
         while sign := self._skip("+", "-"):
-            is_negative ^= sign == "-"
-        return -_number(self._operand()) if is_negative else self._operand()
+            is_negated ^= sign == "-"
+        return is_negated
 
     def _operand(self) -> _Value:
         token = self._take()
         if token.kind == "number":
-            return Form({}, Fraction(parse_number(token.text)))
+            return Form({}, parse_number(token.text))
         if token.kind == "name":
             if self._unread[-1].kind == "(":
                 raise InputError(f"a condition is linear, and calls no function such as {token}")
-            return of_node(self._node(token.text))
+            return of_node(self._node(token.text, self._counts_from_zero))
         if token.kind != "(":
             raise InputError(f"expected a number, a name or a bracket, but found {token}")
         self._open += 1
         if self._open > MAX_BRACKETS:
             raise LimitError(f"brackets are nested past the limit of {MAX_BRACKETS}")
-        value = self._disjunction()
+        value = self._listing()
         if self._take().kind != ")":
             raise InputError(f"expected a closing bracket, but found {self.blamed}")
         self._open -= 1
         return value
-
-    def _node(self, name: str) -> int:
-        if name in self._nodes:
-            return self._nodes[name]
-        if name == "y":
-            raise InputError("write y0 for the first output, or give outputs=['y']")
-        match = _NUMBERED.fullmatch(name)
-        if match is None:
-            raise InputError(f"{excerpt(name)} is unknown: write x_0, x_1, ... and y0, y1, ...")
-        index = int(match[3])
-        if match[1] in "yY":
-            return ~index
-        if not match[2] and not self._counts_from_zero:  # A network's own names start at x1.
-            raise InputError(
-                f"{name} could count from 0 or from 1: write x_0 for the first input, "
-                "or give inputs=net.input_names"
-            )
-        if index >= self._input_count:
-            raise InputError(f"there is no {name}: the {self._input_count} inputs count from 0")
-        return index
 
 
 def _number(value: _Value) -> Form:

@@ -5,15 +5,12 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from exactnn.base.errors import InputError, LimitError
+from exactnn.base.errors import LimitError
 from exactnn.base.numerals import format_linear, format_number
 from exactnn.network.builder import Form
 
 MAX_FORMULA_DEPTH = 100
 """How deeply and, or and not may alternate."""
-
-MAX_CONSTANT_BITS = 1_000_000
-"""The largest numerator or denominator that a product of constants may reach."""
 
 Terms = tuple[tuple[int, Fraction], ...]
 """Pairs (index, weight) in the order of the indices. No weight is zero."""
@@ -97,31 +94,7 @@ def compared(relation: str, forms: Sequence[Form]) -> Formula:
     found = []
     for left, right in pairwise(forms):
         if relation[0] != "<":
-            found.append(Constraint.of_form(_difference(left, right), relation == ">"))
+            found.append(Constraint.of_form(left - right, relation == ">"))
         if relation[0] != ">":
-            found.append(Constraint.of_form(_difference(right, left), relation == "<"))
+            found.append(Constraint.of_form(right - left, relation == "<"))
     return joined("and", found)
-
-
-def _difference(left: Form, right: Form) -> Form:
-    difference = Form(dict(left.terms), left.constant)
-    difference.absorb(right, -1)
-    return difference
-
-
-def times(left: Form, right: Form) -> Form:
-    if left.terms and right.terms:
-        raise InputError("a product of two variables is not linear")
-    product = left * right.constant if left.terms else right * left.constant
-    for number in (product.constant, *product.terms.values()):
-        if max(number.numerator.bit_length(), number.denominator.bit_length()) > MAX_CONSTANT_BITS:
-            raise LimitError(f"a product is past the limit of {MAX_CONSTANT_BITS:,} bits")
-    return product
-
-
-def over(left: Form, right: Form) -> Form:
-    if right.terms:
-        raise InputError("dividing by a variable is not linear")
-    if not right.constant:
-        raise InputError("this divides by zero")
-    return times(left, Form({}, 1 / right.constant))

@@ -189,7 +189,7 @@ def _from_text(word: str, text: str, given: Any, inputs: Names, outputs: Names) 
     input_names = () if inputs is None else read_names(inputs, count)
     output_names = () if outputs is None else read_names(outputs)
     read_names(input_names + output_names)
-    formula = parse_condition(text, input_names or count, output_names)
+    formula = parse_condition(text, count, input_names, output_names)
     domain = domain.with_names(input_names or domain.names)
     return Property.of_formula(joined(word, [formula]), domain, len(output_names) or None)
 
