@@ -132,8 +132,6 @@ from .separation.multiclass import separate_pairs as separate_pairs
 from .separation.overlap import WeakSeparation as WeakSeparation
 from .separation.overlap import weak_separation as weak_separation
 from .separation.tables.table import Table as Table
-from .separation.threshold.checking import TableCheck as TableCheck
-from .separation.threshold.checking import WrongRow as WrongRow
 from .separation.threshold.checking import implements as implements
 from .separation.threshold.counting import ThresholdGate as ThresholdGate
 from .separation.threshold.counting import count_dichotomies as count_dichotomies
@@ -145,10 +143,10 @@ from .separation.threshold.fence import fence as fence
 from .separation.threshold.functions import ThresholdFunction as ThresholdFunction
 from .separation.threshold.functions import Trade as Trade
 from .separation.threshold.functions import threshold_function as threshold_function
-from .separation.threshold.levels import Classification as Classification
-from .separation.threshold.levels import classifies as classifies
 from .separation.threshold.synthesis import Synthesis as Synthesis
 from .separation.threshold.synthesis import synthesize as synthesize
+from .separation.threshold.table_check import TableCheck as TableCheck
+from .separation.threshold.table_check import WrongRow as WrongRow
 from .separation.threshold.truth_tables import truth_table as truth_table
 from .separation.threshold.weight_space import WeightRanges as WeightRanges
 from .separation.threshold.weight_space import weight_ranges as weight_ranges

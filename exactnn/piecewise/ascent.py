@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_number, format_numbers, parse_number
 from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.exact.rationals import Vector
@@ -53,11 +54,23 @@ def peak_of(cells: Cells, index: int) -> Peak:
 
 
 class Ascent(WalkJob):
-    """Finds the highest peak, if it is above ``known``. Floats only rule leaves out."""
+    """Finds the highest peak, if it is above ``known``. Floats only rule leaves out.
 
-    def __init__(self, circuit: Circuit, domain: Polyhedron, known: Peak | None = None) -> None:
+    No peak may be above ``cap``, so one that reaches it is the highest. Where ties abound, one
+    batch takes seconds, so ``take`` may raise OutOfTime.
+    """
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        domain: Polyhedron,
+        budget: Budget,
+        known: Peak | None = None,
+        cap: Fraction | None = None,
+    ) -> None:
         super().__init__(_walk(circuit, domain, "records"), r.KEEP_GENERATORS, "records")
         self.best: Peak | None = None
+        self._budget, self._cap = budget, cap
         if known is not None:
             self._raise_to(known)
 
@@ -67,12 +80,13 @@ class Ascent(WalkJob):
 
     def take(self, cells: Cells) -> bool:
         ceilings = cells.generators.ceilings
-        order = np.argsort(-ceilings, kind="stable")
+        order = np.argsort(-ceilings, kind="stable")[: np.count_nonzero(ceilings > self.floor)]
         for index in without_repeated_constants(cells, order).tolist():
             if ceilings[index] <= self.floor:
                 break
+            self._budget.check()
             self._raise_to(peak := peak_of(cells, index))
-            if peak.ray is not None:
+            if peak.ray is not None or peak.value == self._cap:
                 return True
         return False
 
@@ -97,25 +111,39 @@ class Ascent(WalkJob):
 class Summit(WalkJob):
     """Collects the parts of all leaves on which the output equals its supremum."""
 
-    def __init__(self, circuit: Circuit, domain: Polyhedron, value: Fraction) -> None:
-        super().__init__(_walk(circuit, domain, "ties"), r.KEEP_GENERATORS, "parts")
-        self.value, self.floor = value, self.walk.scaled_floor(value)
-        self._parts: list[tuple[Task, int, Polyhedron]] = []
+    def __init__(
+        self, circuit: Circuit, domain: Polyhedron, budget: Budget, value: Fraction, one: bool
+    ) -> None:
+        """With ``one``, the first part that is found ends the walk."""
+        super().__init__(_walk(circuit, domain, "ties"), r.KEEP_GENERATORS, "regions that may tie")
+        self.floor = self.walk.scaled_floor(value)
+        self._budget, self._value, self._wants_one = budget, value, one
+        self._parts: dict[Any, tuple[tuple[Task, int], Polyhedron]] = {}
 
     @property
     def parts(self) -> list[Polyhedron]:
-        return [part for *_, part in sorted(self._parts, key=lambda entry: entry[:2])]
+        return [part for _, part in sorted(self._parts.values(), key=lambda entry: entry[0])]
 
     def take(self, cells: Cells) -> bool:
         for index in range(len(cells)):
-            constant, *weights = cells.output(index)
-            row = primitive(cleared([constant - self.value, *weights])[0])
-            whole = cells.polyhedron(index)
-            if any(dot(row, point) == 0 for point in whole.generators.points):
-                part = whole.cut([row, negated(row)]) if any(row) else whole
-                if not part.is_empty:
-                    self._parts.append((cells.batch.task, index, part))
+            self._budget.check()
+            self._take_leaf(cells, index)
+            if self._wants_one and self._parts:
+                return True
         return False
+
+    def _take_leaf(self, cells: Cells, index: int) -> None:
+        constant, *weights = cells.output(index)
+        row, place = primitive([constant - self._value, *weights]), (cells.batch.task, index)
+        points, rays, lines = cells.exact_generators(index)
+        tied = [generator for generator in (*points, *rays) if dot(row, generator) == 0]
+        # Closed cells share their faces, and all the regions may meet at the one best point.
+        key: Any = place if self.walk.faces else (frozenset(tied), *lines)
+        if tied and tied[0][0] and (key not in self._parts or place < self._parts[key][0]):
+            whole = cells.polyhedron(index)
+            part = whole.cut([row, negated(row)]) if any(row) else whole
+            if not part.is_empty:
+                self._parts[key] = place, part
 
 
 def largest_parts(parts: Iterable[Polyhedron]) -> tuple[Polyhedron, ...]:

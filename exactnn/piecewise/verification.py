@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -20,9 +20,8 @@ from exactnn.network.network import Network, as_network
 from exactnn.network.properties import cases
 from exactnn.network.properties.property import Property
 from exactnn.piecewise.search.goal import Clause, Goal
-from exactnn.piecewise.search.parts import Tree
 from exactnn.piecewise.search.single_precision import float32_counterexample
-from exactnn.piecewise.search.solving import solve
+from exactnn.piecewise.search.solving import Answer, solve
 from exactnn.piecewise.verdict import Verdict
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
@@ -31,22 +30,12 @@ _CLAUSES_AT_ONCE = 256
 _SHOWN_INPUTS = 20
 
 
-class SearchTree(NamedTuple):
-    """How some clauses of one case of a property were refuted. docs/pruning.md describes it."""
-
-    case: int
-    clauses: range
-    splits: Tree
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Verification(Verdict):
     """The verdict on a property. A counterexample has been checked in exact arithmetic."""
 
     network: Network
     specification: Property
-    trees: tuple[SearchTree, ...] | None = None
-    """If they were recorded and the property holds, one for each part of it that has inputs."""
 
     @property
     def result(self) -> Literal["sat", "unsat", "timeout"]:
@@ -104,11 +93,10 @@ def verify(
     executor: Executor | None = None,
     progress: Progress = False,
     checkpoint: PathLike | None = None,
-    record: bool = False,
 ) -> Verification:
     """Prove that no input is a counterexample to a property, or find one.
 
-    Past the timeout, ``holds`` is None. ``record`` keeps the search's trees of splits.
+    Past the timeout, ``holds`` is None.
 
     >>> net = Network.from_expression("relu(x) - 2*relu(x - 1)")
     >>> verify(net, Property.always("y0 <= 1", [(-4, 4)])).result
@@ -121,44 +109,28 @@ def verify(
         if not isinstance(specification, Property):
             raise InputError(f"expected a Property, not {excerpt(specification)}")
         specification.check_fits(network)
-        return verdict_on(network, lower(network), specification, resources, record)
+        best, ceiling = _counterexample(network, specification, resources)
+    holds, point = (False, best.point) if best else (True if ceiling is None else None, None)
+    return Verification(holds, point, "the property holds", network, specification)
 
 
-def verdict_on(
-    network: Network,
-    lowered: Circuit,
-    specification: Property,
-    resources: Resources,
-    record: bool = False,
-) -> Verification:
-    def verdict(holds: bool | None, point: Vector | None = None) -> Verification:
-        return Verification(holds, point, "the property holds", network, specification)
-
-    if record and resources.checkpoint is not None:
-        raise InputError("a checkpoint does not keep the tree of splits: ask for one or the other")
-    trees = []
-    for order, (number, chosen) in enumerate(_portions(specification)):
-        case = specification.cases[number]
-        goal = _goal(
-            network, lowered, case._replace(clauses=case.clauses[chosen.start : chosen.stop])
-        )
+def _counterexample(network: Network, specification: Property, resources: Resources) -> Answer:
+    """The answer for the first portion that has one, or for which time runs out."""
+    lowered = lower(network)
+    for order, portion in enumerate(_portions(specification)):
         own = resources
         if order and resources.checkpoint is not None:
             own = replace(resources, checkpoint=f"{resources.checkpoint}.{order}")
-        answer = solve(goal, own, records=record)
-        if answer.best is not None:
-            return verdict(False, answer.best.point)
-        if answer.ceiling is not None:
-            return verdict(None)
-        trees.append(SearchTree(number, chosen, answer.tree or {}))
-    return replace(verdict(True), trees=tuple(trees) if record else None)
+        answer = solve(_goal(network, lowered, portion), own)
+        if answer.best is not None or answer.ceiling is not None:
+            return answer
+    return Answer(None)
 
 
-def _portions(specification: Property) -> Iterator[tuple[int, range]]:
-    for number, case in enumerate(specification.cases):
-        every = range(0 if case.domain.is_empty else len(case.clauses))
-        for start in every[::_CLAUSES_AT_ONCE]:
-            yield number, every[start : start + _CLAUSES_AT_ONCE]
+def _portions(specification: Property) -> Iterator[cases.Case]:
+    for case in specification.cases:
+        for start in range(0, 0 if case.domain.is_empty else len(case.clauses), _CLAUSES_AT_ONCE):
+            yield case._replace(clauses=case.clauses[start : start + _CLAUSES_AT_ONCE])
 
 
 def _goal(network: Network, lowered: Circuit, case: cases.Case) -> Goal:

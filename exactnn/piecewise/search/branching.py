@@ -9,15 +9,27 @@ from exactnn.piecewise.search.relaxation import clear
 from exactnn.runtime.kernels import hot_step, step
 
 
+@hot_step
+def guiding_row(node: Node, clause: int, margin: int) -> int:
+    """The row whose bound halving should tighten: the clause's own condition, if it has one.
+
+    A distance's margins read the inputs alone, so they would blame no gate.
+    """
+    for index in range(node.gates, len(node.rows)):
+        if node.rows[index]["clause"] == clause and node.rows[index]["kind"] == r.CONDITION:
+            return index
+    return margin
+
+
 @step
-def choose_input(node: Node, margin: int, scratch: Scratch) -> int:
+def choose_input(node: Node, guide: int, scratch: Scratch) -> int:
     """The input that is most to blame for the open gates' looseness; -1 if none can be halved.
 
-    ``scratch.form`` holds the coefficients from the bound on the margin.
+    ``scratch.form`` holds the coefficients from the bound on the guiding row.
     """
     first, scores, box = first_gate_column(node), scratch.scores, node.box
     clear(scores, first - 1)
-    for gate in range(node.rows[margin]["width"] - first):
+    for gate in range(node.rows[guide]["width"] - first):
         row = node.rows[gate]
         if _is_worth_splitting(row):
             influence = scratch.influence[gate]

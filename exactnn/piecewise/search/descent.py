@@ -1,13 +1,12 @@
 """One run of the kernel: its arrays, and the parts that they stand for."""
 
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.piecewise.search import records as r
-from exactnn.piecewise.search.parts import Leaf, Part, Split
+from exactnn.piecewise.search.parts import Leaf, Part
 from exactnn.piecewise.search.records import Node, Scratch, Stack
 from exactnn.piecewise.search.reduction import Table
 from exactnn.piecewise.search.simplex import Tableau
@@ -117,24 +116,10 @@ class Descent:
         return parts
 
     def _cut_at(self, depth: int, side: int) -> tuple[tuple[int, int], ...]:
-        split = self._split_at(depth)
-        return ((split.number, side),) if split.kind == "gate" else ()
-
-    def _split_at(self, depth: int) -> Split:
         level = self.stack.levels[depth]
-        index = int(level["index"])
-        if level["split"] == r.GATE:
-            return Split("gate", int(self.stack.rows[level["kept"] + index]["label"]))
-        if level["split"] == r.INPUT:
-            return Split("input", index, Fraction(float(level["value"])))
-        return Split("clause", index)
-
-    def new_split(self) -> dict[str, Split]:
-        """The split that was just made, if the kernel paused for it."""
-        is_new = self.cursor["phase"] == r.DESCEND and self.depth >= 0
-        if is_new and self.stack.levels[self.depth]["children"] == 0:
-            return {self._ancestry()[-1].path: self._split_at(self.depth)}
-        return {}
+        if level["split"] != r.GATE:
+            return ()
+        return ((int(self.stack.rows[level["kept"] + level["index"]]["label"]), side),)
 
     def remaining(self) -> list[Part]:
         """The parts that are not settled, the deepest last."""

@@ -4,7 +4,7 @@ Its variables are the inputs, the open gates, and last the level: a number below
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -70,26 +70,29 @@ def hull_lines(gate: Gate, total: Form, variable: int, bounds: np.ndarray) -> li
     return lines
 
 
-def quick_bound(
+def quick_bounds(
     form: Form, gates: Mapping[int, tuple[Gate, Form, np.ndarray]], box: Polyhedron
-) -> Fraction | None:
-    """The kernel's usual bound in exact arithmetic; None if it needs a chord, or is infinite.
+) -> Iterator[Fraction]:
+    """The kernel's two bounds on a row, in exact arithmetic, if they are finite and need no chord.
 
+    By intervals a ReLU is at least 0; by the usual multipliers it is at least its nearer piece.
     ``gates`` gives each open gate's kind, sum and bounds by its variable. A chord is never needed
     for a tie, since it touches its gate only at ends that were rounded outward.
     """
-    row, scale = list(form.row), form.scale
-    for variable in sorted(gates, reverse=True):
-        (gate, total, (low, high)), weight = gates[variable], row[variable]
-        if gate.kind == "step":
-            row[0] += max(weight, 0)
-        elif weight > 0:
-            return None
-        elif weight < 0 and high > -low:
-            row = [a * total.scale + weight * b for a, b in zip(row, total.row)]
-            scale *= total.scale
-    top = None if box.is_empty else box.extent(tuple(row[: 1 + box.ambient_dimension]))[1]
-    return None if top is None else top / scale
+    for by_intervals in () if box.is_empty else (True, False):
+        row, scale = list(form.row), form.scale
+        for variable in sorted(gates, reverse=True):
+            (gate, total, (low, high)), weight = gates[variable], row[variable]
+            if gate.kind == "step":
+                row[0] += max(weight, 0)
+            elif weight > 0:
+                break
+            elif weight < 0 and high > -low and not by_intervals:
+                row = [a * total.scale + weight * b for a, b in zip(row, total.row)]
+                scale *= total.scale
+        else:
+            if (top := box.extent(tuple(row[: 1 + box.ambient_dimension]))[1]) is not None:
+                yield top / scale
 
 
 def _beyond(bound: float, sign: int) -> Fraction | None:

@@ -63,6 +63,8 @@ class Goal:
     """Any point where no margin of a clause is negative will do, and no other is of interest."""
     strict: frozenset[int] = frozenset()
     """With ``is_satisfied_at_zero``, the margins that must be positive."""
+    cap: Fraction | None = None
+    """A value that is known not to be exceeded, so that a point which has it ends the search."""
 
     @staticmethod
     def of_output(
@@ -131,7 +133,10 @@ class Goal:
         return digest([sums, gates, domain, rules])
 
     def is_settled_by(self, best: Record | None) -> bool:
-        return best is not None and (self.is_satisfied_at_zero or best.ray is not None)
+        if best is None:
+            return False
+        is_capped = best.is_attained and best.value == self.cap
+        return self.is_satisfied_at_zero or best.ray is not None or is_capped
 
     def is_advanced_by(self, best: Record | None, value: Fraction, is_attained: bool) -> bool:
         """Whether a value would be news."""

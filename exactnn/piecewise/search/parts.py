@@ -1,23 +1,8 @@
-"""Parts of a search, and the record of how it was split into them."""
+"""Parts of a search: those yet to be searched, and those that floats cannot decide."""
 
-from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-
-
-class Split(NamedTuple):
-    """A node of the tree. Its children are its path followed by "0" and by "1"."""
-
-    kind: Literal["input", "gate", "clause"]
-    number: int
-    """An input, a gate's column in the lowered circuit, or a clause."""
-    value: Fraction | None = None
-    """For an input: child 0 is at most this, and child 1 at least."""
-
-
-Tree = dict[str, Split]
-"""The splits by their paths, starting from "". A path that is not there is a leaf."""
 
 Cuts = tuple[tuple[int, int], ...]
 """Columns of gates, each with the side that was taken: 0 for off and 1 for on."""
@@ -27,6 +12,7 @@ class Part(NamedTuple):
     """A subtree that is yet to be searched."""
 
     path: str
+    """The side, "0" or "1", that was taken at each split."""
     box: np.ndarray
     cuts: Cuts
     ceilings: np.ndarray

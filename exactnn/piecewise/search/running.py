@@ -17,7 +17,7 @@ from exactnn.exact.rationals import float_below
 from exactnn.piecewise.search import records as r
 from exactnn.piecewise.search.descent import Descent, whole, work_at_once
 from exactnn.piecewise.search.goal import Goal, Record, better
-from exactnn.piecewise.search.parts import Leaf, Part, Tree
+from exactnn.piecewise.search.parts import Leaf, Part
 from exactnn.piecewise.search.reduction import Table
 from exactnn.piecewise.search.settling import Settlement, region_of
 from exactnn.piecewise.search.traversal import advance
@@ -41,7 +41,6 @@ class Method(NamedTuple):
     may_walk: bool
     postpones: bool
     clips: bool = True
-    records: bool = False
     ties: Fraction | None = None
     """The greatest value, if the search is for all leaves that may have it."""
 
@@ -87,7 +86,6 @@ def floor_of(goal: Goal, best: Record | None) -> float:
 @dataclass
 class Findings:
     best: Record | None = None
-    tree: Tree = field(default_factory=dict)
     leaves: list[Leaf] = field(default_factory=list)
     """In a search for ties, those that may hold one."""
     postponed: list[Part] = field(default_factory=list)
@@ -161,10 +159,8 @@ class _Runner:
         # A candidate is worth an exact test only if it promises more than rounding.
         wanted = cursor["estimate"] = floor + 1e-6 * abs(floor) if floor > -np.inf else floor
         cursor["handover"], cursor["nodes"] = found.handover, 0
-        status = self._descent.run(work_at_once(), self.is_due or search.method.records)
+        status = self._descent.run(work_at_once(), self.is_due)
         found.nodes += int(cursor["nodes"])
-        if search.method.records:
-            found.tree |= self._descent.new_split()
         if cursor["estimate"] > wanted and search.method.ties is None:
             found.best = search.goal.improved(found.best, self._descent.scratch.candidate)
         return status
@@ -195,8 +191,6 @@ class _Runner:
             settlement.run()
         finally:
             found.best = settlement.best
-        if method.records:
-            found.tree |= settlement.tree
 
     def _walk(self, part: Part) -> None:
         found, goal, start = self.found, self._search.goal, monotonic()
@@ -238,7 +232,6 @@ class SearchJob(Job[Task, Findings]):
     def absorb(self, found: Findings) -> bool:
         total = self.found
         total.best, total.handover = better(total.best, found.best), found.handover
-        total.tree |= found.tree
         total.leaves += found.leaves
         total.nodes += found.nodes
         floor = self.search.floor(total.best)

@@ -6,6 +6,7 @@ split fixes a gate for good, so it ends.
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import compress
 
 import numpy as np
 
@@ -18,9 +19,9 @@ from exactnn.lp.simplex import Outcome
 from exactnn.network.circuit import Gate
 from exactnn.piecewise.search import exact_program as program
 from exactnn.piecewise.search.exact_forms import Form, exact_system
-from exactnn.piecewise.search.exact_program import Line, Solver, quick_bound
+from exactnn.piecewise.search.exact_program import Line, Solver, quick_bounds
 from exactnn.piecewise.search.goal import Clause, Goal, Record, better
-from exactnn.piecewise.search.parts import Leaf, Split, Tree
+from exactnn.piecewise.search.parts import Leaf
 
 Sides = dict[int, int]
 """The side that was taken at each open gate, by its column."""
@@ -36,10 +37,10 @@ class Settlement:
 
     def __init__(self, goal: Goal, leaf: Leaf, best: Record | None, budget: Budget) -> None:
         self.best = best
-        self.tree: Tree = {}
         self._goal, self._leaf, self._budget = goal, leaf, budget
         circuit, cuts = goal.lowered, dict(leaf.part.cuts)
         self._system = exact_system(circuit, goal.sums, leaf.states, set(cuts), budget)
+        self._clauses = list(compress(goal.clauses, leaf.part.ceilings > -np.inf))
         self._inputs = circuit.input_count
         self._variables = {c: k for k, c in enumerate(self._system.opened, 1 + self._inputs)}
         self._level = 1 + self._inputs + len(self._variables)
@@ -66,14 +67,13 @@ class Settlement:
         }
 
         def is_no_news(margin: int) -> bool:
-            bound = quick_bound(self._system.forms[margin], gates, box)
-            is_attained = bound != 0 or margin not in self._goal.strict
-            return bound is not None and not self._goal.is_advanced_by(
-                self.best, bound, is_attained
+            is_strict = margin in self._goal.strict
+            return any(
+                not self._goal.is_advanced_by(self.best, bound, bound != 0 or not is_strict)
+                for bound in quick_bounds(self._system.forms[margin], gates, box)
             )
 
-        alive = np.flatnonzero(self._leaf.part.ceilings > -np.inf).tolist()
-        return all(any(map(is_no_news, self._goal.clauses[k].margins)) for k in alive)
+        return all(any(map(is_no_news, clause.margins)) for clause in self._clauses)
 
     def dive(self) -> None:
         """Take the best of the one cell that the leaf's guess lies in."""
@@ -83,26 +83,19 @@ class Settlement:
                 sides = {column: int(near[k] > 0) for column, k in self._variables.items()}
                 self._examine(Solver(None, self._budget), self._program(clause, sides), sides)
 
-    def run(self) -> "Settlement":
-        alive = np.flatnonzero(self._leaf.part.ceilings > -np.inf).tolist()
-        path = self._leaf.part.path
-        for number in alive[:-1]:
-            self.tree[path] = Split("clause", number)
-            self._search(self._goal.clauses[number], path + "1")
-            path += "0"
-        self._search(self._goal.clauses[alive[-1]], path)
-        return self
+    def run(self) -> None:
+        for clause in self._clauses:
+            self._search(clause)
 
-    def _search(self, clause: Clause, start: str) -> None:
+    def _search(self, clause: Clause) -> None:
         solver = Solver(self._near(clause), self._budget)
-        pending: list[tuple[str, Sides]] = [(start, {})]
+        pending: list[Sides] = [{}]
         while pending and not self._goal.is_settled_by(self.best):
             self._budget.check()
-            path, sides = pending.pop()
+            sides = pending.pop()
             if (split := self._examine(solver, self._program(clause, sides), sides)) is not None:
                 column, first = split
-                self.tree[path] = Split("gate", column)
-                pending += [(f"{path}{s}", sides | {column: s}) for s in (1 - first, first)]
+                pending += [sides | {column: side} for side in (1 - first, first)]
 
     def _near(self, clause: Clause) -> np.ndarray | None:
         """All variables at the leaf's guess, in floats."""

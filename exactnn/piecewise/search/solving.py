@@ -12,11 +12,12 @@ from exactnn.base.errors import OutOfTime
 from exactnn.piecewise.search import records as r
 from exactnn.piecewise.search.descent import tableau_size, tightened, whole
 from exactnn.piecewise.search.goal import Goal, Record
-from exactnn.piecewise.search.parts import Leaf, Part, Tree
+from exactnn.piecewise.search.parts import Leaf, Part
 from exactnn.piecewise.search.reduction import Table, outer_box, tabulate
 from exactnn.piecewise.search.running import Findings, Method, Search, SearchJob, floor_of
 from exactnn.piecewise.search.sampling import promising_point
 from exactnn.piecewise.search.settling import Settlement
+from exactnn.piecewise.search.tail import capped
 from exactnn.piecewise.search.traversal import advance
 from exactnn.piecewise.search.walking import is_walkable, walk
 from exactnn.runtime.jobs import Resources
@@ -31,6 +32,8 @@ HALVED_INPUTS = 8
 """With more inputs, halving one gains too little."""
 GATES_PER_INPUT = 3
 """A node with no more open gates than this has its gates split instead."""
+TAIL_GATES = 6
+"""So many last gates are walked on their own for a bound, in as many dimensions."""
 DENSE_CELLS = 2**20
 """A larger linear program is left to HiGHS, which keeps it sparse."""
 
@@ -42,25 +45,24 @@ class Answer(NamedTuple):
     best: Record | None
     ceiling: Fraction | float | None = None
     """If time ran out, a proved bound on the goal's value. None if the search got to its end."""
-    tree: Tree | None = None
-    nodes: int = 0
 
 
-def solve(
-    goal: Goal, resources: Resources, known: Record | None = None, records: bool = False
-) -> Answer:
-    """The best record of a goal, or the known one. ``records`` keeps the tree of splits."""
-    if not records and is_walkable(goal) and is_best_walked(goal):
+def solve(goal: Goal, resources: Resources, known: Record | None = None) -> Answer:
+    """The best record of a goal, or the known one."""
+    goal = capped(goal, TAIL_GATES)
+    if not goal.clauses:
+        return Answer(known)
+    if is_walkable(goal) and is_best_walked(goal):
         return _by_walking(goal, known, resources)
     try:
         table = tabulate(goal, outer_box(goal.box), resources.budget)
     except OutOfTime:
         return Answer(known, math.inf)
     if table is not None:
-        return _by_bounds(goal, table, known, resources, records)
-    if not records and is_walkable(goal) and is_walked_for_want_of_bounds(goal):
+        return _by_bounds(goal, table, known, resources)
+    if is_walkable(goal) and is_walked_for_want_of_bounds(goal):
         return _by_walking(goal, known, resources)
-    return _by_exact_programs(goal, known, resources.budget, records)
+    return _by_exact_programs(goal, known, resources.budget)
 
 
 def free_inputs(goal: Goal) -> int:
@@ -103,9 +105,7 @@ def _ceiling(best: Record | None, parts: list[Part]) -> Fraction | float:
     return ceiling if best is None else max(ceiling, best.value)
 
 
-def _by_bounds(
-    goal: Goal, rough: Table, best: Record | None, resources: Resources, records: bool
-) -> Answer:
+def _by_bounds(goal: Goal, rough: Table, best: Record | None, resources: Resources) -> Answer:
     if whole(rough).ceiling >= floor_of(goal, best):
         best = _sampled(goal, rough, best)
     try:
@@ -118,10 +118,8 @@ def _by_bounds(
     except OutOfTime:
         return Answer(best, _ceiling(best, [whole(rough)]))
     if table is None:
-        return Answer(best, tree={} if records else None)
+        return Answer(best)
     method = method_for(goal, table)
-    if records:
-        method = method._replace(may_walk=False, clips=False, records=True)
     job = SearchJob(Search(goal, table, method), Findings(best))
     # Bounds on a deep network can cost more than all its regions, so they get no longer than those.
     patience = math.inf
@@ -131,14 +129,13 @@ def _by_bounds(
     best, is_done = job.found.best, not left
     if left and not resources.budget.expired:
         best, is_done = walk(goal, goal.domain, best, resources)
-    ceiling = None if is_done else _ceiling(best, left)
-    return Answer(best, ceiling, job.found.tree if records else None, job.found.nodes)
+    return Answer(best, None if is_done else _ceiling(best, left))
 
 
 def _walking_seconds(goal: Goal, table: Table) -> float:
     """On the high side, since trained networks crowd their regions into the domain."""
     inputs = goal.box.dimension
-    faces = 2**inputs if goal.is_satisfied_at_zero else 1
+    faces = 1 if goal.lowered.is_continuous else 2**inputs
     return 0.1 + 1e-5 * _most_regions(table.root.gates, inputs) * faces
 
 
@@ -190,7 +187,7 @@ def _window(box: np.ndarray, reach: float) -> np.ndarray:
     return np.where(np.isfinite(box), box, near + [[-reach], [reach]] * (1 + np.abs(near)))
 
 
-def _by_exact_programs(goal: Goal, best: Record | None, budget: Budget, records: bool) -> Answer:
+def _by_exact_programs(goal: Goal, best: Record | None, budget: Budget) -> Answer:
     leaf, settlement = unbounded_leaf(goal), None
     try:
         for reach in (1.0, 1e6):  # The best point far out is likely to be in an unbounded cell.
@@ -202,4 +199,4 @@ def _by_exact_programs(goal: Goal, best: Record | None, budget: Budget, records:
         settlement.run()
     except OutOfTime:
         return Answer(best if settlement is None else settlement.best, math.inf)
-    return Answer(settlement.best, tree=settlement.tree if records else None)
+    return Answer(settlement.best)

@@ -60,7 +60,7 @@ def _walked(
 ) -> tuple[Polyhedron, ...]:
     parts: list[Polyhedron] = []
     for region in regions:
-        summit = Summit(objective_circuit(goal), region, value)
+        summit = Summit(objective_circuit(goal), region, resources.budget, value, one=False)
         summit.run(resources)
         parts += summit.parts
     return largest_parts(parts)

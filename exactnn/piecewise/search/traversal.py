@@ -3,7 +3,7 @@
 import numpy as np
 
 from exactnn.piecewise.search import records as r
-from exactnn.piecewise.search.branching import choose_gate, choose_input
+from exactnn.piecewise.search.branching import choose_gate, choose_input, guiding_row
 from exactnn.piecewise.search.clauses import (
     bound_clauses,
     estimate_at,
@@ -95,8 +95,9 @@ def _bound(stack: Stack, scratch: Scratch) -> int:
     cursor["was_tied"] = excess < _TIED * node.rows[margin]["slack"]
     axis = side = -1
     if level["halvings"] > 0:
-        row_maximum(node, node.box, margin, 1.0, scratch.form)
-        axis = choose_input(node, margin, scratch)
+        guide = guiding_row(node, clause, margin)
+        row_maximum(node, node.box, guide, 1.0, scratch.form)
+        axis = choose_input(node, guide, scratch)
         side = int(scratch.form[1 + axis] > 0)
         for k in range(node.box.shape[1]):
             scratch.point[1 + k] = node.box[int(scratch.form[1 + k] > 0), k]

@@ -1,7 +1,12 @@
 """Handing a goal to the cell engine, which is quicker than any bound on few, small regions."""
 
 from dataclasses import replace
+from fractions import Fraction
 
+import numpy as np
+
+from exactnn.base.errors import OutOfTime
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit, Sums
@@ -9,10 +14,14 @@ from exactnn.piecewise.ascent import Ascent, Peak, Summit
 from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.cells import Cells
 from exactnn.piecewise.engine.running import WalkJob
+from exactnn.piecewise.engine.sign_vectors import unpacked
 from exactnn.piecewise.engine.tasks import Task
 from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.search.goal import Clause, Goal, Record, better
 from exactnn.runtime.jobs import Resources, run_job
+
+_FEW_WEAK_MARGINS = 12
+"""More would cut the cells into more parts than they have faces."""
 
 
 def is_walkable(goal: Goal) -> bool:
@@ -34,7 +43,7 @@ def walk(
         return _climb(goal, region, best, resources)
     for clause in goal.clauses:
         hunt = _Hunt(goal, clause, region)
-        if run_job(hunt, [Task()], replace(resources, checkpoint=None)):
+        if not _ends(hunt, replace(resources, checkpoint=None)):
             return None, False
         if hunt.point is not None:
             return goal.record_at(hunt.point), True
@@ -47,32 +56,57 @@ def _climb(
     circuit = objective_circuit(goal)
     is_closed = circuit.is_continuous and not region.strict
     known = Peak(best.value, best.point) if best and best.is_attained else None
-    ascent = Ascent(circuit, region, known)
-    is_done, peak = not run_job(ascent, [Task()], resources), ascent.best
+    ascent = Ascent(circuit, region, resources.budget, known, goal.cap)
+    is_done, peak = _ends(ascent, resources), ascent.best
     if peak is None or peak is known:
         return best, is_done
     found = Record(peak.value, peak.point, is_closed, peak.ray)
     if is_done and not is_closed and peak.ray is None:
         # The supremum was taken over closures, so it remains to see whether any point has it.
-        summit = Summit(circuit, region, peak.value)
-        is_done = not run_job(summit, [Task()], replace(resources, checkpoint=None))
+        summit = Summit(circuit, region, resources.budget, peak.value, one=True)
+        is_done = _ends(summit, replace(resources, checkpoint=None))
         if summit.parts and (point := summit.parts[0].interior_point) is not None:
-            found, is_done = Record(peak.value, point), True
+            found = Record(peak.value, point)
     return better(best, found), is_done
 
 
+def _ends(job: WalkJob, resources: Resources) -> bool:
+    """Run a walk. False if time ran out."""
+    try:
+        return not run_job(job, [Task()], resources)
+    except OutOfTime:
+        return False
+
+
 class _Hunt(WalkJob):
-    """Walks the cells that meet a clause, and stops at the first."""
+    """Walks the cells that meet a clause, and stops at the first.
+
+    A weak margin may be met on a cell's border alone. Walking the borders as faces of their own
+    costs twice as much for each input, so closed cells are cut along it and kept on both sides.
+    """
 
     def __init__(self, goal: Goal, clause: Clause, region: Polyhedron) -> None:
-        first, margins = goal.lowered.starts[-1], list(clause.margins)
-        circuit = goal.lowered.with_stage(Sums(goal.sums.sources, goal.sums.weights[margins]))
-        banned = {first + k: "-0" if m in goal.strict else "-" for k, m in enumerate(margins)}
-        # An open set that is not empty meets a cell of full dimension.
-        is_open = circuit.is_continuous and goal.strict.issuperset(margins)
-        super().__init__(Walk(circuit, region, faces=not is_open, banned=banned), r.KEEP_GENERATORS)
+        margins = sorted(clause.margins, key=goal.strict.__contains__)
+        weak = len(set(margins) - goal.strict)
+        sums = Sums(goal.sums.sources, goal.sums.weights[margins])
+        circuit = replace(goal.lowered.with_stage(sums), outputs=sums)
+        columns = range(*circuit.starts[-2:])
+        faces = not circuit.is_continuous or weak > _FEW_WEAK_MARGINS
+        banned = dict.fromkeys(columns[weak:], "-0") | dict.fromkeys(columns[: weak * faces], "-")
+        walk = Walk(circuit, region, faces=faces, banned=banned, objective="ties")
+        super().__init__(walk, r.KEEP_GENERATORS)
+        self.floor = walk.scaled_floor(Fraction(0))
         self.point: Vector | None = None
+        self._columns, self._strict = columns, 2 ** len(margins) - 2**weak
 
     def take(self, cells: Cells) -> bool:
-        self.point = cells.polyhedron(0).interior_point
-        return True
+        # No margin crosses a leaf, so all are met on a face of it, which has a vertex.
+        signs, ends = cells.generators.signs, cells.generators.ends
+        negative = unpacked(signs[:, r.NEGATIVE])[:, self.walk.shift + np.array(self._columns)]
+        vertices = np.flatnonzero(~negative.any(axis=1) & unpacked(signs[:, r.POSITIVE, :1])[:, 0])
+        for index in np.unique(ends.searchsorted(vertices, "right")).tolist():
+            rows = [primitive(cells.form(index, column)) for column in self._columns]
+            self.point = cells.polyhedron(index).cut(rows, self._strict).interior_point
+            if self.point is not None:
+                return True
+        return False

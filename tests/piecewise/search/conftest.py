@@ -6,6 +6,7 @@ from exactnn.runtime.kernels import Kernel
 _NO_WALK = {"WALKED_INPUTS": -1}
 METHODS = {
     "walk": {},
+    "tail": {"TAIL_GATES": 2},
     "inputs": {"FEW_REGIONS": 0, "PLANE": 0, "GATES_PER_INPUT": 0},
     "gates": _NO_WALK | {"HALVED_INPUTS": 0},
     "uncompiled": _NO_WALK | {"GATES_PER_INPUT": 1},

@@ -1,4 +1,4 @@
-"""Verdicts on published cases, counterexamples, and the record of a search."""
+"""Verdicts on published cases, and counterexamples."""
 
 import csv
 import pickle
@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.optimize import linprog
 
 import exactnn as xn
 from benchmarks import workloads
@@ -108,66 +107,3 @@ def test_many_clauses_and_many_boxes():
 def test_a_property_that_does_not_fit_is_refused(arguments, message):
     with pytest.raises(xn.InputError, match=message):
         xn.verify(xn.Network.from_expression(arguments[0]), arguments[1])
-
-
-def leaves_of(splits, box, clauses):
-    """The box, the cuts and the clauses of each leaf, read as docs/pruning.md says."""
-    pending, seen = [("", box.ranges, {}, set(clauses))], set()
-    while pending:
-        path, ranges, cuts, alive = pending.pop()
-        if path not in splits:
-            yield ranges, cuts, alive
-            continue
-        seen.add(path)
-        kind, index, value = splits[path]
-        for side in (0, 1):
-            child = [list(ends) for ends in ranges]
-            if kind == "input":
-                assert child[index][0] < value < child[index][1]
-                child[index][1 - side] = value
-            assert kind != "gate" or index not in cuts
-            kept = alive if kind != "clause" else alive & {index} if side else alive - {index}
-            pending.append(
-                (path + str(side), child, cuts | {index: side} if kind == "gate" else cuts, kept)
-            )
-    assert seen == set(splits)
-
-
-def relaxed_maximum(layers, ranges, cuts, output):
-    """Of the triangle relaxation, with each sum's bounds by linear programs."""
-    size = len(ranges) + sum(len(bias) for _, bias in layers[:-1])
-    rows, units = [], np.eye(size + 1)
-
-    def greatest(form):
-        A = np.array(rows).reshape(-1, size + 1)
-        bounds = [*ranges, *[(0, None)] * (size - len(ranges))]
-        found = linprog(-form[1:], -A[:, 1:], A[:, 0], bounds=bounds)
-        return -np.inf if found.status == 2 else form[0] - found.fun
-
-    values, column = units[1 : 1 + len(ranges)], 1 + len(ranges)
-    for weights, bias in layers[:-1]:
-        for total in weights @ values + np.outer(bias, units[0]):
-            low, high, value = -greatest(-total), greatest(total), units[column]
-            if high == -np.inf:
-                return high
-            if (side := cuts.get(column, 1 if low >= 0 else 0 if high <= 0 else None)) is None:
-                rows += [value - total, high * (total - low * units[0]) - (high - low) * value]
-            else:
-                rows += [value - total, side * total - value]
-            column += 1
-        values = units[column - len(bias) : column]
-    return greatest(layers[-1][0][output] @ values + layers[-1][1][output] * units[0])
-
-
-@pytest.mark.parametrize(("inputs", "kind"), [(2, "input"), (9, "gate")])
-def test_each_leaf_of_the_recorded_tree_is_refuted_by_its_relaxation(inputs, kind, compiled):
-    layers, box = workloads.floats((inputs, 7, 5, 2), seed=2), xn.Box([(-1, 1)] * inputs)
-    net = xn.Network.from_layers(layers)
-    tops = [xn.maximize(net, box, output=k).value for k in range(2)]
-    claim = xn.Property.never(f"y0 > {tops[0]} or y1 > {tops[1]}", box)
-    assert xn.verify(net, claim).trees is None
-    ((case, clauses, splits),) = xn.verify(net, claim, record=True, workers=2).trees
-    assert case == 0 and kind in {split.kind for split in splits.values()}
-    assert any(relaxed_maximum(layers, box.ranges, {}, k) > tops[k] + 1e-3 for k in clauses)
-    for ranges, cuts, alive in leaves_of(splits, box, clauses):
-        assert all(relaxed_maximum(layers, ranges, cuts, k) <= tops[k] + 1e-7 for k in alive)
