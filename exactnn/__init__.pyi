@@ -71,9 +71,10 @@ from .piecewise.distance import ClassDistance as ClassDistance
 from .piecewise.distance import class_distance as class_distance
 from .piecewise.flip import Flip as Flip
 from .piecewise.flip import smallest_flip as smallest_flip
+from .piecewise.levels.decisions import DecisionRegions as DecisionRegions
+from .piecewise.levels.decisions import decision_region as decision_region
+from .piecewise.levels.decisions import decision_regions as decision_regions
 from .piecewise.levels.faces import count_faces as count_faces
-from .piecewise.levels.level_set import decision_region as decision_region
-from .piecewise.levels.level_set import decision_regions as decision_regions
 from .piecewise.levels.level_set import level_set as level_set
 from .piecewise.levels.result import LevelSet as LevelSet
 from .piecewise.linear.formula import to_piecewise as to_piecewise

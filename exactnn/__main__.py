@@ -1,8 +1,17 @@
-"""``python -m exactnn``."""
+"""The process: ``exactnn`` and ``python -m exactnn``."""
 
+import signal
 import sys
 
-from exactnn.cli.main import main
+
+def run() -> int:
+    # Before and after the command there is nothing to tidy, so Ctrl-C may end the process at once.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from exactnn.cli.main import main
+
+    return main()
+
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run())

@@ -154,7 +154,7 @@ JOBS = [
     Job("compose", Models, 10_000, "weights", lambda double, net: xn.compose(double, net),
         _gives(2), "build compose {double_file} {net_file} --out={out}", _wrote(_gives(2))),
     Job("scale", Weights, 10_000, "weights", lambda net: xn.scale(net, 3, 1), _gives(3, 1),
-        "build scale {net_file} --by=3 --shift=1 --out={out}", _wrote(_gives(3, 1))),
+        "build scale {net_file} --factor=3 --shift=1 --out={out}", _wrote(_gives(3, 1))),
     Job("flatten", Models, 10_000, "weights", lambda skipping: xn.flatten(skipping), _gives(1, 1),
         "build flatten {skipping_file} --out={out}", _wrote(_gives(1, 1))),
     Job("round_weights", Weights, 3_000, "weights",

@@ -1,4 +1,4 @@
-"""Reading ``--box`` and ``--where``."""
+"""Reading ranges, ``--box`` and ``--where``."""
 
 from __future__ import annotations
 
@@ -9,8 +9,13 @@ import exactnn as xn
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, parse_number
+from exactnn.cli.parameters import Parsed
+from exactnn.cli.printing import note
 
 Range = tuple[Fraction | None, Fraction | None]
+
+_FORM = "write LOW:HIGH, as in -1:1"
+_ENDLESS = ("", "inf", "+inf")
 
 
 def read_domain(
@@ -40,17 +45,31 @@ def parse_ranges(text: str, count: int) -> list[Range]:
     ranges = [_parse_range(part) for part in text.split(",")]
     if len(ranges) not in (1, count):
         raise InputError(f"there are {len(ranges)} ranges for {count} inputs")
+    if len(ranges) == 2 and ":" not in text:
+        note(f"{excerpt(text)} fixes two values; for the range between them {_FORM}")
     return ranges * count if len(ranges) == 1 else ranges
 
 
 def _parse_range(text: str) -> Range:
     ends = [end.strip() for end in text.split(":")]
     if len(ends) > 2 or ends == [""]:
-        raise InputError(f"{excerpt(text)} is not a range: write LOW:HIGH")
-    if len(ends) == 1:
-        return parse_number(text), parse_number(text)
-    low = None if ends[0].lower() in ("", "-inf") else parse_number(ends[0])
-    high = None if ends[1].lower() in ("", "inf", "+inf") else parse_number(ends[1])
+        raise InputError(f"{excerpt(text)} is not a range: {_FORM}")
+    is_range = len(ends) == 2
+    try:
+        low = None if is_range and ends[0].lower() in ("", "-inf") else parse_number(ends[0])
+        high = None if is_range and ends[1].lower() in _ENDLESS else parse_number(ends[-1])
+    except InputError as error:
+        raise InputError(f"{error}: {_FORM}") from error
     if low is not None and high is not None and low > high:
         raise InputError(f"the range {excerpt(text)} has its low end above its high end")
     return low, high
+
+
+def _parse_bounded_range(text: str) -> Range:
+    ends = _parse_range(text)
+    if ":" not in text or None in ends:
+        raise InputError(f"{excerpt(text)} needs both ends: {_FORM}")
+    return ends
+
+
+BOUNDED_RANGE = Parsed("range", _parse_bounded_range)

@@ -1,7 +1,6 @@
 """The options that make a domain finite."""
 
 import functools
-import os
 from fractions import Fraction
 from typing import Any
 
@@ -11,6 +10,7 @@ import exactnn as xn
 from exactnn.base.files import located
 from exactnn.cli.options import Command
 from exactnn.cli.parameters import NUMBER
+from exactnn.cli.tables import read_points
 
 
 def finite_options(command: Command) -> Command:
@@ -31,7 +31,7 @@ def finite_options(command: Command) -> Command:
         if points is not None:
             if grid is not None or domain is not None:
                 raise click.UsageError("--points goes with none of --grid, --box and --where")
-            domain = _read_points(points, given["net"].input_names)
+            domain = xn.Points(read_points(points, given["net"].input_names))
         elif grid is not None:
             if domain is None:
                 raise click.UsageError("--grid needs a bounded domain: give --box or --where")
@@ -40,11 +40,3 @@ def finite_options(command: Command) -> Command:
         return command(domain=domain, **given)
 
     return with_points
-
-
-def _read_points(path: str, names: tuple[str, ...]) -> "xn.Points":
-    """Columns that are named as the inputs may come in any order."""
-    table = xn.load_table(os.path.expanduser(path), label=[])
-    if sorted(table.columns) == sorted(names):
-        return xn.Points(table.inputs[:, [table.columns.index(name) for name in names]])
-    return xn.Points(table.inputs)

@@ -1,6 +1,7 @@
 """The ``exactnn`` group, which imports only the command that is asked for."""
 
 import ast
+import difflib
 import importlib
 import pkgutil
 from importlib import resources
@@ -24,6 +25,19 @@ class LazyGroup(click.Group):
         command = importlib.import_module(f"{commands.__name__}.{_module(cmd_name)}").command
         command.name = cmd_name
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names, typed = self.list_commands(ctx), args[0]
+        if typed not in names and not typed.startswith("-"):
+            # Python's names begin or end with the command's, as maximize and count_regions do.
+            near = [name for name in names if typed.startswith(name) or typed.endswith(name)]
+            near = near or difflib.get_close_matches(typed, names, n=1, cutoff=0.7)
+            hint = f" Did you mean {near[0]!r}?" if near else ""
+            ctx.fail(f"No such command {typed!r}.{hint}")
+        ctx.meta["typed"] = args[1:]
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))

@@ -15,27 +15,37 @@ class Terminated(KeyboardInterrupt):
     """SIGTERM, as an exception, so that drafts are removed and checkpoints saved."""
 
 
-def _terminate(*_: object) -> None:
-    raise Terminated
+_RAISED = {signal.SIGINT: KeyboardInterrupt, signal.SIGTERM: Terminated}
 
 
 @contextmanager
 def interruptible() -> Iterator[None]:
+    """Each signal leaves as its exception, whatever a library makes of that on the way."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
+    received: list[signal.Signals] = []
+
+    def stop(number: int, _: object) -> None:
+        received.append(signal.Signals(number))
+        raise _RAISED[received[-1]]
 
     def raise_again(lost: Any) -> None:
         # Python drops an exception raised in a finalizer or in a callback from C, such as numba's.
-        if not issubclass(lost.exc_type, KeyboardInterrupt):
+        if not (received and issubclass(lost.exc_type, KeyboardInterrupt)):
             return old_hook(lost)
-        number = signal.SIGTERM if lost.exc_type is Terminated else signal.SIGINT
-        threading.Timer(_RETRY_SECONDS, _thread.interrupt_main, [number]).start()
+        threading.Timer(_RETRY_SECONDS, _thread.interrupt_main, [received[-1]]).start()
 
     old_hook, sys.unraisablehook = sys.unraisablehook, raise_again
-    old_handler = signal.signal(signal.SIGTERM, _terminate)
+    heeded = [number for number in _RAISED if signal.getsignal(number) != signal.SIG_IGN]
+    old_handlers = {number: signal.signal(number, stop) for number in heeded}
     try:
         yield
+    except Exception as error:
+        if received:  # An interrupted import of a C extension comes out as an ImportError.
+            raise _RAISED[received[0]] from error
+        raise
     finally:
         sys.unraisablehook = old_hook
-        signal.signal(signal.SIGTERM, old_handler)
+        for number, handler in old_handlers.items():
+            signal.signal(number, handler)

@@ -1,9 +1,8 @@
-"""The options that say how a network's file is read, and saving with a word on any rounding."""
+"""The options that say how a network's file is read."""
 
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,9 @@ import click
 import exactnn as xn
 from exactnn.base.errors import InputError
 from exactnn.base.files import parse_json
-from exactnn.cli.parameters import WIDTHS, Parsed
-from exactnn.cli.printing import note
+from exactnn.base.numerals import excerpt
+from exactnn.cli.parameters import NAMES, WIDTHS, Parsed
 
-_NAMES = Parsed("names", lambda text: [name.strip() for name in text.split(",")])
 _ACTIVATION = Parsed("kind", lambda text: parse_json(text) if "{" in text else text)
 
 _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
@@ -28,7 +26,7 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
         {"type": _ACTIVATION},
         "State dict or .npz: the hidden units, if not relu.",
     ),
-    "layers": ("--layer-order", {"type": _NAMES}, "State dict: its layers in order, as fc1,out."),
+    "layers": ("--layers", {"type": NAMES}, "State dict: its layers in order, as fc1,out."),
     "transposed": ("--transposed", {"flag_value": True}, ".npz: weights are inputs by outputs."),
 }
 """For each option of ``xn.load``: its flag, what click needs to know, and its help."""
@@ -45,19 +43,14 @@ def load_networks(files: Sequence[str], arguments: dict[str, Any]) -> list[xn.Ne
     """Each option goes to the files whose format has it, and must go to at least one."""
     given = {name: arguments.pop(f"load_{name}") for name in _OPTIONS}
     given = {name: value for name, value in given.items() if value is not None}
-    paths = [os.path.expanduser(file) for file in files]
+    for file in files:
+        if not (Path(file).suffix[1:].isalpha() or os.path.exists(file)):
+            raise InputError(f"there is no file {excerpt(file)}: give an expression as --expr=TEXT")
     if not given:
-        return [xn.load(path) for path in paths]
+        return [xn.load(file) for file in files]
     from exactnn.formats.files import options_of
 
-    taken = [given.keys() & options_of(path) for path in paths]
+    taken = [given.keys() & options_of(file) for file in files]
     for name in given.keys() - set().union(*taken):
         raise InputError(f"{_OPTIONS[name][0]} does not apply to {' or '.join(files) or '--expr'}")
-    return [xn.load(path, **{k: given[k] for k in names}) for path, names in zip(paths, taken)]
-
-
-def save_network(network: xn.Network, path: Path, **options: Any) -> None:
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        xn.save(network, path, **options)
-    for warning in caught:
-        note(f"{path}: {warning.message}")
+    return [xn.load(file, **{k: given[k] for k in names}) for file, names in zip(files, taken)]

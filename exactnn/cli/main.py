@@ -3,7 +3,9 @@
 import io
 import logging
 import os
+import re
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -19,8 +21,8 @@ from exactnn.cli.status import Status
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, by default on ``sys.argv``, and return its exit status."""
     try:
-        with _log_to_stderr(), interruptible():
-            return _run(list(sys.argv[1:] if arguments is None else arguments))
+        with interruptible(), _notes_to_stderr():
+            return _run(list(map(_with_home, sys.argv[1:] if arguments is None else arguments)))
     except InvalidCertificate as error:
         return _fail(str(error), Status.CLAIM_FALSE)
     except LimitError as error:
@@ -38,6 +40,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = error.filename or "cannot write the output"
         return _fail(f"{place}: {error.strerror or error}", Status.BAD_INPUT)
+
+
+def _with_home(argument: str) -> str:
+    """Shells leave the ~ of --plot=~/a.png alone."""
+    found = re.fullmatch(r"(--[\w-]+=|)(~[/\\].*)", argument)
+    return found[1] + os.path.expanduser(found[2]) if found else argument
 
 
 def _run(arguments: list[str]) -> int:
@@ -72,13 +80,17 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def _log_to_stderr() -> Iterator[None]:
+def _notes_to_stderr() -> Iterator[None]:
+    """What the library logs, and its warnings, as lines that name no source file."""
     logger = logging.getLogger("exactnn")
     handler, level = _Notes(), logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("always", module="exactnn")
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            yield
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)

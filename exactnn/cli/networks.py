@@ -6,22 +6,22 @@ from typing import Any
 
 import click
 
-from exactnn.cli.loading import save_network
+import exactnn as xn
 from exactnn.cli.options import Command, json_option
-from exactnn.cli.parameters import output_file
+from exactnn.cli.parameters import NETWORK_FILE
 from exactnn.cli.printing import show_json
 
 
 def makes_network(command: Command) -> Command:
     """``--out`` and ``--json`` for a command that returns a network. It stands lowest."""
 
-    @click.option("--out", type=output_file(), help="Save the network; the extension says how.")
+    @click.option("--out", type=NETWORK_FILE, help="Save the network; the extension says how.")
     @json_option
     @functools.wraps(command)
     def with_result(out: Path | None, as_json: bool, **given: Any) -> None:
         network = command(**given)
         if out is not None:
-            save_network(network, out)
+            xn.save(network, out)
         if as_json:
             show_json(network.to_json())
         else:

@@ -14,10 +14,9 @@ from exactnn.cli import options
 from exactnn.cli.claims import EXPECTED, Claim, attained_at, has_value
 from exactnn.cli.finite import finite_options
 from exactnn.cli.parameters import POINT
-from exactnn.cli.printing import save_plot, show_json, show_notes
-from exactnn.cli.resources import checkpoint_option, workers_options
+from exactnn.cli.printing import save_plot, save_proof, show_json, show_notes
+from exactnn.cli.resources import checkpoint_option, walk_options
 from exactnn.cli.status import Status
-from exactnn.cli.verdicts import save_proof
 from exactnn.geometry.descriptions import conditions
 
 _HELP = """Find the exact {sense} of an output and where it is attained, or show that there is none.
@@ -43,9 +42,7 @@ def optimum_command(sense: Literal["maximum", "minimum"]) -> click.Command:
     @click.option("--at", type=POINT, help="Check that it is attained at this point: 1,1/2.")
     @options.certificate_option
     @options.plot_option
-    @options.json_option
-    @options.timeout_option
-    @workers_options
+    @walk_options
     @checkpoint_option
     def command(
         net: xn.Network,

@@ -16,11 +16,13 @@ import click
 import exactnn as xn
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
+from exactnn.base.numerals import excerpt
 from exactnn.cli.domains import read_domain
 from exactnn.cli.loading import load_networks, load_options
-from exactnn.cli.parameters import SECONDS, output_file, parse_point
+from exactnn.cli.parameters import NAMES, SECONDS, output_file, parse_point
 
 Command = Callable[..., Any]
+Names = Sequence[str] | None
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON, with exact numbers as strings."
@@ -41,7 +43,7 @@ def network_options(command: Command) -> Command:
 
 
 def two_networks_options(command: Command) -> Command:
-    """Two of NET and ``--expr``, passed as ``net`` and ``other``. Files come first."""
+    """Two of NET and ``--expr``, passed as ``net`` and ``other`` in the order typed."""
     return _networks_options(command, ["net", "other"], "[NET] [NET]")
 
 
@@ -57,42 +59,52 @@ def _networks_options(command: Command, keys: Sequence[str], usage: str) -> Comm
     @click.option(
         "--inputs",
         "input_names",
-        metavar="NAMES",
+        type=NAMES,
         help="The inputs of --expr in order, as x,y,z. By default its names, sorted.",
     )
     @load_options
     @functools.wraps(command)
     def with_networks(
-        files: Sequence[str], expressions: Sequence[str], input_names: str | None, **given: Any
+        files: Sequence[str], expressions: Sequence[str], input_names: Names, **given: Any
     ) -> Any:
         count = len(files) + len(expressions)
         if count != len(keys):
             wanted = "one network" if len(keys) == 1 else "two networks"
-            found = f", not {count}" if count else ""
+            listed = ", ".join(map(excerpt, [*files, *expressions]))
+            found = f", not {count} ({listed})" if count else ""
             raise click.UsageError(f"give {wanted}{found}: a file, or --expr=TEXT")
         if input_names is not None and not expressions:
             raise click.UsageError("--inputs goes with --expr")
         nets = load_networks(files, given)
         with located("--expr"):
             nets += _read_expressions(expressions, input_names, nets)
+        if files and expressions and _is_typed_after_expr(files[0]):
+            nets.reverse()
         return command(**dict(zip(keys, nets)), **given)
 
     return with_networks
 
 
+def _is_typed_after_expr(file: str) -> bool:
+    """click does not keep the order between options and arguments."""
+    typed = click.get_current_context().meta.get("typed", [file])
+    return any(word.partition("=")[0] == "--expr" for word in typed[: typed.index(file)])
+
+
 def _read_expressions(
-    texts: Sequence[str], input_names: str | None, loaded: Sequence[xn.Network]
+    texts: Sequence[str], input_names: Names, loaded: Sequence[xn.Network]
 ) -> list[xn.Network]:
     """Networks that are compared share their inputs, even if one of them ignores some."""
+    from exactnn.network.names import natural_order
+
     if input_names is not None:
-        names = [name.strip() for name in input_names.split(",")]
-        return [xn.Network.from_expression(text, inputs=names) for text in texts]
+        return [xn.Network.from_expression(text, inputs=input_names) for text in texts]
     nets = [xn.Network.from_expression(text) for text in texts]
     used = {name for net in nets for name in net.input_names}
     if loaded and used <= set(loaded[0].input_names):
-        shared = loaded[0].input_names
+        shared = list(loaded[0].input_names)
     elif len(nets) > 1:
-        shared = xn.Network.from_expression("+".join(["0", *used])).input_names
+        shared = natural_order(used)
     else:
         return nets
     return [xn.Network.from_expression(text, inputs=shared) for text in texts]

@@ -41,11 +41,11 @@ class Parsed(click.ParamType):
     """A value that a function reads from text, raising InputError if it cannot."""
 
     def __init__(self, name: str, parse: Any) -> None:
-        self.name, self._parse = name, parse
+        self.name, self.parse = name, parse
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
-            return self._parse(value) if isinstance(value, str) else value
+            return self.parse(value) if isinstance(value, str) else value
         except InputError as error:
             self.fail(str(error), param, ctx)
 
@@ -54,19 +54,33 @@ NUMBER = Parsed("number", parse_number)
 POINT = Parsed("point", parse_point)
 SECONDS = Parsed("seconds", _parse_seconds)
 WIDTHS = Parsed("widths", _parse_widths)
+NAMES = Parsed("names", lambda text: [name.strip() for name in text.split(",")])
 
 
 def output_file(*suffixes: str) -> Parsed:
     """A file to write, with one of the suffixes if any are given. Checked before the work."""
 
     def parse(text: str) -> Path:
-        path = Path(os.path.expanduser(text))  # Shells leave the ~ of --plot=~/a.png alone.
+        path = Path(text)
         if suffixes and path.suffix.lower() not in suffixes:
             raise InputError(f"{excerpt(text)} must end in one of {', '.join(suffixes)}")
         if os.path.isdir(path):
             raise InputError(f"{excerpt(text)} is a folder")
         if not os.path.isdir(path.parent):
             raise InputError(f"there is no folder {path.parent}")
+        is_device = os.path.exists(path) and not os.path.isfile(path)
+        if not os.access(path if is_device else path.parent, os.W_OK):
+            raise InputError(f"cannot write {path}: permission denied")
         return path
 
     return Parsed("file", parse)
+
+
+def _parse_network_file(text: str) -> Path:
+    from exactnn.formats.files import FORMATS
+
+    return output_file(*FORMATS).parse(text)
+
+
+NETWORK_FILE = Parsed("file", _parse_network_file)
+"""A file to save a network in."""

@@ -10,8 +10,10 @@ from typing import Any
 import click
 
 import exactnn as xn
+from exactnn.base.budget import Budget
 from exactnn.base.files import write_json
 from exactnn.base.result import Json, Result
+from exactnn.cli.status import Status
 
 
 def show(result: Result, as_json: bool) -> None:
@@ -20,6 +22,12 @@ def show(result: Result, as_json: bool) -> None:
         show_json(result.to_json())
     else:
         click.echo(str(result))
+
+
+def announce(verdict: Any, as_json: bool) -> Status:
+    """Print a verdict, and give the exit status that goes with it."""
+    show(verdict, as_json)
+    return Status.ANSWERED if verdict else Status.CLAIM_FALSE
 
 
 def show_json(data: Json) -> None:
@@ -48,6 +56,16 @@ def save_certificate(result: Any, path: Path | None) -> None:
         note(f"this answer has no certificate, so {path} was not written")
     else:
         write_json(certificate, path)
+
+
+def save_proof(result: Any, path: Path | None, budget: Budget) -> None:
+    """The same for an answer about networks, whose proof is built in the time that is left."""
+    if path is not None:
+        from exactnn.piecewise.proving.certify import has_certificate
+
+        if has_certificate(result):
+            xn.certify(result, timeout=budget.remaining, progress=True)
+        save_certificate(result, path)
 
 
 def save_plot(path: Path | None, picture: str, *subject: Any, **style: Any) -> None:

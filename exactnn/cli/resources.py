@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from exactnn.base.errors import InputError, require
-from exactnn.cli.options import Command
+from exactnn.cli.options import Command, json_option, timeout_option
 from exactnn.cli.parameters import output_file
 
 MAX_WORKERS = 4096
@@ -22,9 +22,11 @@ checkpoint_option = click.option(
 )
 
 
-def workers_options(command: Command) -> Command:
-    """``--workers`` and ``--scheduler``, passed as ``workers`` and ``executor``."""
+def walk_options(command: Command) -> Command:
+    """``--json``, and then what a long call takes: ``timeout``, ``workers`` and ``executor``."""
 
+    @json_option
+    @timeout_option
     @click.option(
         "--workers",
         type=click.IntRange(1, MAX_WORKERS),

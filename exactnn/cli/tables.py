@@ -8,6 +8,12 @@ from typing import Any
 
 import click
 
+import exactnn as xn
+from exactnn.base.errors import InputError
+from exactnn.base.numerals import excerpt
+from exactnn.base.wording import counted
+from exactnn.cli.options import Command
+
 _OPTIONS = (
     click.option(
         "--label",
@@ -35,7 +41,7 @@ _OPTIONS = (
 )
 
 
-def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def table_options(command: Command) -> Command:
     """Add the options. The command gets ``read_table``, which takes a path and gives a Table."""
 
     @functools.wraps(command)
@@ -44,10 +50,8 @@ def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
         reading["label"] = options.pop("label") or None
 
         def read_table(path: str, **defaults: Any) -> Any:
-            from exactnn.formats.tables.file import load_table
-
             given = {key: value for key, value in reading.items() if value is not None}
-            return load_table(os.path.expanduser(path), **defaults | given)
+            return xn.load_table(path, **defaults | given)
 
         return command(*arguments, read_table=read_table, **options)
 
@@ -58,12 +62,54 @@ def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def table_or_truth(given: str, read_table: Callable[..., Any], **defaults: Any) -> Any:
     """A truth table typed in place, such as 01-1, as it is; anything else is read as a file."""
-    if re.fullmatch(r"[-01xX*?_, ]*[01][-01xX*?_, ]*", given) and not os.path.exists(given):
-        return given
-    return read_table(given, **defaults)
+    if os.path.exists(given) or "." in given:
+        return read_table(given, **defaults)
+    if not re.fullmatch(r"[-01xX*?_, ]*[01][-01xX*?_, ]*", given):
+        raise InputError(f"{excerpt(given)} is no file, and no truth table such as 0110")
+    return given
 
 
 def table_for(net: Any, given: str, read_table: Callable[..., Any]) -> Any:
     """The table that a network is checked on. With several outputs, the last columns are theirs."""
     defaults = {"inputs": net.input_count} if net.output_count > 1 else {}
     return table_or_truth(given, read_table, **defaults)
+
+
+def table_argument(command: Command) -> Command:
+    """TABLE, a file or a truth table, with the options for reading it, passed as ``table``."""
+
+    @click.argument("table")
+    @table_options
+    @functools.wraps(command)
+    def with_table(table: str, read_table: Callable[..., Any], **given: Any) -> Any:
+        return command(table=table_or_truth(table, read_table), **given)
+
+    return with_table
+
+
+def table_option(required: bool) -> Callable[[Command], Command]:
+    """``--table`` for a network, passed as ``table``. It stands below ``network_options``."""
+
+    def decorate(command: Command) -> Command:
+        @click.option(
+            "--table", metavar="FILE", required=required, help="A file of rows, or bits like 0110."
+        )
+        @table_options
+        @functools.wraps(command)
+        def with_table(table: str | None, read_table: Callable[..., Any], **given: Any) -> Any:
+            rows = None if table is None else table_for(given["net"], table, read_table)
+            return command(table=rows, **given)
+
+        return with_table
+
+    return decorate
+
+
+def read_points(path: str, names: tuple[str, ...]) -> Any:
+    """A table with no labels, as its rows. Columns named as the inputs may come in any order."""
+    table = xn.load_table(path, label=[])
+    if sorted(table.columns) == sorted(names):
+        return table.inputs[:, [table.columns.index(name) for name in names]]
+    if len(table.columns) != len(names):
+        raise InputError(f"{path} has {counted(len(table.columns), 'column')}, not {len(names)}")
+    return table.inputs

@@ -11,5 +11,5 @@ TOPICS = {
     "Separating points": "separate margin weak-separation classes layer fit degree drop",
     "Threshold logic": "threshold threshold-count synthesize fence weight-ranges weight-space",
     "Learning": "learn backpropagate gradient error-curve unknown-weight detectors",
-    "Certificates": "check",
+    "Certificates": "check certify-bounds",
 }

@@ -110,7 +110,7 @@ def _order(weights: Arrays, is_ordered: bool) -> list[str]:
         return fitting[0] if fitting else families[0]
     raise InputError(
         f"the sizes do not settle the order of the layers {excerpt(natural_order(weights))}: "
-        "name them in order with layers= (--layer-order on the command line)"
+        "name them in order with layers= (--layers on the command line)"
     )
 
 

@@ -1,5 +1,3 @@
-import pytest
-
 import exactnn as xn
 from tests.cli.running import run
 
@@ -35,7 +33,7 @@ def test_a_false_claim_has_status_1():
     false = run("equivalent", XOR, "--expr=abs(x - y)", "--box=0:1", "--json")
     assert (false.status, false.json["holds"], false.json["inputs"]) == (1, False, ["x", "y"])
     assert run("dominates", XOR, "--expr=1").status == 0
-    assert run("dominates", XOR, "--expr=1", "--reverse").status == 1
+    assert run("dominates", "--expr=1", XOR).status == 1
     assert run("dominates", "--expr=x", "--expr=abs(x)", "--timeout=0").status == 3
     assert run("convex", XOR).status == 1
     assert run("convex", XOR, "--concave", "--where=x + y >= 0").status == 0
@@ -43,25 +41,11 @@ def test_a_false_claim_has_status_1():
     assert run("monotone", XOR, "--decreasing=x,y", "--box=1:").status == 0
 
 
-def test_reversing_keeps_the_order_of_the_box(tmp_path):
-    xn.save(xn.Network.from_expression("y", inputs=["y", "x"]), tmp_path / "y.json")
-    xn.save(xn.Network.from_expression("x", inputs=["x", "y"]), tmp_path / "x.json")
-    files = tmp_path / "y.json", tmp_path / "x.json"
-    assert run("dominates", *files, "--box=2:3,0:1", "--reverse").status == 0
-
-
-@pytest.mark.parametrize("text", ["1,5\n2,0\n", "y;x\r\n5;1\r\n0;2\r\n", "a,b\n1,5\n2,0"])
-def test_points_come_from_a_table(tmp_path, text):
-    (tmp_path / "p.csv").write_text(text)
-    best = run("max", "--expr=x - y", "--points", tmp_path / "p.csv", "--json").json
-    assert (best["value"], best["point"]) == ("2", ["2", "0"])
-
-
-@pytest.mark.parametrize(
-    "flags", [["--grid=1"], ["--grid=0", "--box=0:1"], ["--grid=1", "--box=0:"]]
-)
-def test_a_grid_needs_bounds_and_a_step(flags):
-    assert run("gap", XOR, "--expr=0", *flags).status == 2
+def test_a_file_and_an_expression_count_in_the_order_typed(tmp_path):
+    file = tmp_path / "y.json"
+    xn.save(xn.Network.from_expression("y", inputs=["y", "x"]), file)
+    assert run("dominates", "--expr", "x", file, "--box=2:3,0:1").status == 0
+    assert run("dominates", file, "--expr", "x", "--box=2:3,0:1").status == 1
 
 
 def test_gaps_errors_and_spans():

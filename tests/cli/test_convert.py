@@ -42,7 +42,7 @@ def test_a_state_dict_is_told_its_layers(tmp_path):
     path = tmp_path / "n.safetensors"
     xn.save(xn.Network.from_layers([([[2]], [1]), ([[3]], [0])]), path)
     leaky = '--activation={"kind": "leaky_relu", "slope": "1/2"}'
-    done = run("eval", path, "--at=-2", "--layer-order=2,0", leaky, "--json")
+    done = run("eval", path, "--at=-2", "--layers=2,0", leaky, "--json")
     assert done.json == {"output": ["-5"]}
 
 

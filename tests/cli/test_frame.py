@@ -55,6 +55,21 @@ def test_a_wrong_command_line_has_status_2(arguments):
     assert (result.status, result.out) == (2, "") and "Usage" in result.err
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("maximize", "max"), ("seperate", "separate"), ("count_regions", "regions")],
+)
+def test_a_near_miss_is_told_the_command(typed, meant):
+    assert f"Did you mean '{meant}'?" in run(typed).err
+
+
+def test_every_file_may_begin_with_a_tilde(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert run("show", "--expr=-abs(x)", "--out=~/net.json").status == 0
+    assert run("max", "~/net.json", "--certificate=~/proof.json").status == 0
+    assert run("check", "~/proof.json", "--network=~/net.json").status == 0
+
+
 def test_version():
     assert run("--version").out.startswith("exactnn")
 
@@ -117,6 +132,30 @@ def test_an_interrupt_that_a_callback_swallows_is_raised_again(monkeypatch):
     monkeypatch.setattr(xn, "load", load)
     result = run("eval", "net.json", "--at=1")
     assert (result.status, result.err) == (143, "exactnn: terminated\n")
+
+
+def test_an_interrupt_that_a_library_turns_into_another_error_is_an_interrupt(monkeypatch):
+    def load(path):
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt:
+            raise ImportError("initialization failed") from None
+
+    monkeypatch.setattr(xn, "load", load)
+    result = run("eval", "net.json", "--at=1")
+    assert (result.status, result.err) == (143, "exactnn: terminated\n")
+
+
+def test_an_interrupt_while_the_program_loads_is_no_traceback():
+    script = """
+import runpy, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, given: event == "import" and given[0] == "click"
+                 and signal.raise_signal(signal.SIGINT))
+runpy.run_module("exactnn", run_name="__main__")
+"""
+    result = process("-c", script)
+    assert (result.returncode, result.stderr) == (-signal.SIGINT, "")
 
 
 def test_a_closed_pipe_is_no_traceback():

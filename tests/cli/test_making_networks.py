@@ -11,7 +11,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run("show", "--expr=abs(x) - 1", "--out=f.json").status == 0
     assert run("show", "--expr=2*relu(x)", "--out=g.npz").status == 0
-    (tmp_path / "points.txt").write_bytes(b"\xef\xbb\xbf0  1.0e0\r\n\r\n2, 0\r\n")
+    (tmp_path / "points.txt").write_bytes(b"\xef\xbb\xbf0  1.0e0\r\n\r\n2 0\r\n")
 
 
 @pytest.mark.parametrize(
@@ -22,10 +22,14 @@ def files(tmp_path, monkeypatch):
         ("build compose g.npz f.json", [-3], [4]),
         ("build add f.json g.npz f.json", [3], [10]),
         ("build stack f.json g.npz", [3], [2, 6]),
-        ("build scale f.json --by=-1/2 --shift=5", [3], [4]),
+        ("build scale f.json --factor=-1/2 --shift=5", [3], [4]),
         ("build flatten f.json", [-3], [2]),
         ("build unroll f.json --steps=3", [9], [6]),
-        ("build unroll --expr=s+x --steps=2 --feed=s=0 --initial=1 --every-step", [2, 3], [3, 6]),
+        (
+            "build unroll --expr=s+x --steps=2 --feedback=s=0 --initial=1 --every-step",
+            [2, 3],
+            [3, 6],
+        ),
         ("build round --expr=0.3334*x", [3], [1]),
         ("construct maximum 3", [1, 5, 2], [5]),
         ("construct maximum 5 --two-layers", [1, 5, 2, 0, 0], [5]),
@@ -67,7 +71,7 @@ def test_convex_parts():
         ("region-bounds f.json --inputs=2", 2),
         ("region-bounds --inputs=2 --widths=1.5", 2),
         ("build compose f.json absent.json", 2),
-        ("build unroll f.json --steps=2 --feed=x", 2),
+        ("build unroll f.json --steps=2 --feedback=x", 2),
         ("construct arrangement --plane=1,1 --plane=1,1,1", 2),
         ("construct tent 1000000000", 3),
         ("slice f.json --point=1", 2),

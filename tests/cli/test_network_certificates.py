@@ -65,3 +65,21 @@ def test_checking_stops_at_its_timeout(domain):
     run("max", "f.json", *domain, "--certificate=proof.json")
     assert run("check", "proof.json", "--timeout=0").status == 3
     assert run("check", "proof.json", "--timeout=600", "--json").json["valid"]
+
+
+def test_bounds_are_proved_or_refuted_at_a_point():
+    line = "certify-bounds", "f.json", "--box=-1:2", "--certificate=proof.json", "--json"
+    false = run(*line, "--high=3")
+    assert (false.status, false.json["holds"], Path("proof.json").exists()) == (1, False, False)
+    assert xn.load("f.json")(false.json["counterexample"])[0] > 3
+    assert run(*line, "--low=0", "--high=5").json == {"holds": True, "counterexample": None}
+    assert "at least 0 and at most 5" in run("check", "proof.json", "--network=f.json").out
+
+
+def test_checking_reports_its_progress(monkeypatch):
+    assert run("max", "g.json", "--box=-1:2", "--certificate=proof.json").status == 0
+    shares = []
+    xn.check("proof.json", progress=lambda done, note: shares.append(done))
+    assert len(shares) > 1 and shares == [k / len(shares) for k in range(len(shares))]
+    monkeypatch.setattr("exactnn.runtime.progress._PATIENCE", 0)
+    assert "checking" in run("check", "proof.json").err

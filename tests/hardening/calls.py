@@ -151,7 +151,7 @@ def calls_on_tables(k):
     for function in (xn.implements, xn.weight_ranges, xn.detectors):
         yield call(function, gate, both)
     yield call(xn.implements, gate, either)
-    yield call(xn.classifies, smooth, both)
+    yield call(xn.implements, smooth, both, "1/2")
     yield call(xn.gradient, net, both)
     yield call(xn.gradient, smooth, both)
     yield call(xn.enclose, smooth, [k, k])

@@ -9,6 +9,7 @@ from exactnn.base.numerals import format_number
 
 _ON_A_DOMAIN = """
 adjacency net.json
+certify-bounds net.json --high=100 --certificate=bounds.json
 convex net.json
 decision-regions scores.json --outline
 distance scores.json --at={k},0
@@ -42,7 +43,7 @@ build add net.json other.json
 build compose net.json scores.json
 build flatten net.json
 build round net.json --max-denominator=10
-build scale net.json --by={k}
+build scale net.json --factor={k}
 build stack net.json other.json
 build unroll scores.json --steps=2
 classes xor.csv

@@ -31,7 +31,9 @@ MISTAKES = {
     "several outputs": xn.stack(parse("relu(x) + y"), parse("x - y"), parse("abs(y) + x")),
     "a network of one input": parse("relu(x)"),
 }
-_WORDS = ("header", "decimal", "unit", "activation", "label")
+NO_OPTION = ("an array", "a network of one input", "text", "a long point", "a float")
+"""What no flag, word option or ``progress`` may take."""
+_WITHOUT_DEFAULT = ("progress", "header", "decimal", "unit", "activation", "output_activation")
 
 
 def spoilt(call, skipped=()):
@@ -48,13 +50,15 @@ def spoilt(call, skipped=()):
     for name, parameter in signature.parameters.items():
         if name in given or name in skipped or parameter.kind.name.startswith("VAR"):
             continue
-        for kind in _mistakes_for(name, parameter.default):
+        for kind, mistake in MISTAKES.items():
+            yield f"{kind} for {name}", partial(call, **{name: mistake})
+
+
+def with_wrong_options(call):
+    """The call with each thing that is no option, for each flag, word option and ``progress``."""
+    signature = inspect.signature(call.func)
+    given = signature.bind_partial(*call.args).arguments
+    for name, parameter in signature.parameters.items():
+        is_option = isinstance(parameter.default, bool | str) or name in _WITHOUT_DEFAULT
+        for kind in NO_OPTION if is_option and name not in given else ():
             yield f"{kind} for {name}", partial(call, **{name: MISTAKES[kind]})
-
-
-def _mistakes_for(name, default):
-    """Nobody names a switch or a choice of words and then gives it an array or a network."""
-    if isinstance(default, bool):
-        return ["None"]
-    is_word = isinstance(default, str) or name in _WORDS
-    return [kind for kind in MISTAKES if not (is_word and kind == "an array")]

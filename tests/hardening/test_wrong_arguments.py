@@ -3,24 +3,28 @@
 import inspect
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import exactnn as xn
-from tests.hardening.calls import FAMILIES, draws, every_call
-from tests.hardening.mistakes import spoilt
+from tests.hardening.calls import FAMILIES, draws, every_call, parse
+from tests.hardening.mistakes import spoilt, with_wrong_options
 
 SHARED = ("timeout", "progress", "workers", "executor", "floats", "ax")
 """Read in one place for all functions, so they are spoilt for one function only."""
 
 
+def text_of(answer):
+    return repr(list(answer) if isinstance(answer, Iterator) else answer)
+
+
 def faults_of(call):
-    skipped = ("progress",) if call.func is xn.maximize else SHARED
-    for mistake, wrong in spoilt(call, skipped):
+    for mistake, wrong in spoilt(call, () if call.func is xn.maximize else SHARED):
         try:
-            answer = wrong()
-            assert repr(list(answer) if isinstance(answer, Iterator) else answer)
+            assert text_of(wrong())
         except xn.ExactNNError:
             pass
         except Exception as error:
@@ -36,6 +40,31 @@ def test_no_mistake_gives_a_bare_exception(family):
             call()
             faults += faults_of(call)
     assert faults == []
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_wrong_flag_word_or_progress_is_refused(family):
+    taken = []
+    for call in family(Fraction(1)):
+        if not draws(call):
+            call()
+        for mistake, wrong in with_wrong_options(call):
+            with suppress(xn.InputError):
+                taken.append(f"{call.func.__qualname__}, {mistake}: {text_of(wrong())[:20]}")
+    assert taken == []
+
+
+def test_flags_take_the_truth_values_of_numpy_and_progress_any_function_of_two():
+    assert [xn.Inequality([1], 0, flag).strict for flag in (np.True_, 1, 0)] == [True, True, False]
+    xn.count_regions(parse("abs(x)"), progress=print)
+    with pytest.raises(xn.InputError, match="strict must be True or False, not 'False'"):
+        xn.Inequality([1], 0, "False")
+
+
+def test_the_options_of_a_format_are_checked_too():
+    xn.save(xn.Network.random([1, 2, 1]), "net.npz")
+    with pytest.raises(xn.InputError, match="transposed must be True or False"):
+        xn.load("net.npz", transposed="no")
 
 
 def test_every_public_function_is_tried():
@@ -66,6 +95,7 @@ def test_a_wrong_argument_that_holds_a_long_number_is_quoted():
         (lambda: xn.plot.fence([[0, 0]], [[1, 1]], found=3), "found must be an answer"),
         (lambda: xn.plot.level_set(xn.Box([(0, 1)] * 2), names="xyz"), "list of 2 names"),
         (lambda: xn.plot.level_set(xn.Box([(0, 1)] * 2), notes=None), "notes must be"),
+        (lambda: xn.plot.level_set(xn.Box([(0, 1)] * 2), label=np.eye(2)), "label must be"),
         (lambda: xn.plot.save("picture.png", None), "axes and then a path"),
     ],
 )

@@ -7,7 +7,7 @@ import click
 import exactnn as xn
 from exactnn.cli import options
 from exactnn.cli.printing import show_json
-from exactnn.cli.verdicts import walk_options
+from exactnn.cli.resources import walk_options
 
 
 @click.command()

@@ -11,7 +11,6 @@ from exactnn.cli.options import json_option, plot_option, timeout_option
 from exactnn.cli.parameters import NUMBER, WIDTHS
 from exactnn.cli.printing import note, save_plot, show_json
 from exactnn.cli.status import Status
-from exactnn.cli.tables import table_options
 from exactnn.cli.training import training_options
 
 
@@ -34,12 +33,10 @@ from exactnn.cli.training import training_options
 @click.option(
     "--round", "rounds", is_flag=True, help="Round to the smallest fractions still right."
 )
-@table_options
 @timeout_option
 @plot_option
 @json_option
 def command(
-    load: Callable[..., Any],
     read_table: Callable[..., Any],
     out: Path | None,
     held_out: str | None,
@@ -56,7 +53,7 @@ def command(
     exactnn backpropagate 0110 --hidden=2 --round --out=xor.json
     """
     others = None if held_out is None else read_table(held_out)
-    run = xn.backpropagate(*load(read_table), held_out=others, progress=True, **options)
+    run = xn.backpropagate(held_out=others, progress=True, **options)
     rounded, in_time = _rounded(run) if rounds else (None, True)
     if as_json:
         show_json(run.to_json() | ({} if rounded is None else {"rounded": rounded.to_json()}))

@@ -1,6 +1,5 @@
 """Compose, add, stack, flatten, unroll or round networks."""
 
-import os
 from fractions import Fraction
 
 import click
@@ -11,10 +10,6 @@ from exactnn.cli.options import network_options
 from exactnn.cli.parameters import NUMBER, POINT
 
 _files = click.argument("files", nargs=-1, required=True, metavar="NET...")
-
-
-def _loaded(files: tuple[str, ...]) -> list[xn.Network]:
-    return [xn.load(os.path.expanduser(file)) for file in files]
 
 
 @click.group()
@@ -31,7 +26,7 @@ def command() -> None:
 @makes_network
 def compose(files: tuple[str, ...]) -> xn.Network:
     """Apply the last network first, and the first network last."""
-    return xn.compose(*_loaded(files))
+    return xn.compose(*map(xn.load, files))
 
 
 @command.command()
@@ -39,7 +34,7 @@ def compose(files: tuple[str, ...]) -> xn.Network:
 @makes_network
 def add(files: tuple[str, ...]) -> xn.Network:
     """The sum of networks, output by output."""
-    return xn.add(*_loaded(files))
+    return xn.add(*map(xn.load, files))
 
 
 @command.command()
@@ -47,12 +42,12 @@ def add(files: tuple[str, ...]) -> xn.Network:
 @makes_network
 def stack(files: tuple[str, ...]) -> xn.Network:
     """Networks side by side, with the outputs of each in turn."""
-    return xn.stack(*_loaded(files))
+    return xn.stack(*map(xn.load, files))
 
 
 @command.command()
 @network_options
-@click.option("--by", "factor", type=NUMBER, default="1", help="Multiply the outputs by this.")
+@click.option("--factor", type=NUMBER, default="1", help="Multiply the outputs by this.")
 @click.option("--shift", type=NUMBER, default="0", help="Then add this.")
 @makes_network
 def scale(net: xn.Network, factor: Fraction, shift: Fraction) -> xn.Network:
@@ -72,7 +67,7 @@ def flatten(net: xn.Network) -> xn.Network:
 @network_options
 @click.option("--steps", type=int, required=True, help="How many times the network runs.")
 @click.option(
-    "--feed",
+    "--feedback",
     multiple=True,
     metavar="INPUT=OUTPUT",
     help="An input and the output that feeds it, each by name or by number from 0. "
@@ -85,22 +80,22 @@ def flatten(net: xn.Network) -> xn.Network:
 def unroll(
     net: xn.Network,
     steps: int,
-    feed: tuple[str, ...],
+    feedback: tuple[str, ...],
     initial: tuple[Fraction, ...] | None,
     hold: bool,
     every_step: bool,
 ) -> xn.Network:
     """Run a network with feedback for some steps."""
-    wires = dict(map(_wire, feed))
-    if len(wires) < len(feed):
-        raise click.UsageError("--feed lists an input twice")
+    wires = dict(map(_wire, feedback))
+    if len(wires) < len(feedback):
+        raise click.UsageError("--feedback lists an input twice")
     return xn.unroll(net, steps, wires or None, initial=initial, hold=hold, every_step=every_step)
 
 
 def _wire(text: str) -> tuple[str | int, str | int]:
     ends = [end.strip() for end in text.split("=")]
     if len(ends) != 2:
-        raise click.UsageError(f"--feed is written INPUT=OUTPUT, not {text!r}")
+        raise click.UsageError(f"--feedback is written INPUT=OUTPUT, not {text!r}")
     fed, by = (int(end) if end.isdecimal() and len(end) < 19 else end for end in ends)
     return fed, by
 

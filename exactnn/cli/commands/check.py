@@ -14,6 +14,7 @@ from exactnn.cli.options import json_option, timeout_option
 from exactnn.cli.printing import show, show_json
 from exactnn.cli.separating import latex_option, proof_option, refuse_two_formats
 from exactnn.cli.tables import table_options
+from exactnn.runtime.progress import watch
 
 
 @click.command()
@@ -65,16 +66,16 @@ def command(
     }
     try:
         table = None if source is None else _table(source, read_table, label_columns(certificate))
-        if proof or latex:
-            if any(given is not None for given in (timeout, *subjects.values())):
-                xn.check(certificate, timeout=timeout, **subjects)
-            click.echo(xn.proof(certificate, table, latex=latex))
-        else:
-            show(xn.check(certificate, table, timeout=timeout, **subjects), as_json)
+        with watch("checking", progress=True) as bar:
+            proved = xn.check(certificate, table, timeout=timeout, progress=bar.report, **subjects)
     except InvalidCertificate as error:
         if as_json:
             show_json({"valid": False, "reason": str(error)})
         raise InvalidCertificate(f"{path} is not valid: {error}") from error
+    if proof or latex:
+        click.echo(xn.proof(certificate, table, latex=latex))
+    else:
+        show(proved, as_json)
 
 
 def _table(source: str, read_table: Any, labels: list[str]) -> Any:

@@ -5,15 +5,14 @@ from pathlib import Path
 import click
 
 import exactnn as xn
-from exactnn.cli.loading import save_network
 from exactnn.cli.options import json_option, network_options
-from exactnn.cli.parameters import output_file
+from exactnn.cli.parameters import NETWORK_FILE
 from exactnn.cli.printing import show_json
 
 
 @click.command()
 @network_options
-@click.argument("target", type=output_file())
+@click.argument("target", type=NETWORK_FILE)
 @click.option(
     "--dtype",
     type=click.Choice(["float32", "float64"]),
@@ -30,7 +29,7 @@ def command(net: xn.Network, target: Path, dtype: str | None, as_json: bool) -> 
     exactnn convert model.onnx model.json --drop-softmax
     exactnn convert --expr="relu(x - y) + y/4" small.onnx
     """
-    save_network(net, target, **({"dtype": dtype} if dtype else {}))
+    xn.save(net, target, **({"dtype": dtype} if dtype else {}))
     if as_json:
         show_json({"file": str(target), "shape": list(net.shape), "notes": list(net.notes)})
     else:

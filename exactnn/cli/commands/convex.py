@@ -6,8 +6,9 @@ import click
 
 import exactnn as xn
 from exactnn.cli import options
+from exactnn.cli.printing import announce
+from exactnn.cli.resources import walk_options
 from exactnn.cli.status import Status
-from exactnn.cli.verdicts import announce, walk_options
 
 
 @click.command()

@@ -9,7 +9,7 @@ import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_numbers, format_point
 from exactnn.cli.options import json_option, network_options, output_option, timeout_option
-from exactnn.cli.parameters import output_file
+from exactnn.cli.parameters import NETWORK_FILE
 from exactnn.cli.printing import show_json
 
 
@@ -18,8 +18,8 @@ from exactnn.cli.printing import show_json
 @output_option
 @click.option("--newton", is_flag=True, help="Also give the vertices of both Newton polytopes.")
 @click.option("--lifted", is_flag=True, help="As --newton, with the bias as a last coordinate.")
-@click.option("--plus", type=output_file(), help="Save the first part.")
-@click.option("--minus", type=output_file(), help="Save the part that is subtracted.")
+@click.option("--plus", type=NETWORK_FILE, help="Save the first part.")
+@click.option("--minus", type=NETWORK_FILE, help="Save the part that is subtracted.")
 @timeout_option
 @json_option
 def command(

@@ -10,12 +10,11 @@ from exactnn.base.budget import Budget
 from exactnn.cli.measures import Measures, measure_options
 from exactnn.cli.options import (
     domain_options,
-    json_option,
     network_options,
     plot_option,
-    timeout_option,
 )
 from exactnn.cli.printing import save_plot, show_json
+from exactnn.cli.resources import walk_options
 
 
 @click.command()
@@ -31,8 +30,7 @@ from exactnn.cli.printing import save_plot, show_json
 @domain_options
 @measure_options
 @plot_option
-@timeout_option
-@json_option
+@walk_options
 def command(
     net: xn.Network,
     label: str | None,

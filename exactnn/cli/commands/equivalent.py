@@ -9,8 +9,9 @@ import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.cli import options
 from exactnn.cli.finite import finite_options
+from exactnn.cli.printing import announce, save_proof
+from exactnn.cli.resources import walk_options
 from exactnn.cli.status import Status
-from exactnn.cli.verdicts import announce, save_proof, walk_options
 
 
 @click.command()

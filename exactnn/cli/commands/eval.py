@@ -1,6 +1,5 @@
 """Evaluate a network at a point, or check it on a table."""
 
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -13,7 +12,7 @@ from exactnn.cli.options import json_option, network_options, timeout_option
 from exactnn.cli.parameters import POINT
 from exactnn.cli.printing import show, show_json
 from exactnn.cli.status import Status
-from exactnn.cli.tables import table_for, table_options
+from exactnn.cli.tables import table_option
 
 Point = tuple[Fraction, ...]
 
@@ -22,22 +21,20 @@ Point = tuple[Fraction, ...]
 @network_options
 @click.option("--at", type=POINT, help="The inputs, between commas: 1,1/2.")
 @click.option("--trace", is_flag=True, help="With --at, show every unit's sum and value.")
-@click.option("--table", metavar="FILE", help="Check every row of a file, or of bits like 0110.")
+@table_option(required=False)
 @click.option("--truth-table", is_flag=True, help="Print the outputs for all inputs of 0 and 1.")
 @click.option("--values", type=POINT, help="With --truth-table, other input values: -1,1.")
 @click.option("--places", type=int, default=20, help="Decimal places for sigmoid and tanh units.")
-@table_options
 @json_option
 @timeout_option
 def command(
     net: xn.Network,
     at: Point | None,
     trace: bool,
-    table: str | None,
+    table: Any,
     truth_table: bool,
     values: Point | None,
     places: int,
-    read_table: Callable[..., Any],
     as_json: bool,
     timeout: float | None,
 ) -> Status | None:
@@ -55,9 +52,7 @@ def command(
     if (trace and at is None) or (values is not None and not truth_table):
         raise click.UsageError("--trace goes with --at, and --values with --truth-table")
     if table is not None:
-        checked = xn.implements(
-            net, table_for(net, table, read_table), timeout=timeout, progress=True
-        )
+        checked = xn.implements(net, table, timeout=timeout, progress=True)
         show(checked, as_json)
         return None if checked.holds else Status.CLAIM_FALSE
     if at is not None and net.is_smooth:

@@ -1,26 +1,26 @@
 """Count the vertices, edges and higher faces of the regions."""
 
+from typing import Any
+
 import click
 
 import exactnn as xn
-from exactnn.cli.options import domain_options, json_option, network_options, timeout_option
+from exactnn.cli.options import domain_options, network_options
 from exactnn.cli.printing import show_json
+from exactnn.cli.resources import walk_options
 
 
 @click.command()
 @network_options
 @domain_options
-@timeout_option
-@json_option
-def command(
-    net: xn.Network, domain: xn.Polyhedron | None, timeout: float | None, as_json: bool
-) -> None:
+@walk_options
+def command(net: xn.Network, as_json: bool, **given: Any) -> None:
     """Count the faces of each dimension into which a network cuts its domain.
 
     \b
     exactnn faces --expr="abs(x) + abs(y)" --box=-1:1
     """
-    counts = xn.count_faces(net, domain, timeout=timeout, progress=True)
+    counts = xn.count_faces(net, progress=True, **given)
     if as_json:
         show_json({"faces": list(counts)})
     else:

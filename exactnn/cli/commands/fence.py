@@ -1,6 +1,5 @@
 """Fence one planar group off with the fewest lines."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +8,17 @@ import click
 import exactnn as xn
 from exactnn.cli.options import certificate_option, json_option, plot_option, timeout_option
 from exactnn.cli.printing import note, save_certificate, save_plot, show
-from exactnn.cli.tables import table_options, table_or_truth
+from exactnn.cli.tables import table_argument
 
 
 @click.command()
-@click.argument("table")
-@table_options
+@table_argument
 @certificate_option
 @plot_option
 @timeout_option
 @json_option
 def command(
-    table: str,
-    read_table: Callable[..., Any],
+    table: Any,
     certificate: Path | None,
     plot: Path | None,
     timeout: float | None,
@@ -36,7 +33,7 @@ def command(
     """
     from exactnn.separation.threshold.truth_tables import as_table
 
-    rows = as_table(table_or_truth(table, read_table))
+    rows = as_table(table)
     found = xn.fence(rows, timeout=timeout, progress=True)
     save_certificate(found, certificate)
     show(found, as_json)

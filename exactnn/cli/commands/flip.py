@@ -6,12 +6,7 @@ from typing import Any
 import click
 
 import exactnn as xn
-from exactnn.cli.options import (
-    domain_options,
-    json_option,
-    network_options,
-    timeout_option,
-)
+from exactnn.cli.options import domain_options, json_option, network_options, timeout_option
 from exactnn.cli.parameters import NUMBER, POINT
 from exactnn.cli.printing import show
 

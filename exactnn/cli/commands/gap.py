@@ -8,8 +8,8 @@ import exactnn as xn
 from exactnn.cli import options
 from exactnn.cli.finite import finite_options
 from exactnn.cli.printing import show
+from exactnn.cli.resources import walk_options
 from exactnn.cli.status import Status
-from exactnn.cli.verdicts import walk_options
 
 
 @click.command()

@@ -1,18 +1,17 @@
 """Learn a table by the perceptron rule or the delta rule."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 import exactnn as xn
+from exactnn.cli.domains import BOUNDED_RANGE
 from exactnn.cli.options import certificate_option, json_option, plot_option, timeout_option
 from exactnn.cli.parameters import NUMBER
 from exactnn.cli.printing import save_certificate, save_plot, show_json
 from exactnn.cli.status import Status
-from exactnn.cli.tables import table_options
-from exactnn.cli.training import RANGE, training_options
+from exactnn.cli.training import training_options
 
 
 @click.command()
@@ -20,7 +19,7 @@ from exactnn.cli.training import RANGE, training_options
 @click.option("--rule", type=click.Choice(["perceptron", "delta"]), default="perceptron")
 @click.option("--rate", type=NUMBER, help="The weights' step. [default: 1/5; delta: a safe one]")
 @click.option("--threshold-rate", type=NUMBER, help="The thresholds' step. [default: the rate]")
-@click.option("--clip", type=RANGE, help="Keep the weights in LOW:HIGH.")
+@click.option("--clip", type=BOUNDED_RANGE, help="Keep the weights in LOW:HIGH.")
 @click.option("--passes", type=int, default=100, show_default=True, help="The most passes.")
 @click.option("--hidden", type=int, help="The number of hidden threshold units.")
 @click.option(
@@ -29,14 +28,12 @@ from exactnn.cli.training import RANGE, training_options
 @click.option("--weight", type=NUMBER, help="Every weight at the start. [default: 0]")
 @click.option("--threshold", type=NUMBER, help="Every threshold at the start. [default: 0]")
 @click.option("--steps", is_flag=True, help="Show every step.")
-@table_options
 @timeout_option
 @certificate_option
 @plot_option
 @json_option
 def command(
-    load: Callable[..., Any],
-    read_table: Callable[..., Any],
+    read_table: Any,
     out: Path | None,
     steps: bool,
     certificate: Path | None,
@@ -52,7 +49,7 @@ def command(
     exactnn learn 0001 --steps
     exactnn learn 0110 --hidden=5 --weight=1/2 --threshold=1 --clip=-1:1
     """
-    run = xn.learn(*load(read_table), progress=True, **options)
+    run = xn.learn(progress=True, **options)
     if as_json:
         show_json(run.to_json(steps))
     else:

@@ -11,14 +11,13 @@ from exactnn.base.budget import Budget
 from exactnn.cli.measures import Measures, measure_options
 from exactnn.cli.options import (
     domain_options,
-    json_option,
     network_options,
     output_option,
     plot_option,
-    timeout_option,
 )
 from exactnn.cli.parameters import NUMBER
 from exactnn.cli.printing import save_plot, show_json
+from exactnn.cli.resources import walk_options
 
 _RELATIONS = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<=", "equal": "=="}
 
@@ -34,29 +33,22 @@ _RELATIONS = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<=", "eq
 @output_option
 @measure_options
 @plot_option
-@timeout_option
-@json_option
+@walk_options
 def command(
-    net: xn.Network,
-    domain: xn.Polyhedron | None,
-    output: Any,
-    measures: Measures,
-    plot: Path | None,
-    timeout: float | None,
-    as_json: bool,
-    **levels: Fraction | None,
+    net: xn.Network, measures: Measures, plot: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Find the exact volume, components and Betti numbers of a level set.
 
     \b
     exactnn level-set --expr="abs(abs(x) + abs(y) - 2)" --below=1 --outline
     """
-    given = [(_RELATIONS[name], level) for name, level in levels.items() if level is not None]
+    levels = {relation: options.pop(name) for name, relation in _RELATIONS.items()}
+    given = [(relation, level) for relation, level in levels.items() if level is not None]
     if len(given) > 1:
         raise click.UsageError("give one of --above, --at-least, --below, --at-most and --equal")
     relation, level = given[0] if given else (">", Fraction(0))
-    left = Budget(timeout).remaining  # One deadline, for the set and for its measures.
-    area = xn.level_set(net, relation, level, domain, output=output, timeout=left, progress=True)
+    options["timeout"] = Budget(options["timeout"]).remaining  # One deadline for all measures.
+    area = xn.level_set(net, relation, level, progress=True, **options)
     if as_json:
         show_json(measures.json(area))
     else:

@@ -8,7 +8,7 @@ import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.cli import options
 from exactnn.cli.printing import show_json
-from exactnn.cli.verdicts import walk_options
+from exactnn.cli.resources import walk_options
 
 
 @click.command()

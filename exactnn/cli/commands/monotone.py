@@ -6,21 +6,18 @@ import click
 
 import exactnn as xn
 from exactnn.cli import options
-from exactnn.cli.parameters import Parsed
+from exactnn.cli.parameters import NAMES
+from exactnn.cli.printing import announce
+from exactnn.cli.resources import walk_options
 from exactnn.cli.status import Status
-from exactnn.cli.verdicts import announce, walk_options
-
-_NAMES = Parsed("names", lambda text: [name.strip() for name in text.split(",")])
 
 
 @click.command()
 @options.network_options
 @options.domain_options
 @options.output_option
-@click.option(
-    "--increasing", type=_NAMES, help="Inputs that never lower it, as x,y. [default: all]"
-)
-@click.option("--decreasing", type=_NAMES, help="Inputs that never raise it.")
+@click.option("--increasing", type=NAMES, help="Inputs that never lower it, as x,y. [default: all]")
+@click.option("--decreasing", type=NAMES, help="Inputs that never raise it.")
 @walk_options
 def command(net: xn.Network, as_json: bool, **given: Any) -> Status:
     """Prove that an output, by default each, is monotone, or give two points against it (status 1).

@@ -7,8 +7,8 @@ import click
 import exactnn as xn
 from exactnn.cli import options
 from exactnn.cli.printing import show
+from exactnn.cli.resources import walk_options
 from exactnn.cli.status import Status
-from exactnn.cli.verdicts import walk_options
 
 
 @click.command()

@@ -1,7 +1,5 @@
 """Bound the number of regions of an architecture."""
 
-import os
-
 import click
 
 import exactnn as xn
@@ -33,6 +31,6 @@ def command(
     if inputs is not None:
         show(xn.region_bounds(inputs, widths), as_json)
     elif file is not None:
-        show(xn.region_bounds(xn.load(os.path.expanduser(file))), as_json)
+        show(xn.region_bounds(xn.load(file)), as_json)
     else:
         show(xn.region_bounds(xn.Network.from_expression(expr or "")), as_json)

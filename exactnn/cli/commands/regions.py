@@ -13,9 +13,9 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime
 from exactnn.base.wording import counted
 from exactnn.cli import options
-from exactnn.cli.parameters import output_file
+from exactnn.cli.parameters import NAMES, output_file
 from exactnn.cli.printing import save_plot, show_json, show_notes
-from exactnn.cli.resources import checkpoint_option, workers_options
+from exactnn.cli.resources import checkpoint_option, walk_options
 from exactnn.runtime.progress import watch
 
 
@@ -31,7 +31,7 @@ from exactnn.runtime.progress import watch
 )
 @click.option(
     "--fields",
-    metavar="KEYS",
+    type=NAMES,
     help="Give only these keys of each region in --json or --out, as pattern,vertices.",
 )
 @options.plot_option
@@ -42,9 +42,7 @@ from exactnn.runtime.progress import watch
     help="Colour the picture by an output's value, or by the layer that made each cut.",
 )
 @options.output_option
-@options.json_option
-@options.timeout_option
-@workers_options
+@walk_options
 @checkpoint_option
 def command(
     net: xn.Network,
@@ -52,7 +50,7 @@ def command(
     count: bool,
     in_full: bool,
     out: Path | None,
-    fields: str | None,
+    fields: list[str] | None,
     plot: Path | None,
     color: str,
     output: Any,
@@ -75,7 +73,7 @@ def command(
         raise click.UsageError("--out streams on this machine, so it takes no --scheduler")
     if fields and not (out or (as_json and not count)):
         raise click.UsageError("--fields goes with --out, or with --json and no --count")
-    keys = [key.strip() for key in fields.split(",")] if fields else []
+    keys = fields or []
     budget = Budget(timeout)
     limits: dict[str, Any] = {"timeout": timeout, "progress": True}
     # A picture comes first, since it may refuse the domain. In the plane its regions serve twice.

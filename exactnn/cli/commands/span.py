@@ -1,6 +1,5 @@
 """Write a network as a linear combination of others."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,8 +9,9 @@ import exactnn as xn
 from exactnn.base.files import located
 from exactnn.cli import options
 from exactnn.cli.finite import finite_options
+from exactnn.cli.printing import announce
+from exactnn.cli.resources import walk_options
 from exactnn.cli.status import Status
-from exactnn.cli.verdicts import announce, walk_options
 
 
 @click.command()
@@ -33,7 +33,7 @@ def command(
     """
     if not (paths or texts):
         raise click.UsageError("give the networks to combine: --of=FILE or --of-expr=TEXT")
-    others = [xn.load(os.path.expanduser(path)) for path in paths]
+    others = [xn.load(path) for path in paths]
     with located("--of-expr"):
         others += [xn.Network.from_expression(text, inputs=net.input_names) for text in texts]
     return announce(xn.span(net, others, progress=True, **given), as_json)

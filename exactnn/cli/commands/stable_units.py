@@ -7,16 +7,15 @@ import click
 
 import exactnn as xn
 from exactnn.cli import options
-from exactnn.cli.loading import save_network
-from exactnn.cli.parameters import output_file
+from exactnn.cli.parameters import NETWORK_FILE
 from exactnn.cli.printing import show
-from exactnn.cli.verdicts import walk_options
+from exactnn.cli.resources import walk_options
 
 
 @click.command()
 @options.network_options
 @options.domain_options
-@click.option("--out", type=output_file(), help="Save an equal network without them.")
+@click.option("--out", type=NETWORK_FILE, help="Save an equal network without them.")
 @walk_options
 def command(net: xn.Network, out: Path | None, as_json: bool, **given: Any) -> None:
     """Find just the units that keep one state all over the domain.
@@ -26,5 +25,5 @@ def command(net: xn.Network, out: Path | None, as_json: bool, **given: Any) -> N
     """
     found = xn.stable_units(net, progress=True, **given)
     if out is not None:
-        save_network(found.smaller, out)
+        xn.save(found.smaller, out)
     show(found, as_json)

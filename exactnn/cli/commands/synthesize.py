@@ -1,6 +1,5 @@
 """Find the fewest hidden threshold units for a table."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +10,21 @@ from exactnn.cli.options import json_option
 from exactnn.cli.parameters import SECONDS, output_file
 from exactnn.cli.printing import show
 from exactnn.cli.status import Status
-from exactnn.cli.tables import table_options, table_or_truth
+from exactnn.cli.tables import table_argument
 
 
 @click.command()
-@click.argument("table")
+@table_argument
 @click.option("--skips", is_flag=True, help="Let the outputs read the inputs too.")
 @click.option("--out", type=output_file(".json"), help="Save the network.")
-@table_options
 @click.option(
     "--timeout", type=SECONDS, help="Give the best found after this many seconds. [default: 60]"
 )
 @json_option
 def command(
-    table: str,
+    table: Any,
     skips: bool,
     out: Path | None,
-    read_table: Callable[..., Any],
     timeout: float | None,
     as_json: bool,
 ) -> Status | None:
@@ -40,7 +37,7 @@ def command(
     exactnn synthesize 01101001 --skips --out=parity.json
     """
     limit: dict[str, Any] = {} if timeout is None else {"timeout": timeout}
-    found = xn.synthesize(table_or_truth(table, read_table), skips=skips, progress=True, **limit)
+    found = xn.synthesize(table, skips=skips, progress=True, **limit)
     if out is not None:
         xn.save(found.network, out)
     show(found, as_json)

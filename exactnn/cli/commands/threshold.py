@@ -1,6 +1,5 @@
 """Find one threshold unit for a Boolean function."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +8,18 @@ import click
 import exactnn as xn
 from exactnn.cli.options import certificate_option, json_option, timeout_option
 from exactnn.cli.printing import save_certificate, show
-from exactnn.cli.tables import table_options, table_or_truth
+from exactnn.cli.tables import table_argument
 
 
 @click.command()
-@click.argument("table")
+@table_argument
 @click.option("--smallest", is_flag=True, help="The least sum of the weights' sizes.")
-@table_options
 @certificate_option
 @timeout_option
 @json_option
 def command(
-    table: str,
+    table: Any,
     smallest: bool,
-    read_table: Callable[..., Any],
     certificate: Path | None,
     timeout: float | None,
     as_json: bool,
@@ -36,7 +33,6 @@ def command(
     exactnn threshold 00010111 --smallest
     exactnn threshold 0110 --certificate=xor.json
     """
-    function = table_or_truth(table, read_table)
-    found = xn.threshold_function(function, smallest=smallest, timeout=timeout, progress=True)
+    found = xn.threshold_function(table, smallest=smallest, timeout=timeout, progress=True)
     save_certificate(found, certificate)
     show(found, as_json)

@@ -8,7 +8,7 @@ import exactnn as xn
 from exactnn.cli.options import json_option, timeout_option
 from exactnn.cli.printing import show_json
 
-_MOST_IN_JSON = 5
+MAX_JSON_VARIABLES = 5
 
 
 @click.command()
@@ -39,10 +39,10 @@ def command(variables: int, up_to: Any, listed: bool, timeout: float | None, as_
         return
     gates = xn.threshold_functions(variables, up_to=up_to, timeout=timeout, progress=as_json)
     if as_json:
-        if up_to == "none" and variables > _MOST_IN_JSON:
+        if up_to == "none" and variables > MAX_JSON_VARIABLES:
             raise xn.LimitError(
-                f"as one JSON list, all functions of more than {_MOST_IN_JSON} variables are past "
-                "the limit: use --up-to=np, or leave out --json"
+                f"as one JSON list, all functions of more than {MAX_JSON_VARIABLES} variables are "
+                "past the limit: use --up-to=np, or leave out --json"
             )
         functions = [gate.to_json() for gate in gates]
         show_json(answer | {"count": len(functions), "functions": functions})

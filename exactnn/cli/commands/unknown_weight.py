@@ -1,7 +1,6 @@
 """Solve for one weight, or give the output in terms of it."""
 
 import textwrap
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -9,15 +8,11 @@ import click
 
 import exactnn as xn
 from exactnn.base.files import located
-from exactnn.cli.options import (
-    json_option,
-    network_options,
-    timeout_option,
-)
+from exactnn.cli.options import json_option, network_options, timeout_option
 from exactnn.cli.parameters import NUMBER, POINT
 from exactnn.cli.printing import show, show_json
-from exactnn.cli.tables import table_for, table_options
-from exactnn.cli.training import table_option, weight_option
+from exactnn.cli.tables import table_option
+from exactnn.cli.training import weight_option
 
 
 @click.command()
@@ -28,16 +23,14 @@ from exactnn.cli.training import table_option, weight_option
 @click.option(
     "--at", type=POINT, help="Give the output at these inputs as a function of the weight."
 )
-@table_options
 @timeout_option
 @json_option
 def command(
     net: xn.Network,
     weight: str,
-    table: str | None,
+    table: Any,
     level: Fraction | None,
     at: tuple[Fraction, ...] | None,
-    read_table: Callable[..., Any],
     timeout: float | None,
     as_json: bool,
 ) -> None:
@@ -52,8 +45,7 @@ def command(
     with located("--weight"):
         unknown = xn.unknown_weight(net, weight)
     if table is not None:
-        rows = table_for(net, table, read_table)
-        show(unknown.solve(rows, level, timeout=timeout, progress=True), as_json)
+        show(unknown.solve(table, level, timeout=timeout, progress=True), as_json)
         return
     functions = unknown.output(at, timeout=timeout)
     if as_json:

@@ -11,10 +11,9 @@ from exactnn.base.budget import Budget
 from exactnn.base.files import located
 from exactnn.cli import options
 from exactnn.cli.parameters import output_file
-from exactnn.cli.printing import show_json, show_notes
-from exactnn.cli.resources import checkpoint_option
+from exactnn.cli.printing import save_proof, show_json, show_notes
+from exactnn.cli.resources import checkpoint_option, walk_options
 from exactnn.cli.status import Status
-from exactnn.cli.verdicts import save_proof, walk_options
 
 _STATUS = {"unsat": Status.ANSWERED, "sat": Status.CLAIM_FALSE, "timeout": Status.PAST_LIMIT}
 

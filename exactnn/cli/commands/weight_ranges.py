@@ -1,6 +1,5 @@
 """Say how far each weight of a unit may move on a table."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -8,18 +7,15 @@ import click
 import exactnn as xn
 from exactnn.cli.options import json_option, network_options, output_option
 from exactnn.cli.printing import show_json
-from exactnn.cli.tables import table_for, table_options
+from exactnn.cli.tables import table_option
 
 
 @click.command()
 @network_options
 @output_option
-@click.option("--table", metavar="FILE", required=True, help="A file, or bits like 0001.")
-@table_options
+@table_option(required=True)
 @json_option
-def command(
-    net: xn.Network, output: Any, table: str, read_table: Callable[..., Any], as_json: bool
-) -> None:
+def command(net: xn.Network, output: Any, table: Any, as_json: bool) -> None:
     """Give the exact interval in which any one weight or threshold keeps every row right.
 
     It is given for each output unit, or for the one that --output names.
@@ -29,9 +25,8 @@ def command(
     """
     if isinstance(output, tuple):
         raise click.UsageError("--output takes one output here, by its number or its name")
-    rows = table_for(net, table, read_table)
     outputs = range(net.output_count) if output is None else [output]
-    units = [xn.weight_ranges(net, rows, output=index) for index in outputs]
+    units = [xn.weight_ranges(net, table, output=index) for index in outputs]
     if as_json:
         show_json({"units": [unit.to_json() for unit in units]})
     else:

@@ -1,6 +1,5 @@
 """Give all weights with which one unit fits a table."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -8,20 +7,19 @@ import click
 import exactnn as xn
 from exactnn.cli.options import json_option
 from exactnn.cli.printing import note, show_json
-from exactnn.cli.tables import table_options, table_or_truth
+from exactnn.cli.tables import table_argument
 
 _MOST_SIMPLIFIED = 32
 """Dropping the inequalities that follow from others takes an LP for each."""
 
 
 @click.command()
-@click.argument("table")
+@table_argument
 @click.option(
     "--fires", type=click.Choice([">", ">="]), default=">", help="When the unit fires. [default: >]"
 )
-@table_options
 @json_option
-def command(table: str, fires: Any, read_table: Callable[..., Any], as_json: bool) -> None:
+def command(table: Any, fires: Any, as_json: bool) -> None:
     """Give the polyhedron of all weights w and thresholds t for which "w.x > t" fits a table.
 
     \b
@@ -30,7 +28,7 @@ def command(table: str, fires: Any, read_table: Callable[..., Any], as_json: boo
     from exactnn.separation.tables.labels import label_text
     from exactnn.separation.threshold.truth_tables import as_table
 
-    rows = as_table(table_or_truth(table, read_table))
+    rows = as_table(table)
     space = xn.weight_space(rows, fires=fires)
     shown = space if len(space.rows) > _MOST_SIMPLIFIED else space.simplified
     needed = () if space.is_empty else shown.inequalities

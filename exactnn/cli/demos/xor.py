@@ -47,7 +47,7 @@ def steps() -> Iterator[Step]:
         "Does backpropagation learn it, with the logistic function in place of the step?",
         descent,
         descent.simplest(),
-        backpropagation=xn.classifies(descent.network, table).to_json(),
+        backpropagation=xn.implements(descent.network, table).to_json(),
     )
 
 

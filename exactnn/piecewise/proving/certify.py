@@ -34,6 +34,12 @@ MAX_LISTED_POINTS = 2**17
 """A certificate lists each point of a finite domain."""
 
 
+class BoundFails(InputError):
+    """A bound that ``certify_bounds`` was to prove is false, at the point ``counterexample``."""
+
+    counterexample: Vector
+
+
 def certify(result: Any, *, timeout: float | None = None, progress: Progress = False) -> Json:
     """``result.certificate`` with the options of a long call. Past the timeout it raises OutOfTime.
 
@@ -47,8 +53,8 @@ def certify(result: Any, *, timeout: float | None = None, progress: Progress = F
         raise Unsupported(f"there is no certificate for a {type(result).__name__}")
     if not has_certificate(result):
         raise InputError("time ran out before there was an answer to certify")
-    if "certificate" not in vars(result):
-        with watch("proving", timeout, progress) as budget:
+    with watch("proving", timeout, progress) as budget:
+        if "certificate" not in vars(result):
             claim = _optimum(result, budget) if isinstance(result, Optimum) else _verdict(result)
             vars(result)["certificate"] = _with_trees(claim, budget)
     return vars(result)["certificate"]
@@ -74,7 +80,7 @@ def certify_bounds(
     """A certificate that ``low <= output <= high`` all over a domain.
 
     Bounds with room to spare have a shorter proof than the optimum. If one of them is false, the
-    InputError names a point at which it fails.
+    error is a BoundFails, which holds a point at which it fails.
 
     >>> import exactnn as xn
     >>> xn.check(certify_bounds(Network.from_expression("abs(x)"), [(-1, 2)], low=0, high=5))
@@ -90,7 +96,9 @@ def certify_bounds(
             if given is not None:
                 end = read_number(given, key, floats)
                 if (point := _beyond(network, domain, weights, sign, end, budget)) is not None:
-                    raise InputError(f"{key}={excerpt(end)} fails at {format_point(point)}")
+                    error = BoundFails(f"{key}={excerpt(end)} fails at {format_point(point)}")
+                    error.counterexample = point
+                    raise error
                 ends[key] = format_number(end)
         claim = certificate("bounds", **ends, **_objective(network, domain, weights))
         return _with_trees(claim, budget)

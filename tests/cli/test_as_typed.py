@@ -1,0 +1,52 @@
+"""What people type by mistake gets the way to type it, and never another question's answer."""
+
+from pathlib import Path
+
+import pytest
+
+import exactnn as xn
+from tests.cli.running import run
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("max relu(0.5-x)", "--expr=TEXT"),
+        ("eval --expr=x+y --at 1 2", "not 2 ('2', 'x+y')"),
+        ("max --expr=x+y --box=[-1,1]", "write LOW:HIGH"),
+        ("max --expr=x+y --box=-1..1", "write LOW:HIGH"),
+        ("max --expr=x+y --box=x=0:1,y=0:1", "write LOW:HIGH"),
+        ("threshold a&b", "truth table such as 0110"),
+        ("learn 0001 --clip=1", "LOW:HIGH"),
+        ("backpropagate 0110 --out=trained.txt", "must end in one of .json"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_work(line, hint):
+    result = run(*line.split())
+    assert (result.status, result.out) == (2, "") and hint in result.err
+
+
+def test_a_range_typed_with_a_comma_is_remarked_on():
+    assert "LOW:HIGH" in run("max", "--expr=x + y", "--box=-1,1").err
+    assert run("max", "--expr=x + y", "--box=-1:1,1").err == ""
+
+
+@pytest.mark.filterwarnings("error::exactnn.RoundingWarning")
+def test_rounding_is_one_line_whichever_command_saves():
+    result = run("learn", "0001", "--rule=delta", "--rate=1/3", "--passes=1", "--out=unit.nnet")
+    assert result.status == 0 and result.err.count("\n") == 1
+    assert result.err.startswith("exactnn: ") and "rounded" in result.err
+
+
+@pytest.mark.parametrize(
+    "text", ["0,0.5\n2,3", "y;x\n0,5;0\n3;2\n", '"x","y",\n"0","1/2",\n2,3,\n,,', "0 .5\n2 3"]
+)
+def test_the_points_of_a_slice_are_read_as_any_table_is(text):
+    Path("points.csv").write_text(text)
+    assert run("slice", "--expr=x + 10*y", "--points=points.csv", "--out=line.json").status == 0
+    assert [xn.load("line.json")([t]) for t in (0, 1)] == [(5,), (32,)]
