@@ -3,6 +3,9 @@
 Two networks that differ only in how they are written then leave nothing to walk.
 """
 
+from collections.abc import Sequence
+from fractions import Fraction
+
 import numpy as np
 
 from exactnn.base.errors import InputError
@@ -12,6 +15,7 @@ from exactnn.network.activation import LINEAR, RELU, Activation
 from exactnn.network.builder import Builder, Form, Unit, units_over
 from exactnn.network.circuit import RELU_GATE, Circuit, Gate, Sums
 from exactnn.network.combining import stack
+from exactnn.network.flattening import in_relus
 from exactnn.network.layer import Layer
 from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
@@ -19,6 +23,8 @@ from exactnn.network.parts import with_values
 
 _REWRITTEN_UP_TO = 50_000
 """Nonzero weights. Rewriting costs a Fraction for each, and is never needed for the answer."""
+_FEW_WEIGHTS = 500
+"""So few are rewritten in less time than it takes to find out whether that is of use."""
 
 
 def side_by_side(*networks: Network) -> Network:
@@ -35,6 +41,8 @@ def side_by_side(*networks: Network) -> Network:
 
 def combination(stacked: Network, factors: Rationals) -> Network:
     """The sum of networks that stand side by side, each times its factor."""
+    if _weight_count(stacked) <= _FEW_WEIGHTS:
+        return _Rewriter().rewritten(stacked, factors.fractions().tolist())
     count = stacked.output_count // len(factors)
     rows = np.kron(factors.values, np.eye(count, dtype=np.int64))
     constants = np.zeros((count, 1), np.int64)
@@ -43,10 +51,14 @@ def combination(stacked: Network, factors: Rationals) -> Network:
     )
     network = network_of(circuit, stacked.input_names)
     is_plain = all(gate == RELU_GATE for stage in circuit.stages for gate, _ in stage.kinds)
-    size = sum(np.count_nonzero(layer.dense_weights().values) for layer in network.layers)
-    if (is_plain and not circuit.planes) or size > _REWRITTEN_UP_TO or len(network.layers) == 1:
+    is_reduced = (is_plain and not circuit.planes) or len(network.layers) == 1
+    if is_reduced or _weight_count(network) > _REWRITTEN_UP_TO:
         return network
-    return _Rewriter().rewritten(network)
+    return _Rewriter().rewritten(network, [1])
+
+
+def _weight_count(network: Network) -> int:
+    return sum(np.count_nonzero(layer.dense_weights().values) for layer in network.layers)
 
 
 def difference(stacked: Network) -> Network:
@@ -78,7 +90,7 @@ def _activation(gate: Gate) -> Activation:
 
 
 class _Rewriter:
-    """Writes a network of two-way units with no linear unit, and one ReLU on each hyperplane."""
+    """Writes a network in ReLUs and steps alone, with one ReLU on each hyperplane."""
 
     def __init__(self) -> None:
         self._builder = Builder()
@@ -86,34 +98,41 @@ class _Rewriter:
         """The first sum that was met on each hyperplane."""
         self._relus: dict[object, Form] = {}
 
-    def rewritten(self, network: Network) -> Network:
-        values = [self._builder.input(name) for name in network.input_names]
-        for unit in units_over(network, values):
-            values.append(self._value(unit))
-        outputs = [values[value] for value in network.outputs]
-        whole = self._builder.network(outputs, network.input_names, last_layer=True)
+    def rewritten(self, stacked: Network, factors: Sequence[Fraction | int]) -> Network:
+        """The sum of the networks that stand side by side, each times its factor."""
+        values = [self._builder.input(name) for name in stacked.input_names]
+        for unit in units_over(stacked, values):
+            is_step = unit.activation.is_threshold
+            values.append(self._step(unit) if is_step else in_relus(unit, self._relu))
+        parts, count = [values[k] for k in stacked.outputs], stacked.output_count // len(factors)
+        outputs = [Form.sum(zip(factors, parts[k::count])) for k in range(count)]
+        whole = self._builder.network(outputs, stacked.input_names, last_layer=True)
         return with_values(whole, whole.outputs)
 
-    def _value(self, unit: Unit) -> Form:
+    def _on_plane(self, total: Form) -> tuple[object, Fraction]:
+        """A sum's hyperplane, and its ratio to the first sum there."""
+        plane, lead = _hyperplane(total), min(total.terms)
+        return plane, total.terms[lead] / self._firsts.setdefault(plane, total).terms[lead]
+
+    def _relu(self, total: Form) -> Form:
+        """relu(-u) = relu(u) - u."""
+        if not total.terms:
+            return self._builder.relu(total)
+        plane, ratio = self._on_plane(total)
+        if plane not in self._relus:
+            self._relus[plane] = self._builder.relu(self._firsts[plane])
+        return Form.sum([(abs(ratio), self._relus[plane])] + [(1, total)] * (ratio < 0))
+
+    def _step(self, unit: Unit) -> Form:
+        """step(-u > 0) = 1 - step(u >= 0)."""
         activation, (total,) = unit.activation, unit.rows
-        if activation == LINEAR:
-            return total
         if not total.terms:
             return self._builder.unit(activation, total)
-        plane, lead = _hyperplane(total), min(total.terms)
-        first = self._firsts.setdefault(plane, total)
-        ratio = total.terms[lead] / first.terms[lead]
-        if activation.is_threshold:  # step(-u > 0) = 1 - step(u >= 0)
-            step = Activation("step", strict=activation.strict == (ratio > 0))
-            fires = self._builder.unit(step, first)
-            fires = fires if ratio > 0 else -fires + 1
-            return fires if activation.kind == "step" else 2 * fires - 1
-        # relu(-u) = relu(u) - u, and a slope s below zero gives s u + (1 - s) relu(u).
-        if plane not in self._relus:
-            self._relus[plane] = self._builder.relu(first)
-        linear = activation.slope if ratio > 0 else 1
-        kink = [((1 - activation.slope) * abs(ratio), self._relus[plane])]
-        return Form.sum(kink + [(linear, total)] * bool(linear))
+        plane, ratio = self._on_plane(total)
+        step = Activation("step", strict=activation.strict == (ratio > 0))
+        fires = self._builder.unit(step, self._firsts[plane])
+        fires = fires if ratio > 0 else -fires + 1
+        return fires if activation.kind == "step" else 2 * fires - 1
 
 
 def _hyperplane(total: Form) -> object:

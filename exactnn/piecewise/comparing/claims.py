@@ -36,7 +36,10 @@ class Comparison(Verdict):
             format_point(outputs) if outputs[1:] else format_readable(outputs[0])
             for outputs in self.values or ()
         )
-        return f"at {format_point(self.counterexample or ())} they give {first} and {second}"
+        place = format_point(self.counterexample or ())
+        if self.first.input_names != self.second.input_names:
+            place = f"({', '.join(self.input_names)}) = {place}"
+        return f"at {place} they give {first} and {second}"
 
     def to_json(self) -> Json:
         values = self.values and [format_numbers(outputs) for outputs in self.values]

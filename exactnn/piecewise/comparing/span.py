@@ -81,6 +81,7 @@ def span(
 
     Coefficients are fitted at a few points and then proved as by ``equivalent``. A counterexample
     adds an independent equation, so this ends after at most one round more than there are others.
+    Inputs are matched as in ``stack(network, *others)``.
 
     >>> read = Network.from_expression
     >>> span(read("abs(x)"), [read("x"), read("relu(x)")])
@@ -89,13 +90,13 @@ def span(
     if not isinstance(others, Iterable) or isinstance(others, str):
         raise InputError(f"others must be a list of networks, not {excerpt(others)}")
     with resources_for("span", timeout, progress, workers, executor) as resources:
-        stacked = side_by_side(*others, network)
+        stacked = side_by_side(network, *others)
         domain = read_any_domain(domain, stacked.input_names)
         system = _Equations(stacked, network.output_count)
         system.add(_first_points(domain, 2 * system.unknowns + 8))
         while (coefficients := system.solution()) is not None:
             resources.budget.check()
-            residual = combination(stacked, Rationals.of([*coefficients, -1]))
+            residual = combination(stacked, Rationals.of([-1, *coefficients]))
             point = find_violation(residual, domain, resources, two_sided=True)
             if point is None:
                 return Span(True, coefficients, None)
@@ -111,7 +112,7 @@ def _first_points(domain: Polyhedron | FiniteSet, count: int) -> Rationals:
 
 
 class _Equations:
-    """Independent equations on the coefficients. A row has each g at one place, and then f."""
+    """Independent equations on the coefficients. A row has f at one place, and then each g."""
 
     def __init__(self, stacked: Network, output_count: int) -> None:
         self._stacked, self._output_count = stacked, output_count
@@ -130,11 +131,11 @@ class _Equations:
     def solution(self) -> Vector | None:
         if not self._rows:
             return (Fraction(0),) * self.unknowns
-        return solve(Rationals.of(self._rows)[:, :-1], [row[-1] for row in self._rows])
+        return solve(Rationals.of(self._rows)[:, 1:], [row[0] for row in self._rows])
 
     def contradiction(self) -> tuple[Reading, ...]:
         """The rows are independent, so the one relation among their g fails for their f."""
-        (weights,) = nullspace(Rationals.of(self._rows)[:, :-1].T)
-        sign = 1 if dot(weights, [row[-1] for row in self._rows]) > 0 else -1
+        (weights,) = nullspace(Rationals.of(self._rows)[:, 1:].T)
+        sign = 1 if dot(weights, [row[0] for row in self._rows]) > 0 else -1
         readings = zip(weights, self._places)
         return tuple(Reading(Fraction(sign * w), *place) for w, place in readings if w)
