@@ -22,7 +22,8 @@ from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.lp.rows import maximize_rows
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.levels.level_set import decision_region, level_set
+from exactnn.piecewise.levels.decisions import decision_region
+from exactnn.piecewise.levels.level_set import level_set
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.margin import max_margin
 

@@ -34,7 +34,7 @@ _MOST_VECTORS = 20_000
 
 
 def regions(
-    net: Network | Regions,
+    network: Network | Regions,
     domain: Any = None,
     *,
     color: Literal["value", "layer", "none"] = "value",
@@ -52,12 +52,12 @@ def regions(
     An unbounded domain is seen through ``window``, by default one that shows every vertex.
     """
     check_choice(color, "color", ("value", "layer", "none"))
-    found = net if isinstance(net, Regions) else None
-    if isinstance(net, Regions):
+    found = network if isinstance(network, Regions) else None
+    if isinstance(network, Regions):
         if domain is not None:
             raise InputError("these regions have their domain: give a window to see a part of it")
-        domain, net = net.domain, net.network
-    view = View.of(net, domain, output, (1, 2))
+        domain, network = network.domain, network.network
+    view = View.of(network, domain, output, (1, 2))
     limits: dict[str, Any] = {"timeout": timeout, "progress": progress}
     if found is None or view.chart is not None:
         found = find_regions(view.network(), view.domain, **limits)

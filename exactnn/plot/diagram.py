@@ -41,17 +41,17 @@ class _Node:
         return np.array([self.center - half, self.center + half])
 
 
-def network(net: Network, *, ax: Canvas = None) -> Any:
+def network(network: Network, *, ax: Canvas = None) -> Any:
     """Draw each unit with its rule, where Σ is its weighted sum, and each weight that is not zero.
 
     Outputs have a heavy outline. Weights are written out where there is room for all of them;
     otherwise the width of an edge shows its size.
     """
-    if as_network(net).value_count > MAX_DRAWN_UNITS:
+    if as_network(network).value_count > MAX_DRAWN_UNITS:
         raise LimitError(
-            f"a diagram shows up to {MAX_DRAWN_UNITS:,} units, not {net.value_count:,}"
+            f"a diagram shows up to {MAX_DRAWN_UNITS:,} units, not {network.value_count:,}"
         )
-    columns = _columns(net)
+    columns = _columns(network)
     nodes = [node for column in columns for node in column]
     with_text = max(len(columns), *map(len, columns)) <= _MOST_LABELLED_UNITS
     edges = [(source, node, weight) for node in nodes for source, weight in node.weights]
@@ -65,11 +65,11 @@ def network(net: Network, *, ax: Canvas = None) -> Any:
     low, high = everything.min(axis=0) - 0.15, everything.max(axis=0) + 0.15
     shrink = min(1.0, 14 / (high - low).max())
     size = np.maximum((high - low) * shrink, [4.5, 1.0] if with_text else [4.5, 4.5])
-    ax = canvas.axes_for(ax, (size[0] + 0.1, size[1] + 0.8 + 0.2 * len(net.notes)))
+    ax = canvas.axes_for(ax, (size[0] + 0.1, size[1] + 0.8 + 0.2 * len(network.notes)))
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal" if with_text else "auto")
     ax.set_axis_off()
     _draw_edges(ax, curves, weights, by_size=labels is None)
-    canvas.set_title(ax, f"A {'-'.join(map(str, net.shape))} network", net.notes)
+    canvas.set_title(ax, f"A {'-'.join(map(str, network.shape))} network", network.notes)
     if with_text:
         _draw_boxes(ax, nodes, labels or [])
     else:
@@ -77,16 +77,16 @@ def network(net: Network, *, ax: Canvas = None) -> Any:
     return ax
 
 
-def _columns(net: Network) -> list[list[_Node]]:
+def _columns(network: Network) -> list[list[_Node]]:
     """The inputs, then each layer. The terms of a max or a min stand in a column before it."""
-    values = [_Node(name_label(name)) for name in net.input_names]
+    values = [_Node(name_label(name)) for name in network.input_names]
     columns = [list(values)]
-    for layer in net.layers:
+    for layer in network.layers:
         rows = [[(values[k], weight) for k, weight in row.items()] for row in layer.rows()]
         sums = [_sum_text(bias) for bias in layer.bias.fractions()]
         terms, first = [], len(values)
         for activation, row in zip(layer.activations, layer.row_starts):
-            name = name_label(net.value_names[len(values)])
+            name = name_label(network.value_names[len(values)])
             if activation.kind in ("max", "min"):
                 own = [_Node(sums[k], [*rows[k]]) for k in range(row, row + activation.arity)]
                 values.append(_Node(f"{name}\n{activation.kind}", [(term, None) for term in own]))
@@ -95,7 +95,7 @@ def _columns(net: Network) -> list[list[_Node]]:
                 rule = _rule(activation, layer.bias[row].fractions().item())
                 values.append(_Node(f"{name}\n{rule}", [*rows[row]]))
         columns += [terms, values[first:]]
-    for output in net.outputs:
+    for output in network.outputs:
         values[output].is_output = True
     return [column for column in columns if column]
 

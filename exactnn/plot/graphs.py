@@ -28,7 +28,7 @@ _SAMPLES = {1: 1_000, 2: 60}
 
 
 def graph(
-    net: Network,
+    network: Network,
     domain: Any = None,
     *,
     output: Any = None,
@@ -42,8 +42,8 @@ def graph(
     Where a curve jumps, its value is a filled dot and each other limit a hollow one. A network with
     smooth units has no pieces: it is sampled, and needs a bounded domain.
     """
-    view = View.of(net, domain, output, (1, 2))
-    if net.is_smooth:
+    view = View.of(network, domain, output, (1, 2))
+    if network.is_smooth:
         ax = _draw_samples(ax, view, _seen(view, window))
     else:
         found = regions(view.network(), view.domain, timeout=timeout, progress=progress)

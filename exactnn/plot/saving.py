@@ -31,12 +31,11 @@ def save(ax: Any, path: PathLike, *, dpi: int = 150) -> None:
     suffix, dpi = suffix_of(path), read_count(dpi, "dpi", 1, MAX_DPI)
     if suffix not in (*_METADATA, ".html"):
         raise InputError(f"{path}: a picture's name must end in {', '.join(_METADATA)} or .html")
-    options = {"format": suffix[1:], "metadata": _METADATA.get(suffix), "dpi": dpi}
+    drawn = io.BytesIO()
+    if suffix == ".html":
+        drawn.write(page(ax).encode())
+    else:
+        options = {"format": suffix[1:], "metadata": _METADATA[suffix], "dpi": dpi}
+        ax.figure.figure.savefig(drawn, bbox_inches="tight", **options)
     with replacing(path) as draft:
-        if suffix == ".html":
-            draft.write_text(page(ax), encoding="utf-8")
-        elif suffix == ".pdf":  # matplotlib turns a failed write of a PDF into an AttributeError.
-            ax.figure.figure.savefig(drawn := io.BytesIO(), bbox_inches="tight", **options)
-            draft.write_bytes(drawn.getvalue())
-        else:
-            ax.figure.figure.savefig(draft, bbox_inches="tight", **options)
+        draft.write_bytes(drawn.getvalue())

@@ -44,7 +44,7 @@ def level_set(
     surface. An empty set takes no colour and no place in the legend. Axes that hold a picture
     already keep their window and their title.
     """
-    given = [as_set(each) for each in (area if isinstance(area, list | tuple) else [area])]
+    given = [as_set(each) for each in (area if isinstance(area, Sequence) else [area])]
     if not given:
         raise InputError("there is no set to draw")
     if not (isinstance(notes, list | tuple) and all(isinstance(note, str) for note in notes)):
@@ -81,7 +81,7 @@ def level_set(
 
 
 def level_surface(
-    net: Network,
+    network: Network,
     level: Any = 0,
     domain: Any = None,
     *,
@@ -92,9 +92,9 @@ def level_surface(
     ax: Canvas = None,
 ) -> Any:
     """Draw the surface on which an output of three free inputs equals a level, face by face."""
-    view = View.of(net, domain, output, (3,))
+    view = View.of(network, domain, output, (3,))
     options: dict[str, Any] = {"output": view.weights, "timeout": timeout, "progress": progress}
-    return level_set(find_level_set(net, "==", level, domain, **options), window=window, ax=ax)
+    return level_set(find_level_set(network, "==", level, domain, **options), window=window, ax=ax)
 
 
 def _ranges(areas: list[PolyhedralSet], domain: Polyhedron | None, window: Any) -> np.ndarray:

@@ -34,9 +34,9 @@ class View:
     """In the free inputs."""
 
     @staticmethod
-    def of(net: Network, domain: Any, output: Any, dimensions: tuple[int, ...]) -> "View":
+    def of(network: Network, domain: Any, output: Any, dimensions: tuple[int, ...]) -> "View":
         """The view, if the domain has one of these dimensions."""
-        given = read_domain(domain, as_network(net).input_names)
+        given = read_domain(domain, as_network(network).input_names)
         if given.is_empty:
             raise InputError("the domain is empty, so there is nothing to draw")
         if given.dimension not in dimensions:
@@ -45,11 +45,11 @@ class View:
                 f"this picture takes {' or '.join(map(str, dimensions))} free inputs, "
                 f"not {given.dimension}{hint}"
             )
-        weights = read_output(net, 0 if output is None else output)
+        weights = read_output(network, 0 if output is None else output)
         if given.chart is None:
-            return View(net, weights, tuple(range(net.input_count)), None, given)
+            return View(network, weights, tuple(range(network.input_count)), None, given)
         axes, chart = _along_inputs(given.chart)
-        return View(net, weights, axes, chart, _restricted(given, chart))
+        return View(network, weights, axes, chart, _restricted(given, chart))
 
     @property
     def names(self) -> list[str]:
@@ -57,9 +57,11 @@ class View:
 
     @property
     def output_names(self) -> tuple[str, ...]:
-        net = self.whole
-        unnamed = net.output_count == 1 and net.outputs[0] not in net.unit_names.values()
-        return ("f",) if unnamed else net.output_names
+        network = self.whole
+        unnamed = (
+            network.output_count == 1 and network.outputs[0] not in network.unit_names.values()
+        )
+        return ("f",) if unnamed else network.output_names
 
     @property
     def output_name(self) -> str:
@@ -83,11 +85,11 @@ class View:
 
     def network(self, depth: int | None = None) -> Network:
         """The network, or its first layers, as a function of the free inputs."""
-        net = self.whole if depth is None else self.whole.up_to(depth)
+        network = self.whole if depth is None else self.whole.up_to(depth)
         if self.chart is None:
-            return net
+            return network
         matrix = list(zip(*self.chart.basis))
-        return net.precompose(matrix, self.chart.origin, input_names=self.names)
+        return network.precompose(matrix, self.chart.origin, input_names=self.names)
 
     def restrict(self, subset: Polyhedron) -> Polyhedron:
         """The part of a set of inputs that lies in the slice, in the free inputs."""

@@ -1,4 +1,4 @@
-"""Optima and claims on finite domains. Floats under a proven bound rule points out."""
+"""Optima on finite domains. Floats under a proven bound rule points out."""
 
 import math
 from dataclasses import dataclass
@@ -9,19 +9,16 @@ import numpy as np
 
 from exactnn.base.errors import InputError
 from exactnn.exact.arithmetic import product
-from exactnn.exact.rationals import Rationals, Vector
+from exactnn.exact.rationals import Rationals, Vector, float_below
 from exactnn.geometry.box import Box, read_domain
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import RELU_GATE, Circuit, Sums
 from exactnn.network.network import Network
 from exactnn.network.outputs import read_output
+from exactnn.piecewise.estimates import output_bounds
 from exactnn.piecewise.optimum import Optimum, objective_circuit
 from exactnn.runtime.jobs import Resources
 from exactnn.runtime.progress import Progress, watch
-
-_ROUNDING = 2.0**-52
-_UNDERFLOW = 2.0**-1000
 
 
 def read_any_domain(domain: Any, input_names: tuple[str, ...]) -> Polyhedron | FiniteSet:
@@ -32,41 +29,7 @@ def read_any_domain(domain: Any, input_names: tuple[str, ...]) -> Polyhedron | F
             f"the network has {len(input_names)} inputs, "
             f"but the domain's points have {domain.ambient_dimension} coordinates"
         )
-    return domain
-
-
-@np.errstate(all="ignore")
-def output_ranges(circuit: Circuit, points: Rationals) -> tuple[np.ndarray, np.ndarray]:
-    """Floats below and above each output at each point: outputs by points."""
-    values, errors = np.ones((circuit.starts[-1], len(points))), np.zeros(circuit.starts[-1])
-    sizes = np.ones(len(errors))
-
-    def store(columns: slice, found: np.ndarray, error: Any) -> None:
-        values[columns], sizes[columns] = found, np.abs(found).max(axis=1, initial=0)
-        errors[columns] = error + 2 * _ROUNDING * sizes[columns] + _UNDERFLOW
-
-    def summed(sums: Sums) -> tuple[np.ndarray, np.ndarray]:
-        # A sum of n products of rounded weights is off by under (n + 1) roundings of its terms'
-        # sizes. That is doubled, for the roundings of this bound and of what is done with it.
-        weights, error, size = sums.weights.floats(), errors[sums.sources], sizes[sums.sources]
-        lost = (len(size) + 4) * _ROUNDING
-        bound = np.abs(weights) @ (error + lost * size) + _UNDERFLOW * (size + error + 1).sum()
-        return weights @ values[sums.sources], bound * (1 + 2 * lost)
-
-    store(slice(1, circuit.starts[0]), points.floats().T, 0)
-    for start, stage in zip(circuit.starts, circuit.stages if circuit.is_continuous else ()):
-        found, error = summed(stage.sums)
-        if set(stage.gates) == {RELU_GATE}:
-            found = np.maximum(found, 0, out=found)
-        else:
-            slopes = Rationals.of([gate.below for gate in stage.gates]).floats()
-            found = np.where(found > 0, found, slopes[:, None] * found)
-            error = error * np.maximum(1, np.abs(slopes))
-        store(slice(start, start + len(found)), found, error)
-    found, error = summed(circuit.outputs)
-    known = circuit.is_continuous & np.isfinite(found) & np.isfinite(error)[:, None]
-    low, high = found - error[:, None], found + error[:, None]
-    return np.where(known, low, -np.inf), np.where(known, high, np.inf)
+    return domain.with_names(input_names)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -101,8 +64,8 @@ class _Heights:
         self, points: Rationals, floor: Fraction | None
     ) -> tuple[Fraction | None, Rationals]:
         """The largest value and all its points. Below the floor they may be left out."""
-        (low,), (high,) = output_ranges(self._circuit, points)
-        least = -np.inf if floor is None else np.nextafter(Rationals.of(floor).floats(), -np.inf)
+        (low,), (high,) = output_bounds(self._circuit, points.floats())
+        least = -np.inf if floor is None else float_below(floor)
         points = points[high >= low.max(initial=least)]
         if not len(points):
             return None, points

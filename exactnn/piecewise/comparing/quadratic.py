@@ -20,7 +20,7 @@ from exactnn.network.outputs import read_output
 from exactnn.piecewise.comparing.cancelling import network_of
 from exactnn.piecewise.comparing.finite import read_any_domain
 from exactnn.piecewise.engine.running import stream
-from exactnn.piecewise.engine.walk import Walk
+from exactnn.piecewise.levels.faces import walk_of_pieces
 from exactnn.piecewise.optimum import objective_circuit
 from exactnn.runtime.progress import Progress, watch
 
@@ -112,7 +112,7 @@ def _on_pieces(
     circuit: Circuit, domain: Polyhedron, target: Vector, budget: Budget
 ) -> Iterator[_Candidate | None]:
     """None stands for a piece on which the error has no bound."""
-    walk = Walk(circuit, domain, faces=not circuit.is_continuous)
+    walk = walk_of_pieces(circuit, domain)
     for cells in stream(walk, budget, generators=True, noun="pieces"):
         for index in range(len(cells)):
             budget.check()

@@ -13,11 +13,11 @@ from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit
 from exactnn.network.lowering import lower
 from exactnn.network.network import Network
-from exactnn.piecewise.comparing.finite import output_ranges
 from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.cells import Cells
 from exactnn.piecewise.engine.running import WalkJob
 from exactnn.piecewise.engine.walk import Walk
+from exactnn.piecewise.estimates import output_bounds
 from exactnn.piecewise.levels.skeleton import has_sign
 from exactnn.piecewise.samples import sample_points
 from exactnn.piecewise.search.goal import Clause, Goal
@@ -37,7 +37,7 @@ def find_violation(
         for batch in domain.batches(resources.budget):
             resources.budget.check("no counterexample so far")
             if not two_sided:
-                batch = batch[(output_ranges(circuit, batch)[1] > 0).any(axis=0)]
+                batch = batch[(output_bounds(circuit, batch.floats())[1] > 0).any(axis=0)]
             if (point := first_among(batch)) is not None:
                 return point
         return None

@@ -108,7 +108,7 @@ class SteppedLayout:
         leaves, mask = np.concatenate([batch.signs for batch in self._batches]), sign_mask(walk)
         if (leaves[:, r.CUT] & ~mask).any():
             return None
-        skeleton = survey(walk, None, Resources(budget))
+        skeleton = survey(walk, Resources(budget))
         assert skeleton is not None
         cells = skeleton.complex(budget)
         ours = leaves[:, :2] & mask
@@ -150,7 +150,7 @@ def lay_out(question: Question, resources: Resources) -> Layout | None:
     """Walk the network. None if that already shows the set to be empty."""
     if question.circuit.is_continuous:
         walk = question.walk_of_cells()
-        skeleton = survey(walk, partial(question.may_touch, walk), resources)
+        skeleton = survey(walk, resources, partial(question.may_touch, walk))
         return None if skeleton is None else ContinuousLayout(question, skeleton)
     walk = question.walk_of_faces()
     batches = collect(walk, resources, noun="faces")

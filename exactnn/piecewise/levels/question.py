@@ -15,6 +15,7 @@ from exactnn.network.lowering import lower
 from exactnn.network.network import Network
 from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.walk import Walk
+from exactnn.piecewise.levels.faces import walk_of_faces
 from exactnn.piecewise.levels.skeleton import has_sign
 
 POSITIVE, NONNEGATIVE, ZERO = "+", "0+", "0"
@@ -54,7 +55,7 @@ class Question:
             column: "".join(sign for sign in "-0+" if sign not in signs)
             for column, signs in zip(self.columns, self.allowed)
         }
-        return Walk(self.circuit, self.domain, faces=True, banned=banned)
+        return walk_of_faces(self.circuit, self.domain, banned)
 
     def walk_of_cells(self) -> Walk:
         """Its leaves cover the set. One on which a probe is negative may still hold a zero."""

@@ -35,6 +35,8 @@ class _Stretch(NamedTuple):
     corners: np.ndarray
     """For each kept leaf in turn, its rows of ``signs``."""
     signs: np.ndarray
+    rows: np.ndarray
+    """For each row of ``signs``, a row of the batch's generators that has it."""
     lines: int
 
 
@@ -53,7 +55,11 @@ class Skeleton:
         owners = np.repeat(np.arange(len(sizes)) << 32, sizes)
         ordered = np.sort(owners | np.concatenate(corners)).astype(np.int32)
         self._corners = Lists(np.concatenate([[0], np.cumsum(sizes)]), ordered)
-        self._leaves = [(each.leaves, each.kept) for each in stretches]
+        self.batches = [each.leaves for each in stretches]
+        self._kept = [each.kept for each in stretches]
+        self._owners = (np.searchsorted(offsets, places, "right") - 1).astype(np.int32)
+        self._rows = np.concatenate([each.rows for each in stretches])[places]
+        """For each vertex a batch, and a row of its generators."""
         self._lines = stretches[0].lines
         self._located: dict[int, Row] = {}
 
@@ -62,7 +68,11 @@ class Skeleton:
 
     def leaves(self) -> list[tuple[Cells, int]]:
         """Each top cell as a batch of the engine and its place there."""
-        return [(batch, index) for batch, kept in self._leaves for index in kept.tolist()]
+        return [
+            (batch, index)
+            for batch, kept in zip(self.batches, self._kept)
+            for index in kept.tolist()
+        ]
 
     def complex(self, budget: Budget) -> Complex:
         is_point = has_sign(self.signs, r.POSITIVE, [0])[:, 0]
@@ -78,47 +88,64 @@ class Skeleton:
         """For each vertex, the columns that are zero there."""
         return Lists(*zero_columns(self.walk, self.signs))
 
+    def vectors(self) -> np.ndarray:
+        """The engine's floats for each vertex."""
+        vectors = [batch.generators.vectors for batch in self.batches]
+        return np.concatenate(vectors)[
+            np.cumsum([0, *map(len, vectors)])[self._owners] + self._rows
+        ]
+
     def locate(self, vertices: Sequence[int], budget: Budget) -> list[Row]:
-        """Solve points from the gates that are zero there. The cells must hold no lines."""
-        wanted = [vertex for vertex in vertices if vertex not in self._located]
-        points = solve_points(self.walk, self.signs[wanted], budget)
-        for vertex, point in zip(wanted, points.tolist()):
+        """Points are solved in bulk, but rays and what lies beside lines by cell."""
+        wanted = np.array([vertex for vertex in vertices if vertex not in self._located], int)
+        is_easy = has_sign(self.signs[wanted], r.POSITIVE, [0])[:, 0] & (not self._lines)
+        points = solve_points(self.walk, self.signs[wanted[is_easy]], budget)
+        for vertex, point in zip(wanted[is_easy].tolist(), points.tolist()):
             budget.check()
             self._located[vertex] = self.walk.embed(primitive(point))
+        others = wanted[~is_easy]
+        for vertex in others[np.lexsort([self._rows[others], self._owners[others]])].tolist():
+            budget.check()
+            batch, row = self.batches[self._owners[vertex]], self._rows.item(vertex)
+            leaf = int(np.searchsorted(batch.generators.ends, row, "right"))
+            self._located[vertex] = batch.exact_generator(leaf, row)
         return [self._located[vertex] for vertex in vertices]
 
 
 class _Survey(WalkJob):
-    def __init__(self, walk: Walk, matters: Filter | None) -> None:
+    def __init__(self, walk: Walk, matters: Filter | None, generators: bool) -> None:
         super().__init__(walk, r.KEEP_GENERATORS, "cells")
-        self._matters = matters
+        self._matters, self._keeps_generators = matters, generators
         self._corner_count = 0
         self.stretches: list[_Stretch] = []
 
     def take(self, cells: Cells) -> bool:
         found = cells.generators
         lines = int(np.count_nonzero(found.lines[: found.ends[0]]))
-        signs = (found.signs[found.lines == 0] if lines else found.signs) & sign_mask(self.walk)
+        rows = np.flatnonzero(found.lines == 0)
+        signs = (found.signs[rows] if lines else found.signs) & sign_mask(self.walk)
         sizes = np.diff(found.ends, prepend=0) - lines
         kept = np.arange(len(sizes))
         if self._matters is not None:
             matter = self._matters(signs, np.cumsum(sizes) - sizes)
-            kept, signs, sizes = kept[matter], signs[np.repeat(matter, sizes)], sizes[matter]
+            own = np.repeat(matter, sizes)
+            kept, sizes, signs, rows = kept[matter], sizes[matter], signs[own], rows[own]
         if len(kept):
-            corners, places = vertex_numbers(signs)
-            # Generators take most of the memory, and the engine can find them again.
-            leaves = Cells(self.walk, cells.batch._replace(generators=None))
-            self.stretches.append(
-                _Stretch(leaves, kept, sizes, corners.astype(np.int32), signs[places], lines)
-            )
+            numbers, places = vertex_numbers(signs)
+            corners, rows = numbers.astype(np.int32), rows[places].astype(np.int32)
+            if not self._keeps_generators:  # They take most memory, and can be found again.
+                cells = Cells(self.walk, cells.batch._replace(generators=None))
+            self.stretches.append(_Stretch(cells, kept, sizes, corners, signs[places], rows, lines))
             self._corner_count += len(corners)
             check_faces(self._corner_count)
         return False
 
 
-def survey(walk: Walk, matters: Filter | None, resources: Resources) -> Skeleton | None:
+def survey(
+    walk: Walk, resources: Resources, matters: Filter | None = None, generators: bool = False
+) -> Skeleton | None:
     """None if no leaf is left. The result does not depend on the number of workers."""
-    job = _Survey(walk, matters)
+    job = _Survey(walk, matters, generators)
     job.run(resources)
     stretches = sorted(job.stretches, key=lambda stretch: stretch.leaves.batch.task)
     return Skeleton(walk, stretches) if stretches else None

@@ -1,9 +1,10 @@
 """Which activation regions share a facet."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from exactnn.base.budget import Budget
 from exactnn.piecewise.engine.walk import Walk
@@ -18,7 +19,7 @@ def neighbours(walk: Walk, resources: Resources) -> tuple[int, np.ndarray]:
         return 0, np.zeros((2, 0), np.int64)
     if not walk.circuit.is_continuous:
         return _across_jumps(Faces(walk.circuit, walk.domain, resources), walk.domain.dimension)
-    skeleton = survey(walk, None, resources)
+    skeleton = survey(walk, resources)
     assert skeleton is not None
     return len(skeleton), face_to_face(skeleton, resources.budget)
 
@@ -41,10 +42,8 @@ def _across_jumps(faces: Faces, dimension: int) -> tuple[int, np.ndarray]:
     return int(numbers[-1]) + 1, np.array(sorted(pairs), np.int64).reshape(-1, 2).T
 
 
-def graph(count: int, pairs: np.ndarray) -> Any:
+def graph(count: int, pairs: np.ndarray) -> csr_array:
     """The symmetric matrix with a 1 for each pair of different nodes."""
-    from scipy.sparse import csr_array
-
     pairs = pairs[:, pairs[0] != pairs[1]]
     rows, columns = np.hstack([pairs, pairs[::-1]])
     return csr_array((np.ones(len(rows), bool), (rows, columns)), (count, count)).astype(np.int64)
@@ -52,6 +51,4 @@ def graph(count: int, pairs: np.ndarray) -> Any:
 
 def connected_labels(count: int, pairs: np.ndarray) -> np.ndarray:
     """For each node, a number from 0 that it shares with just the nodes of its connected part."""
-    from scipy.sparse.csgraph import connected_components
-
     return connected_components(graph(count, pairs), directed=False)[1]

@@ -11,10 +11,10 @@ from exactnn.geometry.inequality import Inequality
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.unions.sets import PolyhedralSet
 from exactnn.network.lowering import lower
-from exactnn.network.network import Network
+from exactnn.network.network import Network, as_network
 from exactnn.network.parts import with_values
 from exactnn.piecewise.engine.running import stream
-from exactnn.piecewise.engine.walk import Walk
+from exactnn.piecewise.levels.faces import walk_of_pieces
 from exactnn.runtime.progress import Progress, watch
 
 MAX_PIECEWISE_CELLS = 20_000
@@ -39,7 +39,7 @@ def to_piecewise(
     """
     import sympy
 
-    lower(network)  # It refuses smooth units, and all that is no network.
+    as_network(network).refuse_smooth("a piecewise formula")
     domain = read_domain(domain, network.input_names)
     if domain.is_empty:
         raise InputError("the domain is empty, so there is no formula")
@@ -73,7 +73,7 @@ def to_piecewise(
 def _pieces(network: Network, domain: Polyhedron, budget: Budget) -> dict[Vector, list[Polyhedron]]:
     """For each form of the one output, polyhedra on which it holds. They cover the domain."""
     circuit = lower(network)
-    walk, count = Walk(circuit, domain, faces=not circuit.is_continuous), 0
+    walk, count = walk_of_pieces(circuit, domain), 0
     pieces = defaultdict(list)
     for cells in stream(walk, budget, generators=True):
         if (count := count + len(cells)) > MAX_PIECEWISE_CELLS:

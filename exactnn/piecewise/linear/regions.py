@@ -72,17 +72,16 @@ class LinearRegion(Result):
 
     def __str__(self) -> str:
         names = self.parts[0].network.input_names
-        conditions = [", ".join(i.format(names) for i in part.inequalities) for part in self.parts]
+        conditions = [", ".join(map(str, part.inequalities)) for part in self.parts]
         where = "\nor      ".join(text or "anywhere" for text in conditions)
         return f"output  {self.affine.format(names)}\nwhere   {where}"
 
     def to_json(self) -> Json:
-        volume = self.volume
         return {
             "affine": self.affine.to_json(),
             "activation_regions": list(self.indices),
             "parts": [[each.to_json() for each in part.inequalities] for part in self.parts],
-            "volume": format_bound(volume),
+            "volume": format_bound(self.volume),
         }
 
 
@@ -145,7 +144,8 @@ class LinearRegions(Result, Sequence[LinearRegion]):
         """One geometry for each region, clipped to a window as ``Regions.to_shapely`` does."""
         shapes = self.activation_regions.to_shapely(window)
         order, starts = self._members
-        shapes, window = shapes[order[starts[:-1]]], window or self.activation_regions.window
+        shapes = shapes[order[starts[:-1]]]
+        window = self.activation_regions.window if window is None else window
         for index in np.flatnonzero(np.diff(starts) > 1).tolist():
             shapes[index] = self[index].to_shapely(window)
         return shapes

@@ -117,20 +117,19 @@ class Pruner:
         bounds, multipliers = substituted_back(forms, self._groups, self._box, self._variables)
         low, high = self._ranges(gates)
         known = np.r_[high, -low]
+        best = np.fmin(known, bounds)
         for place, gate in enumerate(gates.tolist()):
-            width = min(known[place], bounds[place]) + min(
-                known[count + place], bounds[count + place]
-            )
+            width = best[place] + best[count + place]
             for line in sorted((place, count + place), key=bounds.__getitem__):
-                bound, sums, rows = bounds[line], multipliers[line], {}
+                bound, own, rows = bounds[line], multipliers[line], {}
                 if bound > 0 and 0 < self._program.size < _SMALL_PROGRAM:
                     found = self._program.highest(forms[line], self._draft.budget.remaining)
                     if found and found.value < bound:
-                        bound, sums, rows = found.value, found.sums, found.rows
+                        bound, own, rows = found.value, found.sums, found.rows
                 if bound <= 0 or bound < known[line] - _GAIN * width:
                     weights = rounded_rows(rows, _LEMMA_BITS)
                     sign = 1 if line == place else -1
-                    self._draft.lemma(gate, sign, rounded(sums, _LEMMA_BITS), weights)
+                    self._draft.lemma(gate, sign, rounded(own, _LEMMA_BITS), weights)
                 if self._branch.states[gate] != OPEN:
                     break
             self._draft.check_time()

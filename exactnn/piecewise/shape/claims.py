@@ -36,9 +36,9 @@ class ShapeVerdict(Verdict):
     """Which output fails, where the claim was about all of several."""
 
     def evidence(self) -> str:
-        subject = "it" if self.output is None else f"output {self.output}"
+        which = "it" if self.output is None else f"output {self.output}"
         readings = zip(map(format_readable, self.values), map(format_point, self.points))
-        return f"{subject} is " + ", ".join(f"{value} at {point}" for value, point in readings)
+        return f"{which} is " + ", ".join(f"{value} at {point}" for value, point in readings)
 
     def to_json(self) -> Json:
         points, values = list(map(format_numbers, self.points)), format_numbers(self.values)
@@ -61,6 +61,11 @@ def each_output(
             yield index, one_output(network, index, work, sign)
     else:
         yield None, one_output(network, output, work, sign)
+
+
+def subject(network: Network, output: Any) -> str:
+    """What a claim about ``each_output`` is about."""
+    return "every output" if output is None and network.output_count > 1 else "the output"
 
 
 def shrinking() -> Iterator[Fraction]:

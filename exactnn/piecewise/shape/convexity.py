@@ -26,6 +26,7 @@ from exactnn.piecewise.shape.claims import (
     each_output,
     moved,
     shrinking,
+    subject,
     violating_pair,
 )
 from exactnn.runtime.jobs import Resources, resources_for
@@ -77,8 +78,7 @@ def _curvature(
     network: Network, domain: Any, output: Any, sign: int, resources: Resources
 ) -> ShapeVerdict:
     domain = read_domain(domain, as_network(network).input_names)
-    subject = "every output" if output is None and network.output_count > 1 else "the output"
-    claim = f"{subject} is {'convex' if sign > 0 else 'concave'} on {domain}"
+    claim = f"{subject(network, output)} is {'convex' if sign > 0 else 'concave'} on {domain}"
     for index, function in each_output(network, output, "convexity", sign):
         if domain.dimension > 0 and (ends := _chord_below(function, domain, resources)):
             middle = tuple((x + y) / 2 for x, y in zip(*ends))
@@ -114,10 +114,10 @@ def _ridge(
 ) -> tuple[Polyhedron, Polyhedron] | None:
     """Two cells between which the function bends down. A continuous one with none is convex."""
     walk = Walk(circuit, domain)
-    skeleton, maps = survey(walk, None, resources), Maps(walk, resources.budget)
+    skeleton, maps = survey(walk, resources), Maps(walk, resources.budget)
     assert skeleton is not None
     pairs, leaves = face_to_face(skeleton, resources.budget), skeleton.leaves()
-    signs = np.concatenate([cells.signs for cells, index in leaves if not index])
+    signs = np.concatenate([cells.signs for cells in skeleton.batches])
     slopes = maps.on_domain(maps.outputs(signs)[:, 0])[:, 1:]
     for first in range(0, pairs.shape[1], _PAIRS_AT_ONCE):
         below, above = pairs[:, first : first + _PAIRS_AT_ONCE]

@@ -29,8 +29,8 @@ from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.cells import Cells
 from exactnn.piecewise.engine.running import WalkJob
 from exactnn.piecewise.engine.walk import Walk
+from exactnn.piecewise.estimates import estimate_gradients
 from exactnn.piecewise.linear.contacts import Faces
-from exactnn.piecewise.linear.gradients import estimate_gradients
 from exactnn.piecewise.linear.maps import Maps
 from exactnn.piecewise.shape.claims import one_output, pair_within
 from exactnn.piecewise.shape.slopes import Norm, Slopes
@@ -54,8 +54,10 @@ class Lipschitz(Result):
         name = {"1": "1-norm", "2": "2-norm", "inf": "max-norm"}[self.norm]
         value = format_readable(self.value)
         text = f"{'squared ' * (self.norm == '2')}Lipschitz constant {value} in the {name}"
-        return text + (", between " + " and ".join(map(format_point, self.points))) * bool(
-            self.value
+        return (
+            f"{text}, between {' and '.join(map(format_point, self.points))}"
+            if self.value
+            else text
         )
 
     def to_json(self) -> Json:

@@ -23,7 +23,7 @@ from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.cells import Cells
 from exactnn.piecewise.engine.running import WalkJob
 from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.linear.gradients import SLACK, estimate_gradients
+from exactnn.piecewise.estimates import SUM_ROUNDING, estimate_gradients
 from exactnn.piecewise.linear.maps import Maps
 from exactnn.piecewise.samples import sample_points
 from exactnn.piecewise.shape.claims import (
@@ -32,6 +32,7 @@ from exactnn.piecewise.shape.claims import (
     each_output,
     moved,
     pair_within,
+    subject,
     violating_pair,
 )
 from exactnn.runtime.jobs import Resources, resources_for
@@ -90,7 +91,6 @@ def _read_inputs(network: Network, given: Any) -> list[int]:
 
 
 def _describe(network: Network, chosen: dict[int, list[int]], output: Any) -> str:
-    subject = "every output" if output is None and network.output_count > 1 else "the output"
     parts = []
     for word, axes in zip(("nondecreasing", "nonincreasing"), chosen.values()):
         names = ", ".join(network.input_names[axis] for axis in axes)
@@ -98,7 +98,7 @@ def _describe(network: Network, chosen: dict[int, list[int]], output: Any) -> st
             parts.append(
                 f"{word} in {'all inputs' if len(axes) == network.input_count > 1 else names}"
             )
-    return f"{subject} is {' and '.join(parts) or 'monotone in no inputs'}"
+    return f"{subject(network, output)} is {' and '.join(parts) or 'monotone in no inputs'}"
 
 
 def _fall(
@@ -162,7 +162,7 @@ class _Descent(WalkJob):
     def take(self, cells: Cells) -> bool:
         ways, (estimates, errors) = Rationals.of(self._directions).T, estimate_gradients(cells)
         with np.errstate(all="ignore"):
-            doubt = 2 * (errors + SLACK * np.abs(estimates)) @ np.abs(ways.floats())
+            doubt = 2 * (errors + SUM_ROUNDING * np.abs(estimates)) @ np.abs(ways.floats())
             unsure = np.flatnonzero(~(estimates @ ways.floats() > doubt).all(axis=1))
         gradients = Rationals(self._maps.outputs(cells.signs[unsure])[:, 0, 1:])
         for place, way in np.argwhere(product(gradients, ways).values < 0)[:1].tolist():

@@ -11,7 +11,7 @@ from exactnn.exact.rationals import Vector
 from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.lp.rows import maximize_rows
-from exactnn.piecewise.linear.gradients import SLACK
+from exactnn.piecewise.estimates import SUM_ROUNDING
 
 Norm = Literal["1", "2", "inf"]
 
@@ -41,7 +41,7 @@ class Slopes:
     def may_be_steepest(self, estimates: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """A flag for each gradient in floats. No norm changes by more than the errors' sum."""
         norms = self._duals(estimates) ** (0.5 if self._norm == "2" else 1)
-        doubt = errors.sum() + SLACK * norms.max() + _LOST_IN_A_SQUARE
+        doubt = errors.sum() + SUM_ROUNDING * norms.max() + _LOST_IN_A_SQUARE
         return ~(norms < norms.max() - 3 * doubt) | self._is_tilted
 
     def steepest(self, gradients: np.ndarray) -> tuple[int, Fraction, Vector]:

@@ -6,19 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from exactnn.exact.rationals import Rationals
+from exactnn.geometry.box import Box
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit, Sums
 from exactnn.network.names import default_input_names
-from exactnn.network.network import Network
 from exactnn.piecewise.comparing.cancelling import network_of
 from exactnn.piecewise.comparing.violations import Side, search_for
 from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.cells import Cells
 from exactnn.piecewise.engine.running import WalkJob
 from exactnn.piecewise.engine.sign_vectors import unpacked
-from exactnn.piecewise.engine.walk import Walk
+from exactnn.piecewise.estimates import output_bounds
+from exactnn.piecewise.levels.faces import walk_of_pieces
 from exactnn.piecewise.samples import sample_points
 from exactnn.piecewise.search.solving import WALKED_INPUTS
+from exactnn.piecewise.shape.aiming import high_points
 from exactnn.runtime.jobs import Resources
 
 _WALKED_REGIONS = 2_000_000
@@ -29,8 +31,7 @@ def sides_taken(circuit: Circuit, domain: Polyhedron, resources: Resources) -> n
     """Two rows over the pattern: whether a unit is ever below its switch, and ever above it."""
     tally, dimension = _Tally(circuit), domain.dimension
     regions = sum(math.comb(len(tally.columns), k) for k in range(dimension + 1))
-    is_small = dimension <= WALKED_INPUTS and regions <= _WALKED_REGIONS
-    if is_small or (not domain.is_bounded and dimension <= WALKED_INPUTS):
+    if dimension <= WALKED_INPUTS and (regions <= _WALKED_REGIONS or not domain.is_bounded):
         _Census(circuit, domain, tally).run(resources)
     else:
         _search(circuit, domain, tally, resources)
@@ -54,12 +55,23 @@ class _Tally:
         """``signs`` has three rows: whether each gate was seen negative, positive and zero."""
         self.seen[:, gates] |= signs[:2] | (signs[2] & self.holds_zero[:, gates])
 
+    def add_values(self, gates: np.ndarray, sums: Rationals) -> None:
+        """From the sums of these gates, with a row for each point."""
+        self.add(gates, np.any([sums.values < 0, sums.values > 0, sums.values == 0], axis=1))
+
+    def unseen(self, gates: np.ndarray) -> list[Side]:
+        """The sides that are missing, each by its gate's place among these."""
+        return [
+            Side(place, 2 * side - 1, not self.holds_zero[side, gates[place]])
+            for side, place in np.argwhere(~self.seen[:, gates]).tolist()
+        ]
+
 
 class _Census(WalkJob):
     """Ends early if every gate has been seen on both sides."""
 
     def __init__(self, circuit: Circuit, domain: Polyhedron, tally: _Tally) -> None:
-        super().__init__(Walk(circuit, domain, faces=not circuit.is_continuous), r.KEEP_SIGNS)
+        super().__init__(walk_of_pieces(circuit, domain), r.KEEP_SIGNS)
         self._tally = tally
 
     def take(self, cells: Cells) -> bool:
@@ -73,25 +85,27 @@ def _search(circuit: Circuit, domain: Polyhedron, tally: _Tally, resources: Reso
     """Look for a point on any side that has not been seen, until there is proved to be none."""
     samples = sample_points(domain)
     # Within a stage no gate reads another, so each search needs only the stages before it.
-    for stage, start in zip(circuit.stages, circuit.starts):
+    for depth, (stage, start) in enumerate(zip(circuit.stages, circuit.starts)):
         gates = np.flatnonzero((start <= tally.columns) & (tally.columns < start + len(stage.sums)))
-        points = samples
-        while len(gates):
-            rows = stage.sums.weights[tally.columns[gates] - start]
-            sums = _network_of_sums(circuit, Sums(stage.sums.sources, rows))
-            values = sums.outputs_at(points).values
-            tally.add(
-                gates,
-                np.array([side.any(axis=0) for side in (values < 0, values > 0, values == 0)]),
-            )
-            wanted = [
-                Side(place, 2 * side - 1, not tally.holds_zero[side, gates[place]])
-                for side, place in np.argwhere(~tally.seen[:, gates]).tolist()
-            ]
-            if not wanted or (point := search_for(sums, domain, wanted, resources)) is None:
+        if not len(gates):
+            continue
+        sums = Sums(stage.sums.sources, stage.sums.weights[tally.columns[gates] - start])
+        before = replace(circuit, stages=circuit.stages[:depth], outputs=sums)
+        network = network_of(before, default_input_names(circuit.input_count))
+        tally.add_values(gates, network.outputs_at(samples))
+        if isinstance(domain, Box) and before.is_continuous and (wanted := tally.unseen(gates)):
+            points = high_points(_turned(before, wanted), domain, resources.budget)
+            low, high = output_bounds(before, points)
+            tally.seen[:, gates] |= [(high < 0).any(axis=1), (low > 0).any(axis=1)]
+        while wanted := tally.unseen(gates):
+            if (point := search_for(network, domain, wanted, resources)) is None:
                 break
-            points, gates = Rationals.of([point]), gates[~tally.seen[:, gates].all(axis=0)]
+            tally.add_values(gates, network.outputs_at(Rationals.of([point])))
 
 
-def _network_of_sums(circuit: Circuit, sums: Sums) -> Network:
-    return network_of(replace(circuit, outputs=sums), default_input_names(circuit.input_count))
+def _turned(circuit: Circuit, sides: list[Side]) -> Circuit:
+    """With an output for each side, which is positive there."""
+    rows = circuit.outputs.weights[[side.output for side in sides]]
+    ways = np.array([[side.way] for side in sides])
+    turned = Rationals(rows.values * ways, rows.denominator)
+    return replace(circuit, outputs=Sums(circuit.outputs.sources, turned))

@@ -12,40 +12,34 @@ import numpy as np
 
 from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.geometry.descriptions import hull_rows
-from exactnn.geometry.homogeneous import Generators, Row
+from exactnn.geometry.homogeneous import Generators
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit
 from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.sign_vectors import sign_mask, vertex_numbers
 from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.levels.skeleton import has_sign, survey
 from exactnn.piecewise.linear.adjacency import connected_labels
 from exactnn.piecewise.linear.contacts import Faces
-from exactnn.piecewise.linear.maps import Maps
+from exactnn.piecewise.shape.heights import Heights
 from exactnn.runtime.jobs import Resources
 
 Peak = tuple[Fraction, list[Polyhedron]]
 
 
 class Landscape:
-    """A function without steps, by its exact values at the vertices of its cells."""
+    """A function without steps, by the order of its values along the edges of its cells."""
 
     def __init__(self, circuit: Circuit, domain: Polyhedron, resources: Resources) -> None:
         self._walk, self._budget = Walk(circuit, domain), resources.budget
-        skeleton, maps = survey(self._walk, None, resources), Maps(self._walk, self._budget)
+        skeleton = survey(self._walk, resources, generators=True)
         assert skeleton is not None
         self._skeleton, self._cells = skeleton, skeleton.complex(self._budget)
-        batch, leaf = skeleton.leaves()[0]
-        self._lines = batch.exact_generators(leaf).lines
-        self._vertices = self._located()
-        forms = maps.outputs(skeleton.signs)[:, 0].tolist()
-        self._rises = [dot(form, vertex) for form, vertex in zip(forms, self._vertices)]
-        """The value at a point is this over its w and the scale. At a ray only the sign counts."""
-        self._scale = maps.scale
-        self._heights = self._ranked()
-        flat = self._heights[1] + self._heights[-1] == 0
+        self._heights = Heights(skeleton, self._cells, self._budget)
+        self._tops = self._highest_ranks()
+        flat, batch = self._tops[1] + self._tops[-1] == 0, skeleton.batches[0]
         # The cells share their lines, and by continuity also the slope along each.
-        flat &= not any(dot(primitive(batch.output(leaf)), line) for line in self._lines)
+        self._lines = batch.exact_generators(0).lines
+        flat &= not any(dot(batch.output(0), line) for line in self._lines)
         self._labels = self._cells.components(flat & self._inside())
 
     def _inside(self) -> Any:
@@ -53,59 +47,36 @@ class Landscape:
         columns = [0, *(column for column, signs in self._walk.banned.items() if "0" in signs)]
         return self._cells.star(has_sign(self._skeleton.signs, r.POSITIVE, columns)).all(axis=1)
 
-    def _located(self) -> list[Row]:
-        """Every vertex. Points are solved in bulk, but rays and what lies beside lines by cell."""
-        skeleton, mask = self._skeleton, sign_mask(self._walk)
-        easy = np.flatnonzero(self._cells.is_point).tolist() if not self._lines else []
-        found = dict(zip(easy, skeleton.locate(easy, self._budget)))
-        for batch in (batch for batch, leaf in skeleton.leaves() if not leaf):
-            if len(found) == len(skeleton.signs):
-                break
-            rows = np.flatnonzero(batch.generators.lines == 0)
-            signs = np.concatenate([skeleton.signs, batch.generators.signs[rows] & mask])
-            numbers, count = vertex_numbers(signs)[0], len(skeleton.signs)
-            vertices = np.argsort(numbers[:count])[numbers[count:]]
-            leaves = np.searchsorted(batch.generators.ends, rows, side="right")
-            for vertex, leaf, row in zip(vertices.tolist(), leaves.tolist(), rows.tolist()):
-                if vertex not in found:
-                    self._budget.check()
-                    found[vertex] = batch.exact_generator(leaf, row)
-        return [found[vertex] for vertex in range(len(skeleton.signs))]
+    def _highest_ranks(self) -> dict[int, np.ndarray]:
+        """For each sign and each face, the largest rank times that sign. A rising ray beats all.
 
-    def _ranked(self) -> dict[int, np.ndarray]:
-        """For each sign and each face, the rank of the supremum of the function times that sign."""
-        is_point = self._cells.is_point
-        # Two quotients that differ do so by at least 1/(w w'), so these whole numbers differ too.
-        bits = 2 * max(vertex[0] for vertex in self._vertices).bit_length()
-        keys = [(n << bits) // w if w else 0 for n, (w, *_) in zip(self._rises, self._vertices)]
-        ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
-        at_points = np.array([ranks[key] for key in keys])
-        rates = np.array([(rise > 0) - (rise < 0) for rise in self._rises])
-        heights, end = {}, len(ranks)
+        On a face the function is linear, so from any vertex but a highest one it rises along an
+        edge. Hence these compare between a face and its facets as the suprema do.
+        """
+        ranks, is_point = self._heights.ranks(), self._cells.is_point
+        tops, end = {}, 2 + abs(ranks).max()
         for sign in (1, -1):
-            at_vertices = np.where(
-                is_point, sign * at_points, np.where(sign * rates > 0, end, -end)
-            )
-            heights[sign] = self._cells.gathered(at_vertices + end, np.maximum) - end
-        return heights
+            at_vertices = np.where(is_point, sign * ranks, np.where(sign * ranks > 0, end, -end))
+            tops[sign] = self._cells.gathered(at_vertices + end, np.maximum) - end
+        return tops
 
     def peaks(self, sign: int) -> list[Peak]:
         """The local maxima of the function times a sign."""
-        cells, labels, heights = self._cells, self._labels, self._heights[sign]
-        rises = cells.facets[heights[cells.owners] > heights[cells.facets]]
+        cells, labels, tops = self._cells, self._labels, self._tops[sign]
+        rises = cells.facets[tops[cells.owners] > tops[cells.facets]]
         largest = (labels >= 0) & ~np.isin(labels, labels[rises])
         largest[cells.facets[labels[cells.owners] >= 0]] = False
-        found: dict[int, Peak] = {}
-        for face in np.flatnonzero(largest).tolist():
-            self._budget.check()
-            corners = cells.faces_of(face)[-1]
-            point = next(corner for corner in corners if cells.is_point[corner])
-            value = Fraction(self._rises[point], self._scale * self._vertices[point][0])
-            found.setdefault(labels[face], (value, []))[1].append(self._hull(corners))
-        return list(found.values())
+        corners = {face: cells.faces_of(face)[-1] for face in np.flatnonzero(largest).tolist()}
+        self._skeleton.locate(sorted(set().union(*corners.values())), self._budget)  # In bulk.
+        points, pieces = {}, defaultdict(list)
+        for face, own in corners.items():
+            points[labels[face]] = next(corner for corner in own if cells.is_point[corner])
+            pieces[labels[face]].append(self._hull(own))
+        return list(zip(self._heights.exact(list(points.values())), pieces.values()))
 
     def _hull(self, corners: list[int]) -> Polyhedron:
-        rows, domain = [self._vertices[corner] for corner in corners], self._walk.domain
+        self._budget.check()
+        rows, domain = self._skeleton.locate(corners, self._budget), self._walk.domain
         hull = Generators([g for g in rows if g[0]], [g for g in rows if not g[0]], self._lines)
         face = Polyhedron.of_rows(hull_rows(hull), domain.ambient_dimension, 0, hull)
         return face & domain if domain.strict else face

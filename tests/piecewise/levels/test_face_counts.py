@@ -35,7 +35,7 @@ def test_the_faces_of_the_braid_arrangement_are_the_ordered_partitions(activatio
 def test_the_complex_from_sign_vectors_has_the_faces_of_a_three_way_walk(shape, bounded, compiled):
     net = xn.Network.from_layers(workloads.integers(shape))
     domain = read_domain([(-4, 4)] * shape[0] if bounded else None, net.input_names)
-    cells = survey(Walk(lower(net), domain), None, Resources()).complex(Budget())
+    cells = survey(Walk(lower(net), domain), Resources()).complex(Budget())
     boundary = cells.boundary(Budget())
     assert cells.counts(cells.finite) == xn.count_faces(net, domain)
     assert (boundary @ boundary).count_nonzero() == 0
@@ -46,3 +46,15 @@ def test_domains_that_are_open_flat_or_empty():
     assert xn.count_faces(net, xn.Polyhedron([xn.Inequality([1, 0], 0, strict=True)])) == (0, 1, 2)
     assert xn.count_faces(net, [(-1, 1), (0, 0)]) == (3, 2)
     assert xn.count_faces(net, [(1, -1), (0, 0)]) == ()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [xn.count_faces, xn.lipschitz, xn.local_extrema, xn.adjacency, xn.to_piecewise,
+     lambda net, domain: xn.level_set(net, ">", 0, domain)],
+)  # fmt: skip
+def test_the_faces_of_many_dimensions_are_refused_unless_no_unit_sees_them(call):
+    net = xn.Network.from_expression(f"step({' + '.join(f'x{k}' for k in range(30))} > 0)")
+    with pytest.raises(xn.LimitError, match="30 dimensions are past the limit of 16"):
+        call(net, [(-1, 1)] * 30)
+    assert xn.count_faces(net) == (0,) * 29 + (1, 2)

@@ -143,6 +143,12 @@ def test_one_output_is_two_classes():
     assert negative == xn.Box([(None, 1)]) == ~positive
 
 
+def test_decision_regions_print_pickle_and_convert_as_each_does():
+    found = pickle.loads(pickle.dumps(xn.decision_regions(expression("x, -x, 1"), [(-3, 2)])))
+    assert repr(found) == f"{found[0]}\n{found[1]}\n{found[-1]}" and len(found) == 3
+    assert [each["volume"] for each in found.to_json()["classes"]] == ["1", "2", "2"]
+
+
 @pytest.mark.parametrize("family", [workloads.floats, workloads.integers])
 @pytest.mark.parametrize("shape", [(2, 16, 16, 1), (3, 8, 8, 1), (4, 6, 5, 1)])
 def test_closed_sets_have_the_euler_characteristic_of_their_faces(family, shape, compiled):

@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import connected_components
 import exactnn as xn
 from benchmarks import workloads
 from tests.network.reference import evaluate, some_points
-from tests.piecewise.analysis.oracle import cases, read
 from tests.piecewise.brute_force import affine, inside, satisfiable, variables
+from tests.piecewise.oracle import cases, read
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -166,3 +166,9 @@ def test_refusals():
         xn.to_piecewise(read("x"), [(1, 0)])
     with pytest.raises(xn.OutOfTime):
         xn.linear_regions(read("relu(x)"), timeout=0)
+
+
+def test_steps_have_the_neighbours_of_relus_on_the_same_lines():
+    layers = workloads.floats((2, 70, 1))
+    relus, steps = (xn.Network.from_layers(layers, activation=kind) for kind in ("relu", "step>"))
+    assert (xn.adjacency(relus) != xn.adjacency(steps)).nnz == 0

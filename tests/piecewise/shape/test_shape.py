@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import exactnn as xn
 from benchmarks import workloads
 from exactnn.exact.rationals import Rationals
-from exactnn.piecewise.shape import convexity, monotonicity, switching
+from exactnn.piecewise.shape import convexity, heights, monotonicity, switching
 from tests.network.reference import evaluate
-from tests.piecewise.analysis.oracle import cases, distance, outputs, point, read, size
 from tests.piecewise.brute_force import inside, real, satisfiable
+from tests.piecewise.oracle import cases, distance, outputs, point, read, size
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -223,6 +223,25 @@ def test_the_best_local_extrema_are_the_optima():
     assert (len(teeth.maxima), len(teeth.minima)) == (32, 33)
 
 
+@pytest.mark.parametrize("family", [workloads.floats, workloads.integers])
+@pytest.mark.parametrize("shape", [(1, 30, 30, 1), (2, 12, 12, 1), (3, 6, 6, 1)])
+@pytest.mark.parametrize("bounded", [True, False])
+def test_floats_order_the_vertices_as_exact_values_do(family, shape, bounded, monkeypatch):
+    net, domain = xn.Network.from_layers(family(shape)), [(-4, 4)] * shape[0] if bounded else None
+    found = xn.local_extrema(net, domain)
+    monkeypatch.setattr(heights, "output_bounds", lambda *_: ([[-math.inf]], [[math.inf]]))
+    assert found == xn.local_extrema(net, domain)
+
+
+@pytest.mark.parametrize("large", ["1e17", "1e400"])
+@pytest.mark.parametrize("small", ["1", "1e-30", "1e-400"])
+def test_rounding_hides_no_extremum(large, small):
+    noise = f"a = relu(x/3 + 7); relu({large}*a + {small}*abs(abs(x - 1/7) - 1/3)) - {large}*a"
+    found = xn.local_extrema(read(noise + " + 1"), [(-1, 1)])
+    assert [each.point[0] * 21 for each in found.minima] == [-4, 10]
+    assert [each.point[0] * 21 for each in found.maxima] == [-21, 21, 3]
+
+
 @pytest.mark.parametrize("walked", [10**9, 0])
 @settings(max_examples=25)
 @given(case=cases())
@@ -252,6 +271,22 @@ def test_stable_units_among_many_inputs():
         assert state == ("off" if high <= 0 else "on" if low >= 0 else "both")
     assert set(found.states) == {"on", "off", "both"}
     assert found.smaller(["1/9"] * 12) == net(["1/9"] * 12)
+
+
+def test_the_units_of_a_trained_network_are_switched_with_no_search(data, monkeypatch):
+    monkeypatch.delattr(switching, "search_for")
+    net = xn.load(data / "mnist_fc" / "mnist-net_256x2.onnx")
+    assert xn.stable_units(net, [(0, 1)] * 784).states == ("both",) * 512
+
+
+@pytest.mark.parametrize("side", [("1/3", "2/3"), ("1/3", None), (None, "-1/3"), ("1e400", None)])
+def test_a_point_that_rounds_out_of_the_box_switches_no_unit(side):
+    inputs, end = [f"x{k}" for k in range(1, 9)], side[0] or side[1]
+    excess = f"{'+'.join(inputs)} - 8*({end})"
+    net = read(f"a = relu({excess}); b = relu(1e-30 - abs({excess})); a + b")
+    found = xn.stable_units(net, [side] * 8)
+    states = dict(zip(found.names, found.states))
+    assert (states["a"], states["b"]) == ("on" if side[0] else "off", "both")
 
 
 def test_choices_within_a_unit_are_dropped_one_by_one():

@@ -64,7 +64,7 @@ def test_just_the_values_in_the_set_meet_the_table(demand, seed):
     found = unknown.solve(table, 0 if demand == "level" else None)
     for value in probes(found.intervals):
         net = with_value(value)
-        check = xn.classifies(net, table, 0) if demand == "level" else xn.implements(net, table)
+        check = xn.implements(net, table, 0) if demand == "level" else xn.implements(net, table)
         assert (value in found) == check.holds
     assert demand == "largest" or "1/2" in found
 

@@ -13,9 +13,10 @@ import exactnn as xn
 from benchmarks import workloads
 from benchmarks.rearranging import rearranged
 from exactnn.exact.rationals import Rationals
+from exactnn.piecewise.comparing import cancelling
 from tests.network import reference
-from tests.piecewise.analysis.oracle import cases, outputs, point, read, size
 from tests.piecewise.brute_force import inside, real, satisfiable
+from tests.piecewise.oracle import cases, outputs, point, read, size
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -47,8 +48,10 @@ def pairs(draw):
 
 
 @pytest.mark.parametrize("relation", ["==", "<="])
+@pytest.mark.parametrize("few", [0, 10**9])
 @given(pairs())
-def test_verdicts_agree_with_z3(relation, case):
+def test_verdicts_agree_with_z3(relation, few, monkeypatch, case):
+    monkeypatch.setattr(cancelling, "_FEW_WEIGHTS", few)
     f, g, domain = case
     verdict = (xn.equivalent if relation == "==" else xn.dominates)(f, g, domain)
     fails = (lambda a, b: a != b) if relation == "==" else (lambda a, b: a > b)
@@ -210,6 +213,24 @@ def test_rounding_hides_no_point_of_a_grid():
     best = xn.maximize(net, xn.Grid([(1, 100), (0, 99)]))
     assert (best.value, best.point) == (99, (77, 99))
     assert not xn.dominates(net, read("99 - 1e-40"), xn.Grid([(1, 100), (0, 99)]))
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_partial_sum_that_overflows_hides_no_point(place):
+    """The sum is 1e308, but floats may take it for minus infinity, which a ReLU turns into 0."""
+    weights = ["-2e108" if k == place else "1.5e108" for k in range(3)]
+    net = xn.Network.from_layers([([weights], [0]), ([["1e-300"]], [0])])
+    points, one = xn.Points([[0] * 3, ["1e200"] * 3, [1] * 3]), read("1 + 0*x1 + 0*x2 + 0*x3")
+    assert xn.dominates(net, one, points).values == ((10**8,), (1,))
+
+
+def test_inputs_are_named_where_the_networks_differ_in_them():
+    assert "at (a, x) = (" in str(xn.equivalent(read("a"), read("x")))
+
+
+def test_the_domain_of_span_follows_the_inputs_of_its_first_network():
+    net = read("relu(a) + 0*b").with_input_names(["y", "x"])
+    assert xn.span(net, [read("y + 0*x")], [(0, 1), (-1, 1)]).coefficients == (1,)
 
 
 def test_float_networks_on_bits():
