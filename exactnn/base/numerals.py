@@ -1,7 +1,7 @@
 """Numbers as text, in both directions, with no rounding and no limit at 4,300 digits."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -117,6 +117,19 @@ def format_linear(
             term = size if not name else name if size == "1" else f"{size}*{name}"
             text += (" - " if weight < 0 else " + ") + term
     return "0" if not text else text[3:] if text[1] == "+" else "-" + text[3:]
+
+
+def format_inequality(
+    weights: Sequence[Fraction], names: Iterable[str], bias: Fraction, relation: str
+) -> str:
+    """A form that is ``>``, ``>=`` or ``=`` 0, with a positive first term and the constant right.
+
+    >>> format_inequality([-1, 2], "xy", 3, ">=")
+    'x - 2*y <= 3'
+    """
+    if next(filter(None, weights), 1) < 0:
+        weights, bias, relation = [-weight for weight in weights], -bias, relation.replace(">", "<")
+    return f"{format_linear(weights, names)} {relation} {format_number(-bias)}"
 
 
 def long_repr(value: Any) -> str:

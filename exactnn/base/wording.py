@@ -12,7 +12,8 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def aligned(lines: Sequence[Sequence[str]]) -> str:
-    """Rows of texts in columns, flush right."""
+def aligned(lines: Sequence[Sequence[str]], left: bool = False, gap: int = 2) -> str:
+    """Rows of texts in columns, flush right or else flush left."""
     widths = [max(map(len, column)) for column in zip(*lines)]
-    return "\n".join("  ".join(map(str.rjust, line, widths)).rstrip() for line in lines)
+    pad = str.ljust if left else str.rjust
+    return "\n".join((" " * gap).join(map(pad, line, widths)).rstrip() for line in lines)

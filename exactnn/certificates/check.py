@@ -12,6 +12,7 @@ from exactnn.base.files import PathLike, read_json
 from exactnn.base.numerals import excerpt
 from exactnn.base.result import Json, Result
 from exactnn.certificates import fences, fits, planes, polynomials
+from exactnn.certificates.classes import printable
 from exactnn.certificates.fields import FORMAT, VERSION, demand, field
 from exactnn.certificates.networks.claims import CLAIMS, check_claim
 from exactnn.certificates.networks.subjects import about_networks, about_property, refuse_table
@@ -79,7 +80,7 @@ def check(
     statement = _statement(data, budget)
     if table is not None:
         refuse_table(data)
-        matched = renumbered(data, table)
+        matched, left_out = renumbered(data, table)
         if matched == data:
             statement += "\nThe proof is about this table."
         else:
@@ -87,6 +88,9 @@ def check(
             statement += (
                 "\nThe proof is about this table, whose names and row numbers are used here."
             )
+        if left_out:
+            labels = ", ".join(map(printable, left_out))
+            statement += f"\nIt says nothing of the rows labelled {labels}."
     if network is not None:
         statement += "\n" + about_networks(data, network)
     if property is not None:

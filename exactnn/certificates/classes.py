@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -9,9 +10,12 @@ from typing import Any, NamedTuple
 from exactnn.base.memory import collector_paused
 from exactnn.base.numerals import format_numbers
 from exactnn.base.result import Json
+from exactnn.base.wording import counted
 from exactnn.certificates.fields import Number, demand, field, items, number, texts, vector
 
 Point = tuple[Number, ...]
+
+_NUMERAL = re.compile(r"[-+*/. ]*[0-9][-+*/. 0-9eE]*")
 
 
 class Span(NamedTuple):
@@ -43,19 +47,28 @@ class Class(NamedTuple):
     def cite(self, index: int) -> str:
         if self.labels is None:
             return f"{self.name} point {self.rows[index] if self.rows else index}"
-        return f"row {self.rows[index] if self.rows else index} (label {self.name})"
+        return f"row {self.rows[index] if self.rows else index} (label {printable(self.name)})"
 
     def __str__(self) -> str:
         boxes = any(span.low != span.high for span in self.spans)
         nouns = ("box", "boxes") if boxes else ("point", "points")
-        count, noun = f"{len(self.spans):,}", nouns[len(self.spans) != 1]
-        return (
-            f"{count} {noun} labelled {self.name}" if self.labels else f"{count} {self.name} {noun}"
-        )
+        if self.labels:
+            return f"{counted(len(self.spans), *nouns)} labelled {printable(self.name)}"
+        return counted(len(self.spans), *(f"{self.name} {noun}" for noun in nouns))
+
+
+def printable(text: str) -> str:
+    """Quoted if it could not be seen, or could pass for a further line of the statement."""
+    return text if text.isprintable() and text.strip() else repr(text)
 
 
 def read_columns(certificate: Json) -> list[str]:
-    return texts(field(certificate, "columns"), "the columns")
+    """Names that keep a formula true: none can pass for a number, or for another column."""
+    given = texts(field(certificate, "columns"), "the columns")
+    names = [repr(name) if _NUMERAL.fullmatch(name) else printable(name) for name in given]
+    if len(set(names)) < len(names):
+        return [f"{name}[{place}]" for place, name in enumerate(names, 1)]
+    return names
 
 
 @collector_paused()
@@ -81,9 +94,13 @@ def read_classes(certificate: Json, count: int | None = None) -> list[Class]:
 def read_point_classes(certificate: Json, count: int | None = None) -> list[Class]:
     """The classes of a claim that makes no sense for boxes."""
     classes = read_classes(certificate, count)
+    demand_points(classes)
+    return classes
+
+
+def demand_points(classes: list[Class]) -> None:
     points = all(span.low == span.high for group in classes for span in group.spans)
     demand(points, "this kind is about points, not boxes")
-    return classes
 
 
 def read_widened_classes(certificate: Json, count: int | None) -> tuple[list[Class], str]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from exactnn.base.errors import LimitError
 from exactnn.base.numerals import format_number
 from exactnn.base.result import Json
-from exactnn.certificates.classes import Point, read_columns, read_widened_classes
+from exactnn.certificates.classes import Point, demand_points, read_columns, read_widened_classes
 from exactnn.certificates.fields import (
     Number,
     choice,
@@ -74,6 +74,13 @@ class Demands:
                 elif group != unit:
                     self.demands[group, unit] = Demand({group: 1, unit: -1}, True)
 
+    @staticmethod
+    def on_points(certificate: Json) -> "Demands":
+        """One unit on two classes of points, for the kinds that have no side conditions."""
+        asked = Demands({key: field(certificate, key) for key in ("columns", "classes")})
+        demand_points(asked.classes)
+        return asked
+
     def _read_layer(self, certificate: Json) -> None:
         on, off = (texts(field(certificate, key), repr(key)) for key in ("on", "off"))
         self.unit_count = len(self.classes[0].name.split(","))
@@ -88,11 +95,7 @@ class Demands:
 
     def read_units(self, certificate: Json, limit: bool = False) -> list[Unit]:
         """Units that meet the side conditions; for a ``limit``, those that they can move along."""
-        size = len(self.columns)
-        units = [
-            [*vector(field(unit, "weights"), size, "the weights"), number(field(unit, "bias"))]
-            for unit in items(field(certificate, "units"), self.unit_count, "the units")
-        ]
+        units = read_units(certificate, len(self.columns), self.unit_count)
         for unit in units:
             for value, (low, high) in zip(unit, self.bounds):
                 demand(low is None or value >= (0 if limit else low), "a lower bound is broken")
@@ -169,6 +172,13 @@ class Demands:
         phrases.append(_within("the threshold", high and -high, low and -low))
         phrases += ["all units share one threshold" * self.shared, self._widening]
         return ", where " + "; ".join(filter(None, phrases)) if any(phrases) else ""
+
+
+def read_units(certificate: Json, size: int, count: int | None) -> list[Unit]:
+    return [
+        [*vector(field(unit, "weights"), size, "the weights"), number(field(unit, "bias"))]
+        for unit in items(field(certificate, "units"), count, "the units")
+    ]
 
 
 def _read_bounds(certificate: Json, size: int) -> list[tuple[Any, Any]]:

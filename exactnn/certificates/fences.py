@@ -2,17 +2,15 @@
 
 from exactnn.base.result import Json
 from exactnn.certificates.classes import read_columns, read_point_classes
-from exactnn.certificates.fields import demand, field, number, vector
+from exactnn.certificates.demands import read_units
+from exactnn.certificates.fields import demand
 
 
 def check_fence(certificate: Json) -> str:
     """Every unit is positive on the first class, and one is negative on each other point."""
     inner, outer = read_point_classes(certificate, 2)
-    size = len(read_columns(certificate))
-    units = [
-        (vector(field(unit, "weights"), size, "the weights"), number(field(unit, "bias")))
-        for unit in field(certificate, "units", list)
-    ]
+    given = read_units(certificate, len(read_columns(certificate)), None)
+    units = [(unit[:-1], unit[-1]) for unit in given]
     for index, span in enumerate(inner.spans):
         is_inside = all(span.least(weights) + bias > 0 for weights, bias in units)
         demand(is_inside, f"{inner.cite(index)} is not inside the fence")

@@ -1,6 +1,5 @@
 """Reading the fields of a certificate. Whatever is missing or malformed makes it invalid."""
 
-import re
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -14,8 +13,6 @@ Number = int | Fraction
 FORMAT = "exactnn.certificate"
 VERSION = 1
 
-_PLAIN = re.compile("(-?[0-9]{1,400})(?:/([1-9][0-9]{0,400}))?")
-"""Nearly every number of a certificate, which is quicker to read than any number."""
 _REQUIRED: Any = object()
 _TYPE_NAMES = {list: "a list", dict: "an object", str: "a text", bool: "true or false"}
 
@@ -82,9 +79,8 @@ def vector(value: Any, length: int | None, name: str) -> list[Number]:
 
 @lru_cache(maxsize=4096)
 def _parsed(text: str) -> Number:
-    plain = _PLAIN.fullmatch(text)
     try:
-        value = Fraction(int(plain[1]), int(plain[2] or 1)) if plain else parse_number(text)
+        value = parse_number(text)
     except InputError as error:
         raise InvalidCertificate(str(error)) from error
     return value.numerator if value.denominator == 1 else value

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from exactnn.base.numerals import format_linear, format_number
+from exactnn.base.wording import aligned
 from exactnn.certificates.fields import Number
 
 _ESCAPES = str.maketrans(
@@ -72,9 +73,7 @@ def as_text(blocks: Iterable[Block]) -> str:
     for block in blocks:
         if isinstance(block, Grid):
             rows = [list(map(_text, row)) for row in block.rows]
-            widths = [max(map(len, column)) for column in zip(*rows)]
-            table = "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-            lines.append(textwrap.indent(table, "    "))
+            lines.append(textwrap.indent(aligned(rows, left=True, gap=3), "    "))
         else:
             lines.append("".join(map(_text, block)))
     return "\n".join(lines)

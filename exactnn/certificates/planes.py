@@ -83,9 +83,7 @@ def check_margin(certificate: Json) -> str:
 
 def check_weak_separation(certificate: Json) -> str:
     """The points on the plane balance with positive weights, so every weak separator holds them."""
-    asked = Demands({key: field(certificate, key) for key in ("columns", "classes")})
-    points = all(span.low == span.high for group in asked.classes for span in group.spans)
-    demand(points, "this kind is about points, not boxes")
+    asked = Demands.on_points(certificate)
     units, multipliers = asked.read_units(certificate), asked.read_multipliers(certificate)
     asked.highest(asked.added_up(multipliers))
     weighted, off = {(each.group, each.place) for each in multipliers}, 0

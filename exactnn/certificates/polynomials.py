@@ -34,8 +34,8 @@ def check_polynomial(certificate: Json) -> str:
 
 def check_no_polynomial(certificate: Json) -> str:
     """Both classes have the same weighted sum of every monomial, and so of every polynomial."""
-    classes = read_point_classes(certificate, 2)
-    asked = Demands({key: certificate[key] for key in ("columns", "classes")})
+    asked = Demands.on_points(certificate)
+    classes = asked.classes
     multipliers, degree = asked.read_multipliers(certificate), field(certificate, "degree")
     demand(multipliers, "there are no multipliers")
     if degree == "any":

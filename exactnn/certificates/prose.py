@@ -8,7 +8,7 @@ from exactnn.base.arguments import checks_options
 from exactnn.base.files import PathLike
 from exactnn.base.result import Json
 from exactnn.certificates.check import check, read_certificate
-from exactnn.certificates.classes import Point, read_classes
+from exactnn.certificates.classes import Point, printable, read_classes, read_columns
 from exactnn.certificates.demands import Demands, Multiplier
 from exactnn.certificates.fields import vector
 from exactnn.certificates.fits import contradicting_rows, wanted_value
@@ -38,7 +38,7 @@ def proof(certificate: Json | PathLike, table: Any = None, *, latex: bool = Fals
     data = read_certificate(certificate)
     if table is not None:
         check(data, table)
-        data = renumbered(data, table)
+        data, _ = renumbered(data, table)
     return (as_latex if latex else as_text)(_blocks(data))
 
 
@@ -51,7 +51,8 @@ def _blocks(data: Json) -> list[Block]:
 
 def _separable(data: Json) -> list[Block]:
     asked = Demands(data)
-    units, names = asked.read_units(data, data.get("limit") is True), list(map(name, asked.columns))
+    limit = data["kind"] == "margin" and data["norm"] != "sum" and data.get("limit", False)
+    units, names = asked.read_units(data, limit), list(map(name, asked.columns))
     blocks: list[Block] = [
         [formula(_function(asked, place), " = ", linear(unit[:-1], names, unit[-1]))]
         for place, unit in enumerate(units)
@@ -123,7 +124,7 @@ def _margin(data: Json) -> list[Block]:
 
 
 def _weak_separation(data: Json) -> list[Block]:
-    asked = Demands({key: data[key] for key in ("columns", "classes")})
+    asked = Demands.on_points(data)
     multipliers = asked.read_multipliers(data)
     if not multipliers:
         return []
@@ -133,7 +134,7 @@ def _weak_separation(data: Json) -> list[Block]:
 
 
 def _no_polynomial(data: Json) -> list[Block]:
-    asked = Demands({key: data[key] for key in ("columns", "classes")})
+    asked = Demands.on_points(data)
     what = "function" if data["degree"] == "any" else f"monomial up to degree {data['degree']}"
     ending: Paragraph = [f"With these weights every {what} has the same average on both classes. "]
     ending += ["So has ", symbol("f"), ", whose average cannot be both positive and negative."]
@@ -141,7 +142,7 @@ def _no_polynomial(data: Json) -> list[Block]:
 
 
 def _linear_fit(data: Json) -> list[Block]:
-    names = list(map(name, data["columns"]))
+    names = list(map(name, read_columns(data)))
     *weights, bias = vector([*data["weights"], data.get("bias", 0)], None, "the weights")
     if not vector([data["mean_squared_error"]], 1, "the error")[0]:
         return []
@@ -181,7 +182,7 @@ def _function(asked: Demands, unit: int, letter: str = "f") -> Math:
     if asked.model == "unit":
         return symbol(letter)
     label = str(unit + 1) if asked.model == "layer" else asked.classes[unit].name
-    return formula(letter + "[", name(label), "]")
+    return formula(letter + "[", name(printable(label)), "]")
 
 
 def _in_unknowns(asked: Demands, total: Sequence[Sequence[Any]]) -> Math:

@@ -16,27 +16,35 @@ _ON_SOME_ROWS = ("inseparable", "no_polynomial")
 _Rows = dict[Span, list[int]]
 
 
-def renumbered(certificate: Json, table: Any) -> Json:
+def renumbered(certificate: Json, table: Any) -> tuple[Json, list[str]]:
     """The certificate with the table's row numbers, labels and column names, if it is about it.
 
     Rows are matched by their cells and labels, so a table may be sorted or saved in another way.
+    With it come the labels whose rows it says nothing of.
     """
     if not hasattr(table, "label_columns"):
         raise InputError(f"table must be a Table, as from load_table, not {excerpt(table)}")
     cells = table.to_json()
     by_label: dict[str, _Rows] = defaultdict(lambda: defaultdict(list))
+    asked: set[tuple[str, bool]] = set()
     for row, inputs, labels, care in zip(
         cells["rows"], cells["inputs"], cells["labels"], table.care
     ):
         if any(care):
             by_label[",".join(labels)][_span(inputs)].append(row)
+            asked.update(zip(labels, map(bool, care)))
     whole = certificate["kind"] == "all"
     given = certificate["parts"] if whole else [certificate]
     parts = [_renumbered(part, cells["columns"], by_label) for part in given]
     for part in parts:
         if part["kind"] == "inseparable" and table.open_ends is not None:
             _avoid_open_ends(part, dict(zip(cells["rows"], cells["inputs"])))
-    return certificate | {"parts": parts} if whole else parts[0]
+        if part.get("model") == "layer":
+            _ask_as_the_table_does(part, asked)
+    held = {label for part in parts for entry in part["classes"] for label in entry["labels"]}
+    is_witness = any(part["kind"] in _ON_SOME_ROWS for part in parts)
+    left_out = [] if is_witness else [label for label in by_label if label not in held]
+    return certificate | {"parts": parts} if whole else parts[0], left_out
 
 
 def label_columns(certificate: Json) -> list[str]:
@@ -78,6 +86,16 @@ def _avoid_open_ends(certificate: Json, cells: dict[int, list[str]]) -> None:
         for cell, x, low, high in zip(cells[row], point, *asked.classes[group].spans[place]):
             left_out = (cell[0] == "(" and x == low) or (cell[-1] == ")" and x == high)
             demand(not left_out, f"the proof uses an end that {cell} in row {row} leaves out")
+
+
+def _ask_as_the_table_does(certificate: Json, asked: set[tuple[str, bool]]) -> None:
+    """A layer's proof must demand every output that the table gives, and none left open."""
+    demanded = {text for key in ("on", "off") for text in texts(field(certificate, key), repr(key))}
+    for output, is_cared_for in sorted(asked):
+        wrong = "asks nothing at" if is_cared_for else "makes a demand of the open"
+        demand((output in demanded) == is_cared_for, f"the proof {wrong} output {excerpt(output)}")
+    single = all(len(entry["labels"]) == 1 for entry in certificate["classes"])
+    demand(single, "a class of a layer must have one label")
 
 
 def _guess_labels(group: Class, by_label: dict[str, _Rows], taken: list[str]) -> list[str]:

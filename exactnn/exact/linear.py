@@ -2,7 +2,7 @@
 
 A matrix comes in as Rationals, an integer or object array, rows of ints and Fractions, or a flint
 matrix. Results are ints and Fractions: flint's numbers never equal a Fraction, so none gets out
-except through ``to_flint`` and ``integer_matrix``.
+except through ``to_fmpq`` and ``integer_matrix``.
 """
 
 import math
@@ -48,15 +48,6 @@ def integer_matrix(matrix: Matrix) -> tuple[fmpz_mat, int]:
     return fmpz_mat(*shape, numerators), denominator
 
 
-def to_flint(matrix: Matrix) -> fmpq_mat:
-    numerators, denominator = integer_matrix(matrix)
-    return fmpq_mat(numerators) / denominator
-
-
-def from_flint(matrix: fmpz_mat | fmpq_mat) -> list[Vector]:
-    return [tuple(map(to_fraction, row)) for row in matrix.tolist()]
-
-
 def cleared(vector: Sequence[Number]) -> tuple[list[int], int]:
     """The numerators of a vector over its least common denominator."""
     if set(map(type, vector)) == {int}:
@@ -96,11 +87,6 @@ def dot(left: Iterable[Any], right: Iterable[Any]) -> Any:
 
 def rank(matrix: Matrix) -> int:
     return int(integer_matrix(matrix)[0].rank())
-
-
-def determinant(matrix: Matrix) -> Fraction:
-    numerators, denominator = integer_matrix(matrix)
-    return Fraction(int(numerators.det()), denominator ** numerators.nrows())
 
 
 def pivot_columns(echelon: Any, count: int) -> list[int]:

@@ -76,6 +76,8 @@ def _gather(data: Any, name: str) -> Rationals | np.ndarray:
             data = list(zip(*(column.to_numpy() for _, column in data.items())))
         else:
             data = data.to_numpy()
+    if hasattr(data, "recordmask") and np.any(data.mask):  # numpy would uncover masked entries.
+        raise InputError(f"{_place(name, np.argwhere(data.mask)[0])} is masked, so it has no value")
     if hasattr(data, "__array__"):
         data = np.asarray(data)
         if data.dtype.kind in "biu":
@@ -143,7 +145,8 @@ def _scalar(item: Any) -> int | Fraction | float:
     if hasattr(item, "numerator") and hasattr(item, "denominator"):  # sympy, flint and gmpy2
         return Fraction(int(item.numerator), int(item.denominator))
     if getattr(item, "is_Float", False):
-        return _scalar(float(item))
+        # One of sympy's with more bits than a float has means all the digits that it prints.
+        return _scalar(str(item) if item._prec > 53 else float(item))
     if getattr(item, "ndim", None) == 0 and not isinstance(item, np.generic):
         return _scalar(np.asarray(item)[()])
     raise InputError(f"{excerpt(item)} is not a rational number")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.arguments import read_count
-from exactnn.base.errors import InputError, LimitError
+from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.exact.linear import integer_matrix, primitive
 from exactnn.exact.rationals import Rationals
@@ -20,9 +20,7 @@ MAX_DIMENSION = 1_000_000
 
 
 def checked_dimension(dimension: Any) -> int:
-    if read_count(dimension, "a dimension") > MAX_DIMENSION:
-        raise LimitError(f"{excerpt(dimension)} axes are past the limit of {MAX_DIMENSION:,}")
-    return int(dimension)
+    return read_count(dimension, "a dimension", 0, MAX_DIMENSION)
 
 
 def checked(inequalities: Any, dimension: Any) -> tuple[tuple[Inequality, ...], int]:

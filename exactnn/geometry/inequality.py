@@ -8,7 +8,7 @@ from typing import Any
 
 from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt, format_linear, format_number, format_numbers
+from exactnn.base.numerals import excerpt, format_inequality, format_number, format_numbers
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
@@ -108,11 +108,9 @@ class Inequality(Result):
 
     def format(self, names: Sequence[str] | None = None, relation: str | None = None) -> str:
         """As people write it, with a positive first term on the left and the constant right."""
-        sign = -1 if next(filter(None, self.weights), 1) < 0 else 1
-        relation = relation or (">" if sign > 0 else "<") + ("" if self.strict else "=")
         names = names or self.names or axis_names(len(self.weights))
-        left = format_linear([sign * weight for weight in self.weights], names)
-        return f"{left} {relation} {format_number(-sign * self.bias)}"
+        relation = relation or (">" if self.strict else ">=")
+        return format_inequality(self.weights, names, self.bias, relation)
 
     def __str__(self) -> str:
         return self.format()

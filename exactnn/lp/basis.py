@@ -50,15 +50,20 @@ class Basis:
 
     def solve(self, right: Sequence[int]) -> Scaled:
         """The x at which the members take these values."""
-        if self.size < _SPARSE_FROM:
+        if not self._is_sparse():
             return _solve(self._matrix, right)
         return self._solve_sparse(right, transposed=False)
 
     def combine(self, target: Sequence[int]) -> Scaled:
         """The multiples of the members whose sum is the target."""
-        if self.size < _SPARSE_FROM:
+        if not self._is_sparse():
             return _solve(self._matrix.transpose(), target)
         return self._solve_sparse(target, transposed=True)
+
+    def _is_sparse(self) -> bool:
+        return self.size >= _SPARSE_FROM and any(
+            member < 0 or self._rows[member].count(0) >= self.size - 1 for member in self.members
+        )
 
     def _normal(self, member: int) -> list[int]:
         if member >= 0:

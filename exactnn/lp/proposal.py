@@ -1,13 +1,12 @@
 """Asking HiGHS where exact pivoting should start. Nothing here decides an answer."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 
+_PRIMAL = 4
 _TIGHT = 1e-7
 _FAR = 1e12
 """Right sides are cut off here, well below what HiGHS takes for infinite."""
@@ -19,45 +18,54 @@ def propose(
     """The rows that seem tight at the answer, and the variables, the nearest to 0 first."""
     cost, matrix, right = _equilibrated(_floats([objective])[0], _floats(rows))
     split = len(rows) - equations
-    found = highs(-cost, matrix, right, equations, budget)
-    if found.status == 0:
-        slack = np.r_[found.ineqlin.residual, np.zeros(equations)]
-        prices = np.r_[found.ineqlin.marginals, np.full(equations, np.inf)]
-        return _tight(slack, prices), np.argsort(np.abs(found.x), kind="stable").tolist()
+    found = _minimum(-cost, matrix, right, equations, budget)
+    if found is not None:
+        point, slack, prices = found
+        slack[split:], prices[split:] = 0, np.inf
+        return _tight(slack, prices), np.argsort(np.abs(point), kind="stable").tolist()
+
     # The least t >= 0 that every row can be kept within: its prices mark a contradiction, and
     # where there is none its point is feasible.
     origin = np.r_[np.arange(len(rows)), np.arange(split, len(rows))]
     sign = np.r_[np.ones(len(rows)), -np.ones(equations)]
-    relaxed = np.c_[matrix[origin] * sign[:, None], -np.ones(len(origin))]
     goal = np.r_[np.zeros(len(cost)), 1.0]
-    bounds = [(None, None)] * len(cost) + [(0, None)]
-    found = highs(goal, relaxed, right[origin] * sign, 0, budget, bounds)
-    if found.status != 0:
+    relaxed = np.vstack([np.c_[matrix[origin] * sign[:, None], -np.ones(len(origin))], -goal])
+    found = _minimum(goal, relaxed, np.r_[right[origin] * sign, 0], 0, budget)
+    if found is None:
         return [], list(range(len(cost)))
-    tight = origin[_tight(found.ineqlin.residual, found.ineqlin.marginals)].tolist()
-    return list(dict.fromkeys(tight)), np.argsort(np.abs(found.x[:-1]), kind="stable").tolist()
+    point, slack, prices = (array[:-1] for array in found)
+    tight = origin[_tight(slack, prices)].tolist()
+    return list(dict.fromkeys(tight)), np.argsort(np.abs(point), kind="stable").tolist()
 
 
-def highs(
-    cost: np.ndarray,
-    matrix: np.ndarray,
-    right: np.ndarray,
-    equations: int,
-    budget: Budget,
-    bounds: Any = (None, None),
-) -> Any:
-    """Minimize in floats subject to matrix x <= right, of which the last rows are equations."""
-    from scipy.optimize import linprog
+def _minimum(
+    cost: np.ndarray, matrix: np.ndarray, right: np.ndarray, equations: int, budget: Budget
+) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """The point, slacks and prices under matrix x <= right, whose last rows are equations."""
+    import highspy
 
     budget.check()
-    split = len(right) - equations
+    (height, width), (rows, columns) = matrix.shape, np.nonzero(matrix)
+    starts = np.searchsorted(rows, np.arange(height + 1))
+    program = highspy.Highs()
+    program.setOptionValue("output_flag", False)
     # Presolve turns rows on one variable into bounds; on dense rows it only costs time.
-    options: dict[str, Any] = {"presolve": bool((np.count_nonzero(matrix, axis=1) == 1).any())}
-    options["maxiter"] = 1000 + 50 * sum(matrix.shape)
-    if math.isfinite(budget.timeout):
-        options["time_limit"] = budget.remaining
-    rows = (matrix[:split], right[:split], matrix[split:], right[split:])
-    return linprog(cost, *rows, bounds=bounds, method="highs-ds", options=options)
+    program.setOptionValue("presolve", "on" if (np.diff(starts) == 1).any() else "off")
+    program.setOptionValue("simplex_iteration_limit", 1000 + 50 * (height + width))
+    program.setOptionValue("time_limit", float(budget.remaining))
+    if not equations and (right >= 0).all():  # The origin is feasible, so no first phase is needed.
+        program.setOptionValue("simplex_strategy", _PRIMAL)
+    program.addVars(width, np.full(width, -np.inf), np.full(width, np.inf))
+    program.changeColsCost(width, np.arange(width), cost)
+    left = np.where(np.arange(height) < height - equations, -np.inf, right)
+    program.addRows(height, left, right, len(rows), starts[:-1], columns, matrix[rows, columns])
+    program.run()
+    if program.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        return None
+    found = program.getSolution()
+    if len(found.row_value) < height:  # HiGHS refused the rows.
+        return None
+    return np.array(found.col_value), right - found.row_value, np.array(found.row_dual)
 
 
 def _tight(slack: np.ndarray, prices: np.ndarray) -> list[int]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 
-from flint import arb, arb_mat, fmpq, fmpz
+from flint import arb, arb_mat, fmpz
 
-from exactnn.exact.linear import integer_matrix
+from exactnn.exact.linear import integer_matrix, to_fmpq
 from exactnn.exact.rationals import Rationals
 from exactnn.network.activation import Activation
 from exactnn.network.layer import Layer
@@ -16,7 +16,7 @@ from exactnn.network.pieces import pieces_of
 
 
 def ball(number: Fraction | int) -> arb:
-    return arb(fmpq(number.numerator, number.denominator))
+    return arb(to_fmpq(number))
 
 
 def ball_matrix(matrix: Rationals) -> arb_mat:

@@ -14,6 +14,7 @@ from exactnn.exact.rationals import Rationals, multiplied, narrowed
 from exactnn.exact.reading import Floats, read_array
 from exactnn.network.activation import Activation
 from exactnn.network.layer import Layer
+from exactnn.network.pieces import rows_of
 
 if TYPE_CHECKING:
     from exactnn.network.network import Network
@@ -106,10 +107,7 @@ def activate(layer: Layer, sums: Rationals) -> Rationals:
     """Units by points, from rows by points."""
     if len(layer.groups) == 1:
         return apply(layer.activations[0], sums)
-    parts = []
-    for activation, units in layer.groups.items():
-        rows = layer.row_starts[units, None] + np.arange(activation.arity)
-        parts.append(apply(activation, sums[rows.ravel()]))
+    parts = [apply(kind, sums[rows_of(layer, kind).ravel()]) for kind in layer.groups]
     return Rationals.concatenate(parts)[np.argsort(np.concatenate([*layer.groups.values()]))]
 
 

@@ -88,9 +88,8 @@ class _LayeredBuilder(Builder):
     def _copy(self, node: int, depth: int) -> Form:
         copies = self._copies.setdefault(node, [of_node(node)])
         kind = self.units[node].activation.kind if node in self.units else "input"
-        signs = (
-            (1,) if kind in ("relu", "step", "sigmoid") else (1, -1)
-        )  # Those are never negative.
+        is_never_negative = kind in ("relu", "step", "sigmoid")
+        signs = (1,) if is_never_negative else (1, -1)
         while self.depths[node] + len(copies) <= depth:
             self._added += len(signs)
             check_size(self._added, "carrying the values that skip", MAX_CARRYING_UNITS)

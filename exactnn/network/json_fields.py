@@ -5,8 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
+
+
+def check_header(data: Any, header: Mapping[str, Any]) -> None:
+    """A file typed by hand may leave out its format and its version, but not give others."""
+    for key, wanted in header.items() if isinstance(data, Mapping) else ():
+        if data.get(key, wanted) != wanted:
+            fault = Unsupported if key == "version" else InputError
+            raise fault(f"the {key} is {excerpt(data[key])}, not {wanted!r}")
 
 
 def check_keys(data: Any, allowed: Sequence[str], needed: Sequence[str], what: str) -> None:

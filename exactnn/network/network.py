@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -309,5 +310,8 @@ class Network(Operators):
 
 def as_network(given: Any) -> Network:
     if not isinstance(given, Network):
-        raise InputError(f"expected a Network, not {excerpt(given)}")
+        hint = ": use Network.from_expression, or load for a file" * isinstance(
+            given, str | PathLike
+        )
+        raise InputError(f"expected a Network, not {excerpt(given)}{hint}")
     return given

@@ -18,7 +18,8 @@ class Operators:
     def __add__(self: Any, other: Any) -> "Network":
         from exactnn.network.combining import add, scale
 
-        return add(self, other) if _is_network(other) else scale(self, 1, other)
+        is_network: bool = isinstance(other, Operators)
+        return add(self, other) if is_network else scale(self, 1, other)
 
     def __sub__(self: Any, other: Any) -> "Network":
         return self + -other if isinstance(other, Operators) else -(-self + other)
@@ -49,7 +50,3 @@ class Operators:
 
     __radd__ = __add__
     __rmul__ = __mul__
-
-
-def _is_network(given: Any) -> bool:
-    return isinstance(given, Operators)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_number, format_numbers
 from exactnn.base.result import Json
@@ -13,7 +13,7 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.exact.sparse import SparseRationals
 from exactnn.network.activation import read_activations
-from exactnn.network.json_fields import check_keys, read_list
+from exactnn.network.json_fields import check_header, check_keys, read_list
 from exactnn.network.layer import Layer
 from exactnn.network.names import add_unit_names, default_input_names, read_names
 from exactnn.network.network import Network
@@ -59,7 +59,8 @@ def _layer_json(layer: Layer, previous: range) -> Json:
 
 
 def from_json(data: Any, floats: Floats) -> Network:
-    _check_header(data)
+    check_header(data, {"format": FORMAT, "version": VERSION})
+    check_keys(data, _KEYS, ["layers"], "a network")
     entries = read_list(data["layers"], '"layers"')
     numbers = _read_numbers(entries, floats)
     values = _Values(_input_names(data, entries, numbers))
@@ -108,14 +109,6 @@ class _Values:
                 f"nor a number from 0 to {self.previous.stop - 1}"
             )
         return number
-
-
-def _check_header(data: Any) -> None:
-    if isinstance(data, Mapping) and data.get("format", FORMAT) != FORMAT:
-        raise InputError(f"the format is {excerpt(data['format'])}, not {FORMAT!r}")
-    if isinstance(data, Mapping) and data.get("version", VERSION) != VERSION:
-        raise Unsupported(f"the version is {excerpt(data['version'])}; exactnn reads {VERSION}")
-    check_keys(data, _KEYS, ["layers"], "a network")
 
 
 def _is_sparse(entry: Json) -> bool:

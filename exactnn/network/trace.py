@@ -8,6 +8,7 @@ from itertools import pairwise
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt, format_number, format_numbers, format_point, long_repr
 from exactnn.base.result import Json, Result
+from exactnn.base.wording import aligned
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.network.activation import Activation
 from exactnn.network.evaluation import sweep
@@ -61,9 +62,7 @@ class Trace(Result):
         for unit in self.units:
             sums, value = ", ".join(format_numbers(unit.sums)), format_number(unit.value)
             rows.append((str(unit.layer), unit.name, str(unit.activation), sums, value))
-        widths = [max(map(len, column)) for column in zip(*rows)]
-        table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*table, f"output: {format_point(self.output)}"])
+        return f"{aligned(rows, left=True)}\noutput: {format_point(self.output)}"
 
     def to_json(self) -> Json:
         units = [

@@ -21,8 +21,10 @@ from tests.separation.oracle import AND, XOR
 
 TABLE = xn.Table.of([(0, 0, "no"), (0, 1, "no"), (1, 0, "no"), (1, 1, "yes")])
 LINE = [[0], [1], [2]], "a b c".split()  # noqa: SIM905
+OPEN = xn.Table.of([[0], [1]], [(0, None), (1, 0)])
 
 MAKERS = {
+    "open layer": lambda: xn.separate_layer(OPEN),
     "plane": lambda: xn.separate(*AND),
     "table": lambda: xn.separate(TABLE),
     "bounded": lambda: xn.separate(*AND, bounds=(-1, 1), radius=0.1),
@@ -123,6 +125,9 @@ OTHER_TABLES = {
     "a witness from one class": ("witness", {"classes.0.labels": ["a"], "classes.1.labels": ["a"]}, [(*row[:2], "a") for row in ROWS], "same label"),
     "a witness that is not there": ("witness", {}, ROWS, "is not in the table"),
     "a witness on an open end": ("boxes", {}, [("[0, 1)", 1), ("[1, 2]", 0)], "leaves out"),
+    "a layer that drops outputs": ("open layer", {"off": []}, OPEN, "asks nothing at"),
+    "a layer that fills in outputs": ("open layer", {"off": ["0", "-"], "units.1": {"weights": ["0"], "bias": "-1"}}, OPEN, "of the open"),
+    "a layer that merges labels": ("open layer", {"classes": [{"labels": ["0,-", "1,0"], "points": [["0"], ["1"]]}], "units": [{"weights": ["0"], "bias": "-1"}] * 3}, OPEN, "one label"),
 }  # fmt: skip
 
 
@@ -211,3 +216,24 @@ def test_the_checker_imports_only_the_standard_library(tmp_path):
 def test_what_is_no_certificate_is_bad_input():
     with pytest.raises(xn.InputError, match="not a certificate"):
         xn.check(xn.separate(*AND).to_json())
+
+
+@pytest.mark.parametrize(
+    ("columns", "formula"),
+    [(["", "1"], "'' - '1'"), (["u", "u"], "u[1] - u[2]"), (["u\nv", "w"], "'u\\nv' - w")],
+)
+def test_no_name_of_a_column_makes_the_statement_false(columns, formula):
+    proof = xn.separate([(1, 0)], [(0, 1)]).certificate | {"columns": columns}
+    assert str(xn.check(proof)).startswith(f"Separable: {formula} is > 0")
+
+
+def test_a_label_cannot_add_a_line_to_the_statement():
+    proof = edited("plane", {"classes.1.labels": ["no.\nThe proof is about this table"]})
+    assert "\n" not in str(xn.check(proof))
+
+
+def test_rows_that_a_proof_leaves_out_are_named():
+    rows = [(0, 0), (1, 1), (2, 5)]
+    fit = xn.linear_fit(xn.Table.of(rows[:2])).certificate | {"other_labels": ["5"]}
+    assert str(xn.check(fit, xn.Table.of(rows))).endswith("nothing of the rows labelled 5.")
+    assert "nothing" not in str(xn.check(good("pairs"), xn.Table.of(*LINE)))

@@ -23,9 +23,6 @@ def test_rank_and_nullspace_agree_with_sympy(rows):
     assert linear.independent_rows(rows) == list(theirs.T.rref()[1])
     expected = [linear.primitive([Fraction(x.p, x.q) for x in v]) for v in theirs.nullspace()]
     assert linear.nullspace(rows) == expected
-    assert linear.from_flint(linear.to_flint(rows)) == list(map(tuple, rows))
-    if theirs.is_square:
-        assert linear.determinant(rows) == theirs.det()
 
 
 @given(matrices)

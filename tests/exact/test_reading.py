@@ -81,3 +81,16 @@ def test_arrays_keep_every_bit(floats, fractions):
 def test_small_python_integers_join_floats():
     joined = Rationals.concatenate([Rationals(np.array([1], object)), Rationals(np.array([0.5]))])
     assert joined.fractions().tolist() == [1, Fraction(1, 2)]
+
+
+def test_a_long_float_of_sympy_keeps_its_digits():
+    digits = "0.1234567890123456789012345"
+    net = xn.Network.from_sympy(sympy.Float(digits) * sympy.Symbol("x"))
+    assert net([1]) == (Fraction(digits),)
+
+
+def test_a_masked_entry_is_refused():
+    net = xn.Network.from_expression("x + y")
+    assert net(np.ma.array([1, 2])) == (3,)
+    with pytest.raises(xn.InputError, match=r"point\[1\] is masked"):
+        net(np.ma.array([1, 2], mask=[0, 1]))

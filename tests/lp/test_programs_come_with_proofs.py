@@ -120,9 +120,11 @@ def test_coefficients_that_highs_drops_or_refuses(size, monkeypatch):
     assert str(found) and found.to_json() and pickle.loads(pickle.dumps(found)) == found
 
 
-def test_tiny_programs_do_not_import_scipy():
+def test_tiny_programs_do_not_import_highs():
     script = "import sys, exactnn as xn; xn.lp.maximize([1], [[1]], [2]); print(*sys.modules)"
-    assert "scipy" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"scipy", "highspy"} & set(
+        subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,12 @@
 """Networks, domains and properties, as a statement names them."""
 
 from exactnn.base.numerals import format_linear, format_number, format_point
+from exactnn.base.wording import counted
 from exactnn.certificates.fields import Number
 from exactnn.certificates.networks.reading import Case, Constraint, Domain, Network
 
 _SHOWN = 20
 """Of the coordinates of a counterexample, the listed points, or the conditions of a property."""
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _name(text: str) -> str:
@@ -18,7 +15,7 @@ def _name(text: str) -> str:
 
 
 def size(network: Network) -> str:
-    return f"{_counted(len(network.inputs), 'input')}, {_counted(len(network.units), 'unit')}"
+    return f"{counted(len(network.inputs), 'input')}, {counted(len(network.units), 'unit')}"
 
 
 def point(coordinates: list[Number]) -> str:
@@ -28,7 +25,7 @@ def point(coordinates: list[Number]) -> str:
 def domain(given: Domain, names: list[str]) -> str:
     if given.points is not None:
         if not 0 < len(given.points) <= _SHOWN:
-            return f"a list of {_counted(len(given.points), 'point')}"
+            return f"a list of {counted(len(given.points), 'point')}"
         return f"{{{', '.join(map(format_point, given.points))}}}"
     said = [_range(_name(name), *ends) for name, ends in zip(names, given.box)]
     said = [*filter(None, said), *(_constraint(each, names) for each in given.where)]
@@ -54,7 +51,7 @@ def cases(given: list[Case], names: list[str]) -> str:
     clauses = [clause for case in given for clause in case.clauses]
     count = sum(len(names) + len(case.domain.where) for case in given) + sum(map(len, clauses))
     if count > _SHOWN or not given or not all(case.clauses for case in given):
-        held = f"{_counted(len(given), 'case')}, {_counted(len(clauses), 'clause')}"
+        held = f"{counted(len(given), 'case')}, {counted(len(clauses), 'clause')}"
         return f"that is a counterexample to the property ({held})"
     return ", nor one ".join(
         f"in {domain(case.domain, names)} with "

@@ -163,7 +163,8 @@ class _Parser:
     def _open(self, token: Token) -> None:
         if token.kind == "name":
             if token.text.lower() not in FUNCTIONS:
-                raise InputError(f"{token} is no function: use {', '.join(FUNCTIONS)}")
+                known = ", ".join(FUNCTIONS)
+                raise InputError(f"{token} is no function: use {known}; define a unit as f = ...")
             self._take()
         self._nesting += 1
         if self._nesting > MAX_NESTING:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from exactnn.base.errors import LimitError
-from exactnn.base.numerals import format_linear, format_number
+from exactnn.base.numerals import format_inequality
 from exactnn.network.builder import Form
 
 MAX_FORMULA_DEPTH = 100
@@ -55,10 +55,7 @@ class Constraint(NamedTuple):
     def __str__(self) -> str:
         names = [f"Y_{k}" for k, _ in self.outputs] + [f"X_{k}" for k, _ in self.inputs]
         weights = [weight for _, weight in self.outputs + self.inputs]
-        sign = -1 if weights and weights[0] < 0 else 1
-        left = format_linear([sign * weight for weight in weights], names)
-        relation = (">" if sign > 0 else "<") + ("" if self.strict else "=")
-        return f"{left} {relation} {format_number(-sign * self.bias)}"
+        return format_inequality(weights, names, self.bias, ">" if self.strict else ">=")
 
 
 class Junction(NamedTuple):

@@ -15,7 +15,7 @@ from exactnn.exact.reading import Floats, read_arrays, read_vector
 from exactnn.geometry.box import Box, as_polyhedron
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.builder import of_node
-from exactnn.network.json_fields import check_keys
+from exactnn.network.json_fields import check_header, check_keys
 from exactnn.network.names import read_names
 from exactnn.network.network import Network, as_network
 from exactnn.network.properties import property_json
@@ -157,12 +157,10 @@ class Property(Result):
 
     @staticmethod
     def from_json(data: Any) -> "Property":
+        check_header(data, _FORMAT)
         check_keys(
             data, [*_FORMAT, "inputs", "outputs", "cases"], ["inputs", "cases"], "a property"
         )
-        for key, wanted in _FORMAT.items():
-            if data.get(key, wanted) != wanted:
-                raise InputError(f"{key!r} must be {wanted!r}, not {excerpt(data[key])}")
         input_count = _count(data["inputs"], "'inputs'")
         cases = property_json.read_cases(data["cases"], input_count)
         if data.get("outputs") is None:
