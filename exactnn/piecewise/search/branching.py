@@ -9,16 +9,26 @@ from exactnn.piecewise.search.relaxation import clear
 from exactnn.runtime.kernels import hot_step, step
 
 
-@hot_step
+@step
 def guiding_row(node: Node, clause: int, margin: int) -> int:
-    """The row whose bound halving should tighten: the clause's own condition, if it has one.
+    """The row whose bound halving should tighten: the margin, or one that reads far more gates.
 
-    A distance's margins read the inputs alone, so they would blame no gate.
+    The offsets of a distance are margins, and would blame none of the network's gates.
     """
+    guide, most = margin, 2 * _gates_read(node, margin)
     for index in range(node.gates, len(node.rows)):
-        if node.rows[index]["clause"] == clause and node.rows[index]["kind"] == r.CONDITION:
-            return index
-    return margin
+        count = _gates_read(node, index) if node.rows[index]["clause"] == clause else 0
+        if count > most:
+            guide, most = index, count
+    return guide
+
+
+@step
+def _gates_read(node: Node, index: int) -> int:
+    count = 0
+    for entry in node.entries[r.span(node, index)][first_gate_column(node) :]:
+        count += entry != 0
+    return count
 
 
 @step
