@@ -136,7 +136,8 @@ def _moved(origin: Vector, change: Vector) -> Vector:
 
 def _least_possible(piece: Polyhedron, origin: Vector) -> Fraction:
     """The inf-norm distance to the farthest of its halfspaces. No norm's distance is less."""
-    gaps = (-dot(row, (1, *origin)) / sum(map(abs, row[1:])) for row in piece.rows if any(row[1:]))
+    point = (Fraction(1), *origin)
+    gaps = (-dot(row, point) / sum(map(abs, row[1:])) for row in piece.rows if any(row[1:]))
     return max([Fraction(0), *gaps])
 
 

@@ -38,6 +38,7 @@ SETS = {
     "rebuilt": lambda: xn.Polyhedron([*HALF.inequalities, *positive().pieces[0].inequalities]),
     "pickled": lambda: pickle.loads(pickle.dumps(positive().pieces[0])),
     "verdict": lambda: xn.equivalent(NET, NET, HALF).domain,
+    "grid": lambda: xn.equivalent(NET, NET, xn.Grid(HALF & xn.Box(BOX))).domain,
     "property": lambda: xn.Property.never("a < b", BOX, inputs=["a", "b"]).cases[0].domain,
 }
 
