@@ -4,7 +4,6 @@ A kernel starts uncompiled, so a puzzle waits neither for numba's import nor for
 state lives in arrays and it returns after bounded work, so the compiled form can take over midway.
 """
 
-import gc
 import hashlib
 import logging
 import sys
@@ -19,6 +18,7 @@ from typing import Any, ClassVar, Literal, TypeVar
 import numpy as np
 
 from exactnn.base.budget import clock
+from exactnn.base.memory import collector_paused
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,8 +28,8 @@ COMPILE_AFTER = 3.0
 """Seconds of uncompiled work after which a kernel that is not cached is compiled."""
 
 # Kernels allocate nothing, so reference counting (_nrt) is off: it would dominate short steps.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
-_ENTRY_OPTIONS = _OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_ENTRY_OPTIONS = _OPTIONS | {"nogil": True}
 
 _log = logging.getLogger("exactnn")
 _lock = threading.RLock()
@@ -38,22 +38,26 @@ _unregistered: list[Callable[[], Any]] = []
 
 def step(function: Function) -> Function:
     """Mark a function that kernels call. It stays plain Python."""
-    return _mark(function, inline=False)
+    return _mark(function, None)
 
 
 def hot_step(function: Function) -> Function:
     """A step that is inlined, because passing its tuples of arrays would cost more than it does."""
-    return _mark(function, inline=True)
+    return _mark(function, "alwaysinline")
 
 
-def _mark(function: Function, inline: bool) -> Function:
+def scalar_step(function: Function) -> Function:
+    """A step whose loops are too short or irregular to repay unrolling and vectorising them."""
+    return _mark(function, "optsize")
+
+
+def _mark(function: Function, attribute: str | None) -> Function:
     def register() -> None:
         from numba.extending import register_jitable
 
-        from exactnn.runtime.step_compiler import StepCompiler
+        from exactnn.runtime.step_compiler import step_options
 
-        options = {"forceinline": inline, "no_cfunc_wrapper": True, "pipeline_class": StepCompiler}
-        register_jitable(**options, **_OPTIONS)(function)
+        register_jitable(**step_options(attribute), **_OPTIONS)(function)
 
     _unregistered.append(register)
     return function
@@ -104,7 +108,7 @@ class Kernel:
 
     def __call__(self, *arguments: Any) -> Any:
         if self.is_compiled():
-            if not self._dispatcher.signatures:
+            if not self._dispatcher.overloads:
                 self._compile(arguments)
             return self._dispatcher(*arguments)
         start = perf_counter()
@@ -173,10 +177,5 @@ class Kernel:
             if not (self._cached or Kernel._announced):
                 Kernel._announced = True
                 _log.warning("exactnn is compiling its kernels. This happens once.")
-            collecting = gc.isenabled()
-            gc.disable()  # The compiler makes millions of objects and frees few.
-            try:
+            with collector_paused():
                 self._dispatcher.compile(tuple(map(numba.typeof, arguments)))
-            finally:
-                if collecting:
-                    gc.enable()

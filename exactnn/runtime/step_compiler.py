@@ -13,10 +13,44 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 _TESTED_ON = {(0, 68)}
+_IDLE_PASSES = {"inline_overloads", "nopython_rewrites"}
+"""They look for array expressions and inlined overloads, which steps do not have."""
+
+
+def step_options(attribute: str | None) -> dict[str, Any]:
+    """numba's options for a step that is to have this attribute of LLVM's."""
+    if numba.version_info.short not in _TESTED_ON:
+        return {"forceinline": attribute == "alwaysinline"}
+
+    # An option would pass to all that the step calls, which would then be compiled both ways.
+    class StepCompiler(Compiler):
+        def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+            super().__init__(typing, target, _LinkOnlyLibrary(target.codegen(), attribute), *others)
+
+        def define_pipelines(self) -> list[Any]:
+            (pipeline,) = super().define_pipelines()
+            pipeline.passes = [p for p in pipeline.passes if p[0].name() not in _IDLE_PASSES]
+            pipeline.finalize()
+            return [pipeline]
+
+    return {"pipeline_class": StepCompiler}
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):
     _final_module: Any
+
+    def __init__(self, codegen: Any, attribute: str | None) -> None:
+        super().__init__(codegen, "step")
+        self._attribute = attribute
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                if self._attribute:
+                    function.add_function_attribute(self._attribute)
+                manager, builder = self._codegen._function_pass_manager()
+                manager.run(function, builder)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -32,11 +66,3 @@ class _LinkOnlyLibrary(JITCodeLibrary):
             )
         )
         super()._finalize_final_module()
-
-
-class _LinkOnlyCompiler(Compiler):
-    def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
-        super().__init__(typing, target, _LinkOnlyLibrary(target.codegen(), "step"), *others)
-
-
-StepCompiler = _LinkOnlyCompiler if numba.version_info.short in _TESTED_ON else Compiler

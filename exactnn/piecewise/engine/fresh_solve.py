@@ -9,7 +9,7 @@ import numpy as np
 from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.bounds import ROUNDING, SLACK, TINY, value_at
 from exactnn.piecewise.engine.records import Stack
-from exactnn.runtime.kernels import hot_step, lowest_bit, step
+from exactnn.runtime.kernels import hot_step, lowest_bit, scalar_step
 
 
 @hot_step
@@ -20,7 +20,7 @@ def solve_afresh(rows: np.ndarray, slots: np.ndarray, vector: np.ndarray, stack:
     return improved
 
 
-@step
+@scalar_step
 def _solve(
     rows: np.ndarray, slots: np.ndarray, vector: np.ndarray, levels: np.ndarray, solver: np.ndarray
 ) -> bool:

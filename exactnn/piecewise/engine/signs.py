@@ -24,7 +24,7 @@ from exactnn.piecewise.engine.records import (
     stage_mask,
     stage_words,
 )
-from exactnn.runtime.kernels import hot_step, lowest_bit, step
+from exactnn.runtime.kernels import hot_step, lowest_bit, scalar_step
 
 
 @hot_step
@@ -84,7 +84,7 @@ def settle(program: Program, forms: Forms, pool: Pool, stack: Stack, generator: 
     return True
 
 
-@step
+@scalar_step
 def _zero_by_structure(
     program: Program, cell: np.ndarray, signs: np.ndarray, stage: int, column: int
 ) -> bool:

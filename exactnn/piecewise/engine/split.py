@@ -6,7 +6,7 @@ from exactnn.piecewise.engine import records as r
 from exactnn.piecewise.engine.bounds import EXACT_LIMIT, ROUNDING, SLACK, value_at
 from exactnn.piecewise.engine.fresh_solve import solve_afresh
 from exactnn.piecewise.engine.records import NEGATIVE, POSITIVE, Pool, Stack, has_bit, set_bit
-from exactnn.runtime.kernels import count_bits, hot_step, lowest_bit, step
+from exactnn.runtime.kernels import count_bits, hot_step, lowest_bit, scalar_step
 
 _WORN = 2.0**-16
 """The error from which a generator is solved afresh before another is made from it."""
@@ -99,7 +99,7 @@ def _adjacent_generators(pool: Pool, cell: np.ndarray, low: int, above: np.ndarr
     return kept
 
 
-@step
+@scalar_step
 def _is_edge(
     slots: np.ndarray, cell: np.ndarray, low: int, high: int, dimension: int, simple: bool
 ) -> bool:
@@ -166,7 +166,7 @@ def _cut_edge(
         _rescale(new)
 
 
-@step
+@scalar_step
 def _rescale(vector: np.ndarray) -> None:
     """Bring a generator back to size 1, or mark it as unknown if little of it is left."""
     size = len(vector) - 2
@@ -178,7 +178,7 @@ def _rescale(vector: np.ndarray) -> None:
     vector[size + 1] = 1.0
 
 
-@step
+@scalar_step
 def _combine_integers(a: float, p: np.ndarray, b: float, q: np.ndarray, new: np.ndarray) -> bool:
     """Form a * p + b * q exactly, if p and q are exact and the sizes allow it."""
     size = len(new) - 2
@@ -208,7 +208,7 @@ def crosses(signs: np.ndarray, gate: int) -> bool:
     return has_bit(signs[NEGATIVE], gate) or has_bit(signs[POSITIVE], gate)
 
 
-@step
+@scalar_step
 def split_line(
     rows: np.ndarray,
     pool: Pool,
