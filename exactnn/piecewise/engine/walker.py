@@ -22,7 +22,8 @@ MAX_DIMENSION = 200
 
 _COMPILED_WORK = 2_000_000
 _UNCOMPILED_WORK = 4_000
-"""Work between two returns of the kernel: a few milliseconds' worth."""
+_WORK_SECONDS = 0.01
+"""The work between two returns of the kernel takes less time. A shorter slice gets its share."""
 
 
 class Generators(NamedTuple):
@@ -74,15 +75,16 @@ class Walker:
         while self.rest is not None:
             task, stopped = self.rest, False
             while self.rest is not None and not stopped and cursor[r.COUNT] != cursor[r.LIMIT]:
-                self._run(budget)
+                self._run(budget, seconds)
                 stopped = budget.expired or (monotonic() >= end and self.rest != start)
             yield self._drain(task)
             if stopped:
                 return
 
-    def _run(self, budget: Budget) -> None:
+    def _run(self, budget: Budget, seconds: float) -> None:
         cursor = self._stack.cursor
-        cursor[r.WORK] = _COMPILED_WORK if advance.is_compiled() else _UNCOMPILED_WORK
+        most = _COMPILED_WORK if advance.is_compiled() else _UNCOMPILED_WORK
+        cursor[r.WORK] = most * min(seconds / _WORK_SECONDS, 1) + 1
         while True:
             status = advance(self._walk.program, self._forms, self._pool, self._stack, self._leaves)
             if status == r.FINISHED:
