@@ -8,14 +8,18 @@ for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 
 import importlib  # noqa: E402
 import pkgutil  # noqa: E402
+import traceback  # noqa: E402
+from contextlib import suppress  # noqa: E402
 from dataclasses import asdict  # noqa: E402
 from pathlib import Path  # noqa: E402
 
 import click  # noqa: E402
 
 from benchmarks import report  # noqa: E402
-from benchmarks.harness import Context, Skipped  # noqa: E402
+from benchmarks.harness import Context, PeerCrashed, Skipped  # noqa: E402
 from exactnn.runtime.kernels import Kernel  # noqa: E402
+
+_SEEDS = 4
 
 
 @click.command()
@@ -27,27 +31,41 @@ from exactnn.runtime.kernels import Kernel  # noqa: E402
 def main(topics, only, seed, paths, write):
     Kernel.mode = "compiled"
     folders = {name: Path(path).resolve() for name, _, path in (p.partition("=") for p in paths)}
-    context = Context(seed, folders)
     every = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if m.name[0] != "_"]
+    failed = []
     for topic in topics or every:
-        module = importlib.import_module(f"benchmarks.{topic}")
-        for case in module.cases(context) if hasattr(module, "cases") else ():
-            if only not in f"{case.work} | {case.peer}":
+        cases = getattr(importlib.import_module(f"benchmarks.{topic}"), "cases", lambda _: ())
+        for tries in zip(*(cases(Context(seed + k, folders)) for k in range(_SEEDS))):
+            case, name = tries[0], f"{tries[0].work} | {tries[0].peer}"
+            if only not in name:
                 continue
             try:
-                found = case.measure()
+                used, found = _measure(tries, seed)
             except Skipped as reason:
-                click.echo(f"{case.work} | {case.peer}: skipped, {reason}")
-                continue
-            click.echo(
-                f"{case.work} | {case.peer}: {found.ours:.4g} against {found.peer:.4g} "
-                f"{found.unit}, ratio {found.peer / found.ours:.3g}, target {case.target}"
-            )
-            if write:
-                names = {"topic": topic, "work": case.work, "peer_name": case.peer}
-                report.record(names | {"target": case.target, "seed": seed} | asdict(found))
+                click.echo(f"{name}: skipped, {reason}")
+            except Exception:  # An hour's run goes on, and fails at its end.
+                failed.append(name)
+                click.echo(f"{name}: FAILED\n{traceback.format_exc()}")
+            else:
+                click.echo(
+                    f"{name}: {found.ours:.4g} against {found.peer:.4g} {found.unit}, "
+                    f"ratio {found.peer / found.ours:.3g}, target {case.target}"
+                )
+                if write:
+                    names = {"topic": topic, "work": case.work, "peer_name": case.peer}
+                    report.record(names | {"target": case.target, "seed": used} | asdict(found))
     if write:
         report.draw_chart()
+    if failed:
+        raise click.ClickException("these cases failed:\n" + "\n".join(failed))
+
+
+def _measure(tries, seed):
+    """The first seed on which the peer runs, and the result. There is one try for each seed."""
+    for used, case in enumerate(tries[:-1], seed):
+        with suppress(PeerCrashed):
+            return used, case.measure()
+    return seed + len(tries) - 1, tries[-1].measure()
 
 
 main()

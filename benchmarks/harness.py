@@ -20,6 +20,10 @@ class Skipped(Exception):
     """A case cannot run here; the message says what it lacks."""
 
 
+class PeerCrashed(Skipped):
+    """The peer fails on this seed's input, so the next seed is tried."""
+
+
 @dataclass(frozen=True)
 class Context:
     seed: int

@@ -11,7 +11,7 @@ import shapely
 
 import exactnn as xn
 from benchmarks import workloads
-from benchmarks.harness import Case, Measured, Skipped, in_process, shape_name, timed
+from benchmarks.harness import Case, Measured, PeerCrashed, in_process, shape_name, timed
 
 EDGES = "edge subdivision"
 KEPT = {
@@ -77,9 +77,7 @@ def _subdivided(checkout, shape, seed):
         return in_process("subdivide_edges", arguments, **keep)
     except AssertionError as crash:
         if "not generic" in str(crash):
-            raise Skipped(
-                "the peer crashes where float32 rounds to zero: try another seed"
-            ) from None
+            raise PeerCrashed("the peer crashes where float32 rounds to zero") from None
         raise
 
 
