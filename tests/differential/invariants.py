@@ -3,10 +3,13 @@
 from copy import deepcopy
 from fractions import Fraction
 
+import pytest
+
 import exactnn as xn
+from exactnn.piecewise.search import solving
 from tests.differential import product
 from tests.differential.cases import HAIR
-from tests.differential.questions import TIMEOUT
+from tests.differential.questions import NUDGES, TIMEOUT
 
 FACTORS = [Fraction(1), Fraction(3), Fraction(1, 7), Fraction(2**60), HAIR, 1 + HAIR, 1 / HAIR**11]
 
@@ -93,3 +96,23 @@ def invariance(case, rng):
     change(changed, rng)
     assert _answers(changed) == _answers(case)
     return change.__name__
+
+
+def search_against_walk(case, rng):
+    """The maximum, and a verdict at or next to it, as a walk of every region finds them."""
+    network, domain = product.network(case), product.domain(case)
+    if domain.is_empty:
+        return "empty"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(solving, "FEW_REGIONS", 10**99)
+        patch.setattr(solving, "TAIL_GATES", 0)
+        walked = xn.maximize(network, domain, timeout=TIMEOUT)
+    best = xn.maximize(network, domain, timeout=TIMEOUT)
+    assert (best.status, best.value) == (walked.status, walked.value) and best.status != "timeout"
+    if best.value is not None:
+        nudge, relation = rng.choice(NUDGES), rng.choice([">", ">="])
+        row = [-best.value - nudge, *[0] * len(case["centre"]), 1]
+        verdict = xn.verify(network, product.claim(case, [[(row, relation)]]), timeout=TIMEOUT)
+        is_met = nudge < 0 or (nudge, relation, best.status) == (0, ">=", "attained")
+        assert verdict.holds == (not is_met)
+    return best.status

@@ -42,6 +42,13 @@ def many_inputs(rng):
     return cases.network_case(rng, rng.choice([9, 10, 13]), widths, rng.choice([1, 2]), 0.9, 0.2)
 
 
+def searched(rng):
+    """Of the size at which bounds prune, which only a walk of all regions can check."""
+    inputs, widths = rng.choice([(3, [20, 16]), (3, [12, 12, 12]), (4, [12, 10]), (5, [9, 8])])
+    ends = rng.choice([[], [], [1], [2], [2, 1]])
+    return cases.network_case(rng, inputs, widths + ends, 1, 1, 0, styles=["small", "float32"])
+
+
 def few_points(rng):
     return cases.points_case(rng, rng.choice([1, 2, 2, 2]), rng.randint(2, 7))
 
@@ -64,6 +71,9 @@ KINDS = {
     "verification/z3/forced": Kind(5, mostly_bounded, questions.verification_by_z3, True),
     "verification/z3/many-inputs": Kind(2, many_inputs, questions.verification_by_z3),
     "verification/z3/boxes": Kind(1, boxes, questions.verification_by_z3),
+    "distance/faces": Kind(20, small, questions.distance),
+    "distance/faces/forced": Kind(10, mostly_bounded, questions.distance, True),
+    "search/walk": Kind(3, searched, invariants.search_against_walk),
     "separation/faces": Kind(480, few_points, questions.separation),
     "separation/z3": Kind(6, many_points, questions.separation_by_z3),
     "invariance": Kind(3, medium, invariants.invariance),

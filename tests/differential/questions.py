@@ -4,6 +4,7 @@ A check takes a case and a random generator for the question's details. It raise
 and otherwise returns the kind of answer, so that a run shows what it has met.
 """
 
+import itertools
 from collections import Counter
 from fractions import Fraction
 from math import inf
@@ -17,7 +18,7 @@ from tests.differential.cases import HAIR, axis_row
 from tests.differential.faces import SIGNS, Form
 from tests.network.reference import all_values
 from tests.piecewise import brute_force as smt
-from tests.piecewise.analysis import oracle as smt_network
+from tests.piecewise import oracle as smt_network
 from tests.separation import oracle as smt_separation
 
 NUDGES = [0, 0, 0, 0, HAIR, -HAIR, Fraction(1, 2**52), Fraction(-1, 2)]
@@ -243,6 +244,35 @@ def verification_by_z3(case, rng):
     unsafe = z3.Or([z3.And(z3_conditions(clause, terms)) for clause in clauses])
     assert verdict.holds != smt.satisfiable(*within, unsafe)
     return verdict.result
+
+
+def distance(case, rng):
+    """Class 1 ties or wins at the distance or arbitrarily near it, and nowhere nearer."""
+    data, size, norm = case["network"], len(case["centre"]), rng.choice(["inf", 1])
+    centre = [x + rng.choice([0, 1, Fraction(-3, 2)]) for x in case["centre"]]
+    lead = [*[0] * (1 + size), *[-1, 1][-len(data["outputs"]) :]]
+    cells = faces.cells(data, case["domain"])
+    wins = [f for c in cells for f in faces.restricted([c.face], [(c.form(data, lead), ">=")])]
+    question = product.network(case), centre, product.domain(case)
+    found = xn.class_distance(*question, norm=norm, label=0, timeout=TIMEOUT)
+    if not wins:
+        assert found.status == "unreachable"
+        return found.status
+    axes = [axis_row(size, axis, sign, 0)[1:] for axis in range(size) for sign in (1, -1)]
+    normals = axes if norm == "inf" else list(itertools.product([1, -1], repeat=size))
+
+    def ball(radius, relation):
+        return [([radius - dot(normal, centre), *normal], relation) for normal in normals]
+
+    def wins_in(*shape):
+        return bool(faces.restricted(wins, [(Form.of(row), r) for row, r in ball(*shape)]))
+
+    assert not wins_in(found.value, ">") and wins_in(found.value + HAIR**100, ">")
+    assert found.status == ("attained" if wins_in(found.value, ">=") else "approached")
+    assert meets(ball(found.value, ">="), [1, *found.point])
+    if found.status == "attained":
+        assert is_inside(case, found.point) and dot(lead, values_at(case, found.point)) >= 0
+    return found.status
 
 
 def _separate(case, rng, **conditions):
