@@ -1,5 +1,6 @@
 """The process: ``exactnn`` and ``python -m exactnn``."""
 
+import os
 import signal
 import sys
 
@@ -9,8 +10,12 @@ def run() -> int:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     from exactnn.cli.main import main
+    from exactnn.cli.status import Status
 
-    return main()
+    status = main()
+    if status in (Status.INTERRUPTED, Status.TERMINATED):
+        os._exit(status)  # All is tidied and flushed, and Python would wait for every thread.
+    return status
 
 
 if __name__ == "__main__":

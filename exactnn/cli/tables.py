@@ -106,9 +106,9 @@ def table_option(required: bool) -> Callable[[Command], Command]:
 
 
 def read_points(path: str, names: tuple[str, ...]) -> Any:
-    """A table with no labels, as its rows. Columns named as the inputs may come in any order."""
+    """A table with no labels, as its rows. Columns named as the inputs are picked by name."""
     table = xn.load_table(path, label=[])
-    if sorted(table.columns) == sorted(names):
+    if all(table.columns.count(name) == 1 for name in names):
         return table.inputs[:, [table.columns.index(name) for name in names]]
     if len(table.columns) != len(names):
         raise InputError(f"{path} has {counted(len(table.columns), 'column')}, not {len(names)}")

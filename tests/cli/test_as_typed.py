@@ -44,7 +44,14 @@ def test_rounding_is_one_line_whichever_command_saves():
 
 
 @pytest.mark.parametrize(
-    "text", ["0,0.5\n2,3", "y;x\n0,5;0\n3;2\n", '"x","y",\n"0","1/2",\n2,3,\n,,', "0 .5\n2 3"]
+    "text",
+    [
+        "0,0.5\n2,3",
+        "y;x\n0,5;0\n3;2\n",
+        '"x","y",\n"0","1/2",\n2,3,\n,,',
+        "0 .5\n2 3",
+        "id,y,x\n1,.5,0\n2,3,2",
+    ],
 )
 def test_the_points_of_a_slice_are_read_as_any_table_is(text):
     Path("points.csv").write_text(text)

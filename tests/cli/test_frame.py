@@ -129,9 +129,24 @@ def test_an_interrupt_that_a_callback_swallows_is_raised_again(monkeypatch):
         for _ in range(3000):
             time.sleep(0.01)
 
+    monkeypatch.setattr("exactnn.cli.interrupts._REPEAT_SECONDS", 0.05)
     monkeypatch.setattr(xn, "load", load)
     result = run("eval", "net.json", "--at=1")
     assert (result.status, result.err) == (143, "exactnn: terminated\n")
+
+
+def test_an_interrupt_does_not_wait_for_a_thread_that_is_busy():
+    script = """
+import concurrent.futures, runpy, signal, sys, threading, exactnn
+def load(path):
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        pool.submit(threading.Event().wait)
+        signal.raise_signal(signal.SIGTERM)
+exactnn.load, sys.argv[1:] = load, ["show", "net.json"]
+runpy.run_module("exactnn", run_name="__main__")
+"""
+    result = process("-c", script, timeout=60)
+    assert (result.returncode, result.stderr) == (143, "exactnn: terminated\n")
 
 
 def test_an_interrupt_that_a_library_turns_into_another_error_is_an_interrupt(monkeypatch):
