@@ -69,8 +69,6 @@ from .piecewise.comparing.span import Span as Span
 from .piecewise.comparing.span import span as span
 from .piecewise.distance import ClassDistance as ClassDistance
 from .piecewise.distance import class_distance as class_distance
-from .piecewise.flip import Flip as Flip
-from .piecewise.flip import smallest_flip as smallest_flip
 from .piecewise.levels.decisions import DecisionRegions as DecisionRegions
 from .piecewise.levels.decisions import decision_region as decision_region
 from .piecewise.levels.decisions import decision_regions as decision_regions

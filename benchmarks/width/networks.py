@@ -116,6 +116,17 @@ def _construction(name, size, call, check, command, growth="size", sample=Counte
     return Job(name, sample, size, growth, call, check, command, _made(check))
 
 
+class NewToSympy(Parabola):
+    """sympy keeps its last 1,000 results, which would answer a repeat of a small network only."""
+
+    @cached_property
+    def net(self):
+        from sympy.core.cache import clear_cache
+
+        clear_cache()
+        return xn.constructions.piecewise_linear(self.corners)
+
+
 def _on_a_chord(net, sample):
     return net([sample.size - Fraction(1, 2)])[0] == sample.size**2 - sample.size + Fraction(1, 2)
 
@@ -169,7 +180,7 @@ JOBS = [
         "region-bounds --inputs=2 --widths={size} --json"),
     Job("Network.from_expression", Parabola, 100, "size",
         lambda text: xn.Network.from_expression(text), _on_a_chord),
-    Job("Network.to_sympy", Parabola, 60, "size", lambda net: net.to_sympy(),
+    Job("Network.to_sympy", NewToSympy, 60, "size", lambda net: net.to_sympy(),
         lambda found, size: found.subs(dict.fromkeys(found.free_symbols, size)) == size**2),
     Job("plot.network", Parabola, 4, "size",
         lambda net, picture: xn.plot.save(xn.plot.network(net), picture), is_drawn,

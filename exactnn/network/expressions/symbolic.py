@@ -33,7 +33,7 @@ def to_sympy(network: Network, symbols: Sequence[Any] | None) -> Any:
     try:
         for layer in network.layers:
             sums = [
-                sympy.Add(_rational(bias), *(_times(w, values[v]) for v, w in row.items()))
+                sympy.Add(_rational(bias), *(_rational(w) * values[v] for v, w in row.items()))
                 for row, bias in zip(layer.rows(), layer.bias.fractions())
             ]
             for activation, start in zip(layer.activations, layer.row_starts):
@@ -72,14 +72,6 @@ def unit_to_sympy(activation: Activation, sums: Sequence[Any]) -> Any:
             return sympy.tanh(total)
     fires = sympy.Heaviside(total, 0 if activation.strict else 1)
     return fires if activation.kind == "step" else 2 * fires - 1
-
-
-def _times(weight: Fraction, value: Any) -> Any:
-    """What ``*`` gives, without sympy's search for factors to merge where there are none."""
-    if weight == 1:
-        return value
-    is_single = value.is_Symbol or isinstance(value, sympy.Max | sympy.Min | sympy.Abs)
-    return sympy.Mul(_rational(weight), value, evaluate=not is_single)
 
 
 def _rational(number: Fraction) -> Any:
