@@ -4,7 +4,7 @@ TOPICS = {
     "First steps": "demo eval show graph",
     "Making networks": "convert build construct slice",
     "Regions": "regions linear-regions region-at adjacency faces piecewise region-bounds",
-    "Optima and properties": "max min range verify distance flip",
+    "Optima and properties": "max min range verify distance",
     "Level sets": "level-set decision-regions",
     "Comparing networks": "equivalent dominates gap span quadratic-error",
     "The shape of a function": "lipschitz convex convex-parts monotone extrema stable-units",

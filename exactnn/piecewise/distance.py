@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any, Literal
 
 from exactnn.base.arguments import checks_options, read_norm
-from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import (
     excerpt,
     format_bound,
@@ -18,14 +18,17 @@ from exactnn.base.numerals import (
     format_readable,
 )
 from exactnn.base.result import Json, Result
+from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.geometry.box import Box, read_domain
+from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network
 from exactnn.piecewise.optimum import Bound
+from exactnn.piecewise.search.goal import Record
 from exactnn.piecewise.search.nearest import Nearest
-from exactnn.runtime.jobs import resources_for
+from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 
 _SHOWN_INPUTS = 20
@@ -37,7 +40,7 @@ class ClassDistance(Result):
 
     status: Literal["attained", "approached", "unreachable", "timeout"]
     value: Fraction | None
-    """None if no such point exists, or time ran out."""
+    """Squared in the 2-norm, as are the bounds. None if there is no such point, or no time."""
     point: Vector | None
     """The nearest such point, the limit of such points, or the nearest that was seen in time."""
     bounds: tuple[Bound, Bound]
@@ -45,22 +48,23 @@ class ClassDistance(Result):
     label: int
     rival: int | None
     """A class that ties or wins at ``point``, unless that is only a limit."""
-    norm: Literal["1", "inf"]
+    norm: Literal["1", "2", "inf"]
 
     def __str__(self) -> str:
-        norm = "1-norm" if self.norm == "1" else "max-norm"
+        norm = "max-norm" if self.norm == "inf" else f"{self.norm}-norm"
+        distance = "squared distance" if self.norm == "2" else "distance"
         if self.status == "unreachable":
             return f"class {self.label} wins all over the domain"
         if self.value is None:
             low, high = (format_bound(bound, readable=True) for bound in self.bounds)
-            return f"out of time: the distance in the {norm} lies between {low} and {high}"
+            return f"out of time: the {distance} in the {norm} lies between {low} and {high}"
         point = self.point or ()
         where = f"a point of {len(point):,} inputs"
         where = where if len(point) > _SHOWN_INPUTS else format_point(point)
         event = f"class {self.rival} ties with or beats class {self.label} at {where}"
         if self.status == "approached":
             event = f"class {self.label} fails arbitrarily near {where}, but never at this distance"
-        return f"distance {format_readable(self.value)} in the {norm}: {event}"
+        return f"{distance} {format_readable(self.value)} in the {norm}: {event}"
 
     def to_json(self) -> Json:
         return {
@@ -94,47 +98,68 @@ def class_distance(
 
     The class is the highest output (or the ``lowest``), by default the one that wins at the point.
     A single output f scores class 1, against 0 for class 0. ``rival`` names the one other class to
-    consider. The norm is "inf" or 1. Past the timeout, the result has the bounds that were proved.
+    consider. The norm is "inf", 1 or, for few inputs, 2. Past the timeout, the result has the
+    bounds that were proved.
 
     >>> class_distance(Network.from_expression("1, relu(x) + relu(y)"), [0, 0])
     distance 1/2 in the max-norm: class 1 ties with or beats class 0 at (1/2, 1/2)
     """
     with resources_for("distance", timeout, progress, workers, executor) as resources:
         network, norm = as_network(network), read_norm(norm)
-        if norm == "2":
-            raise Unsupported("the distance is exact in the norms 1 and 'inf', and not in 2")
         network.refuse_smooth("class_distance")
         centre = tuple(read_point(network, point, floats).fractions().ravel())
         if domain is None:
             domain = Box([(None, None)] * network.input_count)
         scores = _scores(network.output_count, lowest)
-        outputs = network(centre)
-        values = [sum(w * y for w, y in zip(row, outputs)) for row in scores]
-        label = values.index(max(values)) if label is None else _class(label, "label", len(scores))
+        if label is None:
+            label = _highest(scores, network(centre))
+        label = _class(label, "label", len(scores))
         rivals = [k for k in range(len(scores)) if k != label]
         if rival is not None:
             rivals = [_class(rival, "rival", len(scores))]
         if label in rivals:
             raise InputError(f"class {label} cannot be its own rival")
         leads = [[a - b for a, b in zip(scores[k], scores[label])] for k in rivals]
-        search = Nearest(network, centre, leads, read_domain(domain, network.input_names), norm)
-        search.run(resources)
-        found, winner = search.best, search.winner()
-        status: Any = "unreachable" if found is None else "attained"
-        if not search.is_done:
-            status = "timeout"
-        elif found is not None and not found.is_attained:
-            status, winner = "approached", None
-        high = math.inf if found is None else -found.value
-        return ClassDistance(
-            status,
-            -found.value if found is not None and search.is_done else None,
-            None if found is None else found.point,
-            (high if search.is_done else search.low, high),
-            label,
-            None if winner is None else rivals[winner],
-            norm,
-        )
+        domain = read_domain(domain, network.input_names)
+        found, low = _search(network, centre, leads, domain, norm, resources)
+    if found is None:
+        status: Any = "unreachable" if low is None else "timeout"
+        bounds = (math.inf if low is None else low, math.inf)
+        return ClassDistance(status, None, None, bounds, label, None, norm)
+    high, point = -found.value, found.point
+    rival = rivals[_highest(leads, network(point))] if found.is_attained else None
+    if low is not None:
+        return ClassDistance("timeout", None, point, (low, high), label, rival, norm)
+    status = "attained" if found.is_attained else "approached"
+    return ClassDistance(status, high, point, (high, high), label, rival, norm)
+
+
+def _search(
+    network: Network,
+    centre: Vector,
+    leads: list[list[int]],
+    domain: Polyhedron,
+    norm: str,
+    resources: Resources,
+) -> tuple[Record | None, Fraction | None]:
+    """The best point, whose value is minus its distance, and a lower bound if time ran out."""
+    search = Nearest(network, centre, leads, domain, is_sum=norm == "1")
+    search.run(resources)
+    if norm != "2":
+        return search.best, None if search.is_done else search.low
+    from exactnn.piecewise.euclidean import nearest_in_two_norm, squared
+
+    near = search.best and squared(search.best, centre)
+    if search.best is None or near is None or not search.is_done:
+        return near, None if search.is_done else search.low**2
+    try:
+        return nearest_in_two_norm(network, centre, leads, domain, near, resources), None
+    except OutOfTime:
+        return near, search.best.value**2
+
+
+def _highest(forms: list[list[int]], outputs: Vector) -> int:
+    return max(range(len(forms)), key=lambda k: dot(forms[k], outputs))
 
 
 def _scores(outputs: int, lowest: bool) -> list[list[int]]:

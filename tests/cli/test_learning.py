@@ -51,9 +51,8 @@ def test_the_error_curve_is_drawn(tmp_path):
     assert picture.stat().st_size
 
 
-def test_detectors_and_flips():
+def test_detectors():
     assert run("detectors", XOR).out == "h: on for 3; exactly 3; x and y\n"
-    assert run("flip", XOR, "--at=1,0", "--json").json["distance"] == "1/2"
 
 
 @pytest.mark.parametrize(

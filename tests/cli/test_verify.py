@@ -48,6 +48,7 @@ def test_distance():
     net = "--expr=1, relu(x) + 2*relu(y)"
     done = run("distance", net, "--at=0,0", "--norm=1", "--json")
     assert (done.status, done.json["value"], done.json["point"]) == (0, "1/2", ["0", "1/2"])
+    assert run("distance", net, "--at=0,0", "--norm=2", "--json").json["value"] == "1/5"
     assert "distance 1/3 in the max-norm" in run("distance", net, "--at=0,0").out
     assert "wins all over" in run("distance", net, "--at=0,0", "--box=-1:0").out
     assert run("distance", net, "--at=0").status == 2

@@ -33,7 +33,7 @@ def calls_on_networks(k):
         yield call(function, net, other, box)
     for function in (xn.flatten, xn.convex_parts, xn.region_bounds, xn.plot.network):
         yield call(function, net)
-    for function in (xn.region_at, xn.enclose, xn.smallest_flip):
+    for function in (xn.region_at, xn.enclose, xn.class_distance):
         yield call(function, net, point)
     yield call(xn.maximize, net)
     yield call(xn.maximize, net, xn.Grid(box, k))

@@ -17,7 +17,7 @@ dominates net.json other.json
 equivalent net.json other.json
 extrema net.json --list
 faces net.json
-flip net.json --at={k},0
+distance net.json --at={k},0 --norm=2
 gap net.json other.json
 graph net.json --plot=picture.png
 level-set net.json --above=0 --outline

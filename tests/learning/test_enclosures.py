@@ -35,7 +35,7 @@ def test_verdicts_agree_with_mpmath(net):
     points, level = some_points(net.input_count), F(1, 7) + F(1, 10**30)
     above = [precise_outputs(net, point)[0] > level for point in points]
     table = xn.Table.of(points, [0, 1] * 3)
-    found = xn.classifies(net, table, level)
+    found = xn.implements(net, table, level)
     assert [row.row for row in found.wrong] == [k for k in range(6) if above[k] != k % 2]
     assert not found.undecided
 
@@ -61,7 +61,7 @@ def test_values_on_or_very_near_a_threshold_are_decided(test, fires):
 def test_what_cannot_be_decided_is_reported():
     assert xn.enclose(parse(f"step({TINY} > 0)"), [1]).output == (xn.Interval(0, 1),)
     assert xn.enclose(parse(f"relu({TINY})"), [1]).output[0].high <= F(1, 10**20)
-    found = xn.classifies(parse(TINY), "01", 0)
+    found = xn.implements(parse(TINY), "01", 0)
     assert not found and not found.wrong and [row.row for row in found.undecided] == [1]
     assert "undecided" in str(found)
 
@@ -86,6 +86,21 @@ def test_long_enclosures_print():
 
 def test_work_on_linear_pieces_names_the_smooth_unit():
     unknown = xn.unknown_weight(parse("s = sigmoid(x); 2*s"), "x->s")
-    for work in (lambda: unknown.solve("01"), lambda: xn.smallest_flip(unknown.network, [0])):
+    for work in (lambda: unknown.solve("01"), lambda: xn.class_distance(unknown.network, [0])):
         with pytest.raises(xn.Unsupported, match="s is a sigmoid"):
             work()
+
+
+@given(networks(kinds=MIXED, outputs=1))
+def test_the_output_of_a_wrong_row_is_enclosed(net):
+    points = some_points(net.input_count, 2)
+    found = xn.implements(net, xn.Table.of(points * 2, [0, 0, 1, 1]), F(1, 7) + F(1, 10**30))
+    assert len(found.wrong) == 2
+    for row in found.wrong:
+        (given,), (value,) = row.output, precise_outputs(net, row.inputs)
+        assert holds(given if isinstance(given, xn.Interval) else xn.Interval(given, given), value)
+
+
+def test_a_tie_with_the_level_is_shown_exactly():
+    found = xn.implements(parse("sigmoid(x/3 - 1/3)"), "01")
+    assert [row.output for row in found.wrong] == [(F(1, 2),)]

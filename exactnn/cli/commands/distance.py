@@ -1,4 +1,4 @@
-"""Search for the nearest tie of classes (many inputs)."""
+"""Find the least move that changes a class."""
 
 from fractions import Fraction
 from typing import Any
@@ -16,7 +16,7 @@ from exactnn.cli.status import Status
 @click.command()
 @options.network_options
 @click.option("--at", type=POINT, required=True, help="The point to start from: 1,1/2.")
-@click.option("--norm", type=click.Choice(["inf", "1"]), default="inf", show_default=True)
+@click.option("--norm", type=click.Choice(["inf", "1", "2"]), default="inf", show_default=True)
 @click.option("--label", type=int, help="The class to be beaten. By default the point's own.")
 @click.option("--rival", type=int, help="Consider only this other class.")
 @click.option("--lowest", is_flag=True, help="The lowest output wins, and not the highest.")
@@ -27,8 +27,8 @@ def command(
 ) -> Status:
     """Find the exact distance from a point to the nearest one where another class ties or wins.
 
-    A network with one output has the classes 1 (positive) and 0 (negative). For the 2-norm, on
-    few inputs, use `exactnn flip`.
+    A network with one output has the classes 1 (positive) and 0 (negative). The 2-norm, which is
+    given squared, suits few inputs.
 
     \b
     exactnn distance --expr="1, relu(x) + relu(y)" --at=0,0 --norm=1

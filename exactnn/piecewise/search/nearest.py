@@ -6,7 +6,6 @@ right radius, and only then is the distance minimised, on the ball that the best
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -40,11 +39,12 @@ class Nearest:
         centre: Vector,
         leads: list[list[int]],
         domain: Polyhedron,
-        norm: Any,
+        is_sum: bool,
     ) -> None:
+        """The distance is the sum of the offsets, or else the largest."""
         self.best: Record | None = None
         self.low, self.is_done = Fraction(0), False
-        self._centre, self._domain, self._is_sum = centre, domain, norm == "1"
+        self._centre, self._domain, self._is_sum = centre, domain, is_sum
         size = 1 + network.input_count
         self._network = _with_offsets(network, centre) if self._is_sum else network
         self._lowered = lower(self._network)
@@ -61,13 +61,6 @@ class Nearest:
             self.is_done = True
         except OutOfTime:
             pass
-
-    def winner(self) -> int | None:
-        """The form that is greatest at the best point."""
-        if self.best is None:
-            return None
-        outputs = np.array(self._network(self.best.point), dtype=object)
-        return int(np.argmax(self._leads[:, -len(outputs) :].astype(object) @ outputs))
 
     def _distance(self, point: Vector) -> Fraction:
         offsets = [abs(x - c) for x, c in zip(point, self._centre)]

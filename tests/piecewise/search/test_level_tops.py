@@ -66,7 +66,8 @@ def test_a_distance_halves_inputs_for_the_gates_of_its_condition(compiled, monke
     net, box = net - xn.Network.from_expression(f"{net([1, 1])[0]} + 0*x1 + 0*x2"), [(-1, 1)] * 2
     runs = counted(monkeypatch, Descent, "run")
     found = xn.class_distance(net, [-1, "-1/2"], box, workers=1)
-    assert found.value == xn.smallest_flip(net, [-1, "-1/2"], box).distance
+    ball = xn.Box([(-1, found.value - 1), (-1, found.value - Fraction(1, 2))]) & xn.Box(box)
+    assert xn.level_set(net, "==", 0, ball).dimension == 0
     assert len(runs) < 60
 
 

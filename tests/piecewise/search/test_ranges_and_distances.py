@@ -62,7 +62,7 @@ def test_choices_of_class():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"norm": 2}, "not in 2"),
+        ({"norm": 3}, "norm"),
         ({"label": 2}, "class from 0 to 1"),
         ({"rival": 0}, "its own rival"),
         ({"domain": [(0, 1)] * 2}, "2 coordinates"),
