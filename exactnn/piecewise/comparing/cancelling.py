@@ -58,7 +58,7 @@ def combination(stacked: Network, factors: Rationals) -> Network:
 
 
 def _weight_count(network: Network) -> int:
-    return sum(np.count_nonzero(layer.dense_weights().values) for layer in network.layers)
+    return sum(int(np.count_nonzero(layer.dense_weights().values)) for layer in network.layers)
 
 
 def difference(stacked: Network) -> Network:

@@ -209,7 +209,7 @@ class Cells:
         """The forms on a leaf in the network's inputs, and how far their columns are moved."""
         walk = self.walk
         on = walk.on_gates(self.signs[index])
-        if walk.embedding is None:
+        if walk.embedding is None and walk.circuit.stages:  # With none, the walk makes one up.
             self._forms.move_to(on)
             return self._forms, walk.shift
         first = walk.circuit.starts[0]

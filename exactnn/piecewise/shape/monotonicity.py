@@ -163,7 +163,8 @@ class _Descent(WalkJob):
         ways, (estimates, errors) = Rationals.of(self._directions).T, estimate_gradients(cells)
         with np.errstate(all="ignore"):
             doubt = 2 * (errors + SUM_ROUNDING * np.abs(estimates)) @ np.abs(ways.floats())
-            unsure = np.flatnonzero(~(estimates @ ways.floats() > doubt).all(axis=1))
+            rises = estimates @ ways.floats()
+            unsure = np.flatnonzero(~(np.isfinite(rises) & (rises > doubt)).all(axis=1))
         gradients = Rationals(self._maps.outputs(cells.signs[unsure])[:, 0, 1:])
         for place, way in np.argwhere(product(gradients, ways).values < 0)[:1].tolist():
             self.pair = pair_within(cells.polyhedron(int(unsure[place])), self._directions[way])

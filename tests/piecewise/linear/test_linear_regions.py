@@ -151,6 +151,12 @@ def test_the_piecewise_is_right_on_boundaries_too(case):
         assert values == tuple(map(sympy.S, expected))
 
 
+def test_a_network_of_no_inputs_is_its_constant():
+    three = read("3")
+    assert xn.to_piecewise(three) == 3
+    assert xn.linear_regions(three)[0].affine.bias == xn.region_at(three, []).affine.bias == (3,)
+
+
 def test_a_region_need_not_be_convex():
     found = xn.linear_regions(read("relu(min(x, y))"), [(-1, 1)] * 2)
     zero = pickle.loads(pickle.dumps(found)).at([-1, -1])

@@ -147,6 +147,14 @@ def test_monotonicity_agrees_with_z3(case, ways):
     assert (a, b) == verdict.values and a > b
 
 
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("place", range(3))
+def test_a_partial_sum_that_overflows_hides_no_fall(place):
+    weights = ["2e108" if k == place else "-1.5e108" for k in range(3)]
+    segment = xn.Polyhedron.from_vertices([(0, 0, 0), [10**200 + k for k in range(3)]])
+    assert not xn.is_monotone(xn.Network.from_layers([([weights], [0])]), segment)
+
+
 def test_on_a_tilted_domain_inputs_rise_together():
     diagonal = xn.Polyhedron.from_vertices([(0, 0), (1, 1)])
     assert xn.is_monotone(read("2*x - y"), diagonal)
