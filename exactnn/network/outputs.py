@@ -33,3 +33,9 @@ def read_output(network: Network, output: Any) -> Vector:
     if len(weights) != count:
         raise InputError(f"output has {len(weights)} weights, but the network has {count} outputs")
     return weights
+
+
+def output_labels(network: Network) -> tuple[str, ...]:
+    """The outputs' names for people. An only output that was given no name is f."""
+    is_named = network.output_count > 1 or network.outputs[0] in network.unit_names.values()
+    return network.output_names if is_named else ("f",)

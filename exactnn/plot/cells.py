@@ -1,5 +1,6 @@
 """Activation regions, and on them the points where an optimum is attained."""
 
+from itertools import combinations, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +28,8 @@ from exactnn.plot.view import View
 from exactnn.runtime.progress import Progress
 
 _LAYER_COLORS = (INK, canvas.RED, canvas.BLUE, canvas.GREEN, canvas.PURPLE, canvas.ORANGE)
+_MOST_SLICES = 100
+"""To try, at a corner of a domain through which most slices are one point."""
 _BANDS = 32
 _MOST_BANDED = 2_000
 _MOST_VECTORS = 20_000
@@ -163,14 +166,21 @@ def optimum(
 
 
 def _slice(best: Optimum) -> Polyhedron:
-    """The domain, with its last inputs fixed at the best point until two are left free."""
+    """The domain, with all inputs fixed at the best point but the first two that leave a plane."""
     domain, point = best.domain, best.point or best.domain.interior_point or ()
     if domain.dimension <= 2:
         return domain
     bounds = domain.bounding_box.ranges
-    free = [axis for axis, (low, high) in enumerate(bounds) if low is None or low != high][:2]
-    fixed = Box([bounds[k] if k in free else (x, x) for k, x in enumerate(point)])
-    return fixed if isinstance(domain, Box) else domain.closure & fixed
+    free = [axis for axis, (low, high) in enumerate(bounds) if low is None or low != high]
+    if ray := best.ray:  # A slice across the ray would not show it.
+        free.sort(key=lambda axis: not ray[axis])
+    slices = []
+    for pair in islice(combinations(free, 2), _MOST_SLICES):
+        fixed = Box([bounds[k] if k in pair else (x, x) for k, x in enumerate(point)])
+        slices.append(fixed if isinstance(domain, Box) else domain.closure & fixed)
+        if slices[-1].dimension == 2:
+            break
+    return max(slices, key=lambda each: each.dimension)
 
 
 def _headline(best: Optimum, name: str) -> str:

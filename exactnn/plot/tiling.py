@@ -11,6 +11,7 @@ from matplotlib.collections import PolyCollection
 
 from exactnn.base.errors import LimitError
 from exactnn.base.numerals import format_linear
+from exactnn.network.outputs import output_labels
 from exactnn.piecewise.regions import Regions
 from exactnn.plot.canvas import drawable
 from exactnn.plot.view import View
@@ -69,7 +70,7 @@ class Tiling:
 
     def descriptions(self) -> list[str]:
         """For each polygon, the region's pattern and its exact map."""
-        names, outputs, texts = self.view.names, self.view.output_names, []
+        names, outputs, texts = self.view.names, output_labels(self.view.whole), []
         for index in self.shown.tolist():
             region = self.found[index]
             lines = [f"region {index}", f"pattern {''.join(map(str, region.pattern))}"]

@@ -13,7 +13,7 @@ from exactnn.geometry.box import read_domain
 from exactnn.geometry.chart import Chart
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import read_output
+from exactnn.network.outputs import output_labels, read_output
 from exactnn.plot.canvas import drawable, name_label, number_label
 from exactnn.plot.sampling import sample
 
@@ -56,16 +56,8 @@ class View:
         return [self.whole.input_names[axis] for axis in self.axes]
 
     @property
-    def output_names(self) -> tuple[str, ...]:
-        network = self.whole
-        unnamed = (
-            network.output_count == 1 and network.outputs[0] not in network.unit_names.values()
-        )
-        return ("f",) if unnamed else network.output_names
-
-    @property
     def output_name(self) -> str:
-        return name_label(format_linear(self.weights, self.output_names))
+        return name_label(format_linear(self.weights, output_labels(self.whole)))
 
     @property
     def notes(self) -> list[str]:

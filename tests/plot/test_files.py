@@ -8,7 +8,6 @@ import shutil
 import subprocess
 
 import pytest
-from matplotlib.figure import Figure
 
 import exactnn as xn
 
@@ -33,12 +32,12 @@ def test_each_format_is_written(ax, tmp_path, suffix, start):
 
 
 def test_a_failed_picture_leaves_the_old_file(ax, tmp_path, monkeypatch):
-    def fill_the_disk(self, path, **options):
+    def fill_the_disk(path, data):
         path.write_text("half")
         raise OSError(28, "No space left on device")
 
     (tmp_path / "a.png").write_text("good")
-    monkeypatch.setattr(Figure, "savefig", fill_the_disk)
+    monkeypatch.setattr("pathlib.Path.write_bytes", fill_the_disk)
     with pytest.raises(xn.InputError, match="No space"):
         xn.plot.save(ax.add_subplot(), tmp_path / "a.png")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["good"]

@@ -128,9 +128,16 @@ def test_an_optimum_of_many_inputs_is_seen_in_a_slice(ax):
     assert "where c = 1/3, d = -2" in ax.get_title() and dots(ax) == {(1, 0): True}
 
 
+def test_the_slice_through_a_corner_is_more_than_that_corner(ax):
+    simplex = xn.Polyhedron.from_vertices([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)])
+    ax = xn.plot.optimum(xn.maximize(expression("abs(x - y) + 3*z"), simplex), ax=ax)
+    assert "where y = 0" in ax.get_title() and dots(ax) == {(0, 1): True}
+
+
 @pytest.mark.parametrize(
     ("text", "title", "entry"),
     [
+        ("z - abs(x) - abs(y)", "where y = 0", "along (0, 1)"),
         ("relu(x) + 0*y", "has no maximum", "along (1, 0)"),
         ("relu(x)", "has no maximum", "along (1)"),
         ("-abs(x) - step(x >= 0)", "approaches 0", "approached near (0)"),

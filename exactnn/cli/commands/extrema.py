@@ -24,6 +24,6 @@ def command(net: xn.Network, in_full: bool, as_json: bool, **given: Any) -> None
     """
     found = xn.local_extrema(net, progress=True, **given)
     if in_full and not as_json:
-        click.echo(found.describe(net.input_names))
+        click.echo(found.describe())
     else:
         show(found, as_json)

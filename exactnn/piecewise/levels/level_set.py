@@ -8,7 +8,7 @@ from exactnn.base.numerals import excerpt, format_linear, format_number
 from exactnn.exact.reading import Floats, read_number
 from exactnn.geometry.box import read_domain
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import read_output
+from exactnn.network.outputs import output_labels, read_output
 from exactnn.piecewise.levels.question import NONNEGATIVE, POSITIVE, ZERO, Question
 from exactnn.piecewise.levels.result import LevelSet, Patience
 from exactnn.runtime.jobs import resources_for
@@ -56,9 +56,7 @@ def level_set(
     weights, height = read_output(network, output), read_number(level, "the level", floats)
     sign, allowed = _RELATIONS[symbol]
     probe = tuple(sign * entry for entry in (-height, *weights))
-    is_named = network.output_count > 1 or network.output_names[0] in network.unit_names
-    names = network.output_names if is_named else ["f"]
-    text = f"{format_linear(weights, names)} {symbol} {format_number(height)}"
+    text = f"{format_linear(weights, output_labels(network))} {symbol} {format_number(height)}"
     region = read_domain(domain, network.input_names)
     question = Question(network, region, (probe,), (allowed,), text)
     with resources_for("level set", timeout, progress, workers, executor) as resources:

@@ -1,6 +1,6 @@
 """All local maxima and minima."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from fractions import Fraction
@@ -58,21 +58,23 @@ class LocalExtrema(Result):
     minima: tuple[Extremum, ...]
     """From the lowest up."""
 
-    def describe(self, names: Sequence[str] | None = None) -> str:
-        """With the inputs' names, every extremum and the inequalities of each plateau."""
-        lines, limit = [], _SHOWN if names is None else None
-        for stem, found in (("maxim", self.maxima), ("minim", self.minima)):
-            lines.append(counted(len(found), f"local {stem}um", f"local {stem}a"))
-            for extremum in found[:limit]:
-                lines.append(f"  {extremum}")
-                for piece in extremum.where.pieces if names and extremum.is_plateau else ():
-                    rows = conditions(piece.simplified.inequalities, names)
-                    lines.append(f"    {', '.join(rows) or 'every point'}")
-            if left := len(found) - len(found[:limit]):
-                lines.append(f"  and {left:,} more")
-        return "\n".join(lines)
+    def describe(self) -> str:
+        """Every extremum, with the inequalities of each plateau."""
+        return "\n".join(self._lines(in_full=True))
 
-    __str__ = describe
+    def __str__(self) -> str:
+        return "\n".join(self._lines(in_full=False))
+
+    def _lines(self, in_full: bool) -> Iterator[str]:
+        for stem, found in (("maxim", self.maxima), ("minim", self.minima)):
+            yield counted(len(found), f"local {stem}um", f"local {stem}a")
+            for extremum in found if in_full else found[:_SHOWN]:
+                yield f"  {extremum}"
+                for piece in extremum.where.pieces if in_full and extremum.is_plateau else ():
+                    rows = conditions(piece.simplified.inequalities, extremum.where.names)
+                    yield f"    {', '.join(rows) or 'every point'}"
+            if not in_full and len(found) > _SHOWN:
+                yield f"  and {len(found) - _SHOWN:,} more"
 
     def to_json(self) -> Json:
         return {
