@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.harness import Case, Measured, timed
 
-_PEER_SECONDS = 120
+_PEER_SECONDS = 50
 _INSTANCES = [("3_7", 3, 2.0), ("2_9", 3, None), ("1_1", 4, None)]
 
 
@@ -24,8 +24,9 @@ def cases(context):
 
 
 def _output(*command, timeout=None):
-    words = list(map(str, command))
-    return subprocess.run(words, capture_output=True, text=True, check=True, timeout=timeout).stdout
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=timeout)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def _ours(network, specification):
