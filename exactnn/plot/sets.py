@@ -49,6 +49,8 @@ def level_set(
         raise InputError("there is no set to draw")
     if not (isinstance(notes, list | tuple) and all(isinstance(note, str) for note in notes)):
         raise InputError(f"notes must be a list of texts, not {excerpt(notes)}")
+    if not isinstance(label, str | None):
+        raise InputError(f"label must be text, not {excerpt(label)}")
     first, domain, areas = given[0], None, given
     own_names: Sequence[str] | None = first.names
     if isinstance(first, LevelSet):
