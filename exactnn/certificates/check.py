@@ -103,7 +103,7 @@ def read_certificate(certificate: Json | PathLike) -> Json:
     data = read_json(certificate) if is_path else certificate  # type: ignore[arg-type]
     if hasattr(type(data), "certificate") or "certificate" in getattr(data, "__dict__", ()):
         raise InputError(f"this {type(data).__name__} is an answer: give its .certificate")
-    if not isinstance(data, dict) or "format" not in data:
+    if not isinstance(data, dict) or "format" not in data or "layers" in data:
         name = certificate if is_path else f"this {type(data).__name__}"
         raise InputError(f'{name} is not a certificate: it has no "format": "{FORMAT}"')
     return data

@@ -1,6 +1,7 @@
 """The kinds of value that options take: exact numbers, points, seconds and files to write."""
 
 import os
+import re
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ def _parse_seconds(text: str) -> float:
 
 
 def _parse_widths(text: str) -> tuple[int, ...]:
-    numbers = parse_point(text)
+    numbers = parse_point(re.sub(r"(?<=\d)[-x](?=\d)", ",", text))  # Shapes print as 2-8-1.
     if not numbers or any(number.denominator != 1 for number in numbers):
         raise InputError(f"{excerpt(text)} must be whole numbers between commas")
     return tuple(map(int, numbers))

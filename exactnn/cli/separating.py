@@ -11,7 +11,7 @@ from exactnn.cli.domains import parse_ranges
 from exactnn.cli.options import Command, certificate_option, json_option
 from exactnn.cli.parameters import POINT
 from exactnn.cli.printing import save_certificate, show
-from exactnn.cli.tables import table_options
+from exactnn.cli.tables import table_in_full, table_options
 
 proof_option = click.option(
     "--proof", is_flag=True, help="Print the argument, citing row numbers and column names."
@@ -53,7 +53,7 @@ def table_question(command: Command) -> Command:
     def with_table(path: str, read_table: Any, **given: Any) -> Any:
         report = Report(*(given.pop(key) for key in Report._fields))
         refuse_two_formats(report.as_json, report.proof, report.latex)
-        return command(table=read_table(path), report=report, **given)
+        return command(table=table_in_full(path, read_table), report=report, **given)
 
     return with_table
 

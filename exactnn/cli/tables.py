@@ -69,6 +69,16 @@ def table_or_truth(given: str, read_table: Callable[..., Any], **defaults: Any) 
     return given
 
 
+def table_in_full(given: str, read_table: Callable[..., Any], **defaults: Any) -> Any:
+    """The same as a Table, for the questions that take no truth table as text."""
+    table = table_or_truth(given, read_table, **defaults)
+    if not isinstance(table, str):
+        return table
+    from exactnn.separation.threshold.truth_tables import as_table
+
+    return as_table(table)
+
+
 def table_for(net: Any, given: str, read_table: Callable[..., Any]) -> Any:
     """The table that a network is checked on. With several outputs, the last columns are theirs."""
     defaults = {"inputs": net.input_count} if net.output_count > 1 else {}

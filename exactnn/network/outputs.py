@@ -17,7 +17,10 @@ def read_output(network: Network, output: Any) -> Vector:
     count = network.output_count
     if output is None:
         if count != 1:
-            raise InputError(f"the network has {count} outputs: choose one, or give their weights")
+            raise InputError(
+                f"the network has {count} outputs: choose one, or give their weights, "
+                "with output= (--output on the command line)"
+            )
         output = 0
     if isinstance(output, str):
         if output not in network.output_names:

@@ -31,6 +31,19 @@ def test_a_mistake_is_refused_before_any_work(line, hint):
     assert (result.status, result.out) == (2, "") and hint in result.err
 
 
+def test_a_truth_table_stands_for_a_file():
+    assert run("separate", "0110", "--certificate=p.json", "--json").json["separable"] is False
+    assert [run("check", "p.json", f"--table={bits}").status for bits in ("0110", "0001")] == [0, 1]
+    assert run("degree", "01101001", "--json").json["degree"] == 3
+
+
+def test_a_shape_is_read_as_it_is_printed_and_a_network_is_no_certificate():
+    assert "Network 2-4-3:" in run("construct", "random", "2-4-3", "--out=net.json").out
+    assert "--output" in run("max", "net.json").err
+    checked = run("check", "net.json")
+    assert checked.status == 2 and "not a certificate" in checked.err
+
+
 def test_a_range_typed_with_a_comma_is_remarked_on():
     assert "LOW:HIGH" in run("max", "--expr=x + y", "--box=-1,1").err
     assert run("max", "--expr=x + y", "--box=-1:1,1").err == ""

@@ -13,7 +13,7 @@ from exactnn.cli.loading import load_networks, load_options
 from exactnn.cli.options import json_option, timeout_option
 from exactnn.cli.printing import show, show_json
 from exactnn.cli.separating import latex_option, proof_option, refuse_two_formats
-from exactnn.cli.tables import table_options
+from exactnn.cli.tables import table_in_full, table_options
 from exactnn.runtime.progress import watch
 
 
@@ -82,5 +82,5 @@ def _table(source: str, read_table: Any, labels: list[str]) -> Any:
     """Unless --label says otherwise, the labels are where the proof had them, or else last."""
     if labels:
         with suppress(InputError):
-            return read_table(source, label=labels)
-    return read_table(source)
+            return table_in_full(source, read_table, label=labels)
+    return table_in_full(source, read_table)

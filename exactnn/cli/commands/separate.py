@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Separate two classes by a plane, or prove that none does.
 
-    TABLE is a CSV or TSV file whose last column holds two labels.
+    TABLE is a CSV or TSV file whose last column holds two labels, or bits like 0110.
 
     \b
     exactnn separate data.csv --certificate=proof.json
