@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactnn.base.errors import InputError, Unsupported
-from exactnn.base.numerals import excerpt
+from exactnn.base.arguments import check_choice
+from exactnn.base.errors import Unsupported
 from exactnn.exact.rationals import Rationals
 from exactnn.network.activation import Activation
 from exactnn.network.network import Network
+from exactnn.network.pieces import rows_of
 
 
 class RoundingWarning(UserWarning):
@@ -34,9 +35,9 @@ class Rounder:
     """Rounds exact arrays to the nearest floats of one type, and counts the numbers that change."""
 
     def __init__(self, dtype: Any) -> None:
-        name = getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
-        if name not in ("float32", "float64"):
-            raise InputError(f"dtype must be 'float32' or 'float64', not {excerpt(dtype)}")
+        is_type = type(dtype).__module__.startswith(("numpy", "torch"))
+        name = str(dtype).removeprefix("torch.") if is_type else getattr(dtype, "__name__", dtype)
+        check_choice(name, "dtype", ("float32", "float64"))
         self.dtype = np.dtype(name)
         self._changed = 0
 
@@ -106,8 +107,8 @@ def stages(network: Network, rounder: Rounder) -> tuple[list[Stage], Selection]:
     found = []
     for depth, layer in enumerate(network.layers):
         groups = []
-        for activation, units in layer.groups.items():
-            rows = (layer.row_starts[units, None] + np.arange(activation.arity)).ravel()
+        for activation in layer.groups:
+            rows = rows_of(layer, activation).ravel()
             ends = [activation.low, activation.high] * (activation.kind == "clip")
             numbers = [activation.slope] if activation.kind == "leaky_relu" else ends
             parameters = rounder(Rationals.of(numbers))

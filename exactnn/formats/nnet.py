@@ -87,9 +87,8 @@ class _Lines:
     def layer(self, number: int, columns: int, rows: int) -> tuple[Rationals, Rationals]:
         weights = [self.numbers(f"the weights of layer {number}", columns) for _ in range(rows)]
         bias = [self.numbers(f"the biases of layer {number}", 1)[0] for _ in range(rows)]
-        return of_fractions([w for row in weights for w in row]).reshape(
-            rows, columns
-        ), of_fractions(bias)
+        matrix = of_fractions([weight for row in weights for weight in row])
+        return matrix.reshape(rows, columns), of_fractions(bias)
 
     def finish(self) -> None:
         if self._unread:

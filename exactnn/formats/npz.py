@@ -1,11 +1,7 @@
 """Plain ReLU networks in numpy's .npz files, under the keys W0, b0, W1, b1, ..."""
 
-import io
 import math
 import re
-import tokenize
-import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -15,22 +11,10 @@ from exactnn.base.files import MAX_FILE_BYTES, located, read_bytes, replacing
 from exactnn.base.numerals import excerpt
 from exactnn.exact.arithmetic import reduced
 from exactnn.exact.rationals import Rationals
+from exactnn.formats.archives import whole_archive
 from exactnn.formats.exporting import plain_layers
 from exactnn.network.activation import ActivationLike
 from exactnn.network.network import Network
-
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    tokenize.TokenError,
-    EOFError,
-    OSError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-)
-"""What zipfile and numpy raise on a damaged archive."""
 
 
 def read(
@@ -46,7 +30,7 @@ def read(
             arrays = _arrays(data)
         except ExactNNError:
             raise
-        except _DAMAGE as error:
+        except Exception as error:  # Damage makes zipfile and numpy raise nearly anything.
             raise InputError(f"this is no .npz file, or a damaged one ({error})") from error
         return Network.from_layers(
             _paired(arrays),
@@ -70,7 +54,7 @@ def write(network: Network, path: Path) -> None:
 def _arrays(data: bytes) -> dict[str, np.ndarray]:
     """Every array, each header checked before numpy sets memory aside for what it claims."""
     arrays, claimed = {}, 0
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with whole_archive(data) as archive:
         for member in archive.namelist():
             key = member.removesuffix(".npy")
             if not re.fullmatch("[Wb][0-9]{1,9}", key):

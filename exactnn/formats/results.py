@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from exactnn.base.errors import InputError
+from exactnn.base.arguments import check_choice
 from exactnn.base.files import PathLike, replacing
-from exactnn.base.numerals import excerpt
 
 _WORDS = ("sat", "unsat", "timeout", "unknown", "error")
 _ROUNDED_DIGITS = 20
@@ -23,8 +22,7 @@ def result_text(result: str, x: Sequence[Fraction] = (), y: Sequence[Fraction] =
     ((X_0 0.125)
      (Y_0 -0.33333333333333333333))
     """
-    if result not in _WORDS:
-        raise InputError(f"a result is one of {', '.join(_WORDS)}, not {excerpt(result)}")
+    check_choice(result, "the result", _WORDS)
     if result != "sat":
         return result + "\n"
     pairs = [

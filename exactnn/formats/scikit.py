@@ -11,6 +11,7 @@ from exactnn.formats.graph import affine, units
 from exactnn.formats.graph.signals import Graph, Tensor, operating
 from exactnn.network.activation import read_activation
 from exactnn.network.network import Network
+from exactnn.separation.tables.naming import value_names
 
 _LINEAR_HOMES = ("sklearn.linear_model", "sklearn.svm", "sklearn.discriminant_analysis")
 
@@ -21,23 +22,30 @@ def from_sklearn(estimator: Any) -> Network:
     A regressor gives its prediction. A classifier gives its scores, before any softmax or sigmoid:
     one for each of ``classes_``, or for two classes one score that is positive for the second.
     """
-    steps = _steps(estimator)
-    if not hasattr(steps[0], "n_features_in_"):
+    if isinstance(estimator, type):
         raise InputError(
-            f"from_sklearn takes a fitted estimator, and this {_name(steps[0])} is not"
+            f"from_sklearn takes a fitted estimator, not the class {estimator.__name__}"
         )
-    graph = Graph()
-    tensor: Tensor = graph.input([steps[0].n_features_in_])
+    with operating(_name(estimator)):
+        steps = _steps(estimator)
     for step in steps:
-        with operating(_name(step)):
-            if not hasattr(step, "n_features_in_"):
-                raise InputError("it is not fitted")
-            tensor = _predicted(step, tensor) if step is steps[-1] else _scaled(step, tensor)
-    if hasattr(steps[-1], "classes_"):
-        graph.notes[_meaning(steps[-1], tensor.shape[0])] = None
-    names = [str(name) for name in getattr(steps[0], "feature_names_in_", [])]
-    are_usable = names and all(name.strip() and not name.isdigit() for name in names)
-    return graph.network([tensor], input_names=names if are_usable else None)
+        if not hasattr(step, "n_features_in_"):
+            raise InputError(
+                f"from_sklearn takes a fitted estimator, and this {_name(step)} is not"
+            )
+    *scalers, model = steps
+    graph = Graph()
+    with operating(_name(steps[0])):
+        tensor: Tensor = graph.input([steps[0].n_features_in_])
+        names = value_names(list(map(str, getattr(steps[0], "feature_names_in_", []))))
+    for scaler in scalers:
+        with operating(_name(scaler)):
+            tensor = _scaled(scaler, tensor)
+    with operating(_name(model)):
+        tensor = _predicted(model, tensor)
+        if hasattr(model, "classes_"):
+            graph.notes[_meaning(model, tensor.shape[0])] = None
+    return graph.network([tensor], input_names=names or None)
 
 
 def _name(estimator: Any) -> str:

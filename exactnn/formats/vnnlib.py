@@ -1,4 +1,4 @@
-"""VNN-LIB 1.0: properties as s-expressions, and the result files of the competition."""
+"""VNN-LIB 1.0: properties as s-expressions."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

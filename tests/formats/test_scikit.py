@@ -7,7 +7,7 @@ from sklearn import linear_model, preprocessing, svm
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import exactnn as xn
 
@@ -89,3 +89,17 @@ def test_refusals_name_the_cause(estimator, message):
         xn.from_sklearn(estimator)
     with pytest.raises(xn.Unsupported, match=message):
         xn.from_sklearn(estimator.fit(X, THREE))
+
+
+def test_a_class_or_a_broken_pipeline_is_explained():
+    for given, message in [(Pipeline, "not the class"), (Pipeline([1, 2]), "Pipeline")]:
+        with pytest.raises(xn.InputError, match=message):
+            xn.from_sklearn(given)
+
+
+@pytest.mark.parametrize("attribute", ["n_features_in_", "feature_names_in_", "classes_", "coef_"])
+def test_an_attribute_that_was_overwritten_is_explained(attribute):
+    model = linear_model.LogisticRegression().fit(X, THREE)
+    setattr(model, attribute, None)
+    with pytest.raises(xn.InputError, match="LogisticRegression"):
+        xn.from_sklearn(model)

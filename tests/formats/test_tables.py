@@ -150,3 +150,11 @@ def test_an_ambiguous_comma_is_asked_about(load):
 def test_bad_cells_are_named(load, text, message):
     with pytest.raises(xn.ExactNNError, match=f"table.txt: .*{message}"):
         load(text)
+
+
+def test_very_many_label_columns_and_unnamed_ones(load):
+    ones = ",".join("1" * 30_000)
+    table = load(
+        f"{',' * 20_000}{','.join(f'c{k}' for k in range(10_000))}\n{ones}\n{ones}\n", inputs=1
+    )
+    assert (table.columns, len(table.label_columns)) == (("c0",), 9_999)

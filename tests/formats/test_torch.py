@@ -288,3 +288,49 @@ def test_a_file_cut_short_is_refused(tmp_path, name):
         path.write_bytes(whole[:length])
         with pytest.raises(xn.InputError, match=name):
             xn.load(path)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (x > 0) + (x > 1),
+        lambda x: (x > 0) + True,
+        lambda x: (x > 0).add_(x > 1),
+        lambda x: torch.cat([x > 0, x > 1]).split(1)[0] + torch.tensor([True, False]),
+        lambda x: x.type_as(x > 0),
+        lambda x: x.to((x > 0).dtype),
+        lambda x: (x > 0).sum().type_as(x > 0),
+    ],
+)
+def test_booleans_and_integers_are_not_taken_for_reals(function):
+    with pytest.raises(xn.Unsupported, match=r"booleans|cast"):
+        xn.from_torch(Calling(function), (1, 2))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (x > 0).float() + (x > 1),
+        lambda x: (x > 0) * 2 + (x > 1),
+        lambda x: (x > 0).sum(1) + (x > 1).sum(1),
+        lambda x: (x > 0).to(x.dtype) + (x > 1).type_as(x),
+        lambda x: (x > 0).to("cpu") / 2 + x,
+    ],
+)
+def test_arithmetic_on_comparisons_is_read(function):
+    point = torch.tensor([[2.5, -1.5]])
+    expected = function(point).ravel().tolist()
+    assert list(xn.from_torch(Calling(function), (1, 2))(point[0])) == expected
+
+
+def test_wrong_arguments_of_the_conversions_are_explained():
+    net = xn.Network.from_expression("x")
+    for use, message in [
+        (lambda: xn.from_torch(nn.Linear(2, 2, device="meta")), "meta device"),
+        (lambda: xn.from_torch(nn.BatchNorm1d(2, device="meta"), (1, 2)), "meta device"),
+        (lambda: xn.from_torch(Calling(lambda x: x + torch.tensor(1j).conj()), [1]), "real"),
+        (lambda: xn.from_torch(nn.Softmax(1), (1, 2), drop_softmax=np.zeros(2)), "drop_softmax"),
+        (lambda: xn.to_torch(net, dtype=10**5000), "dtype"),
+    ]:
+        with pytest.raises(xn.InputError, match=message):
+            use()

@@ -28,6 +28,7 @@ _GROUPED = {
     for mark, other in (".,", ",.")
 }
 _BOOLEANS = {"true": Fraction(1), "false": Fraction(0)}
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
 _NOT_PLAIN = re.compile(r"[^-+0-9.eE]")
 _FLOAT_DIGITS = 15
 """Two decimals of so few digits never round to the same float64."""
@@ -47,6 +48,10 @@ def _reading(text: str, mark: str) -> Fraction | None:
 
 def looks_numeric(text: str) -> bool:
     """Whether a cell could be an input, under either decimal mark."""
+    if text[:1].isalpha():
+        return text.lower() in _BOOLEANS
+    if _PLAIN.fullmatch(text):
+        return True
     try:
         read_cell(text, ".")
     except InputError:

@@ -135,13 +135,7 @@ def _plan_columns(
 
     labels = None if label is None else [c for one in _listed(label) for c in resolved(one)]
     ignored = [column for one in _listed(ignore) for column in resolved(one)]
-    for index in range(width):
-        is_unnamed = titles is None or not titles[index]
-        is_blank = is_unnamed and not any(row.cells[index : index + 1] > [""] for row in rows)
-        # pandas and R write their row index as a first column without a name.
-        is_index = titles is not None and is_unnamed and not any(titles[: index + 1])
-        if (is_blank and (len(rows) > 1 or titles)) or is_index or names[index] == "Unnamed: 0":
-            ignored.append(index)
+    ignored += _idle_columns(titles, rows, width)
     inputs, outputs = divide_columns(names, labels, ignored)
     if count is not None and labels is None:
         inputs, outputs = inputs[:count], inputs[count:] + outputs
@@ -150,6 +144,20 @@ def _plan_columns(
             for index, name in zip(indices, default_names(stem, len(indices))):
                 names[index] = name
     return _Plan(names, inputs, outputs)
+
+
+def _idle_columns(titles: list[str] | None, rows: list[Row], width: int) -> list[int]:
+    """Columns with no name and no cell, and the row index that pandas and R write first."""
+    if titles is None and len(rows) == 1:
+        return []
+    unnamed = [index for index in range(width) if titles is None or not titles[index]]
+    for _, cells in rows:
+        if not (unnamed := [k for k in unnamed if k >= len(cells) or not cells[k]]):
+            break
+    if titles is None:
+        return unnamed
+    first_named = next((index for index, title in enumerate(titles) if title), width)
+    return [*unnamed, *range(first_named), *(k for k, t in enumerate(titles) if t == "Unnamed: 0")]
 
 
 def _fill(rows: list[Row], width: int) -> None:
@@ -166,12 +174,12 @@ def _fill(rows: list[Row], width: int) -> None:
 def _check_first_row(rows: list[Row], plan: _Plan) -> None:
     """A word above a column of numbers is a typo or part of a header: only the user knows."""
     (number, cells), (names, inputs, outputs) = rows[0], plan
-    for index in inputs + outputs:
-        cell = cells[index]
-        below = [row.cells[index] for row in rows[1:99]]
-        if index in outputs and (may_stand_among_numbers(cell) or len(below) < 2):
-            continue
-        if cell and not looks_numeric(cell) and below and all(map(looks_numeric, below)):
+    words = [index for index in inputs if not looks_numeric(cells[index])]
+    if len(rows) > 2:
+        words += [index for index in outputs if not may_stand_among_numbers(cells[index])]
+    for index in words:
+        cell, below = cells[index], [row.cells[index] for row in rows[1:99]]
+        if cell and below and all(map(looks_numeric, below)):
             place = cell_place(number, names[index])
             raise InputError(f"{place}: {excerpt(cell)} is not a number{_HEADER_HINT}")
 
@@ -180,7 +188,7 @@ def _check_for_words(rows: list[Row], plan: _Plan) -> None:
     """A column of words among the inputs is the label or a remark: only the user knows."""
     sample = rows[:99]
     for index in plan.inputs if len(sample) > 1 else ():
-        if all(_is_word(row.cells[index]) for row in sample):
+        if _is_word(rows[0].cells[index]) and all(_is_word(row.cells[index]) for row in sample):
             raise InputError(
                 f"{cell_place(rows[0].number, plan.names[index])}: "
                 f"{excerpt(rows[0].cells[index])} is not a number; name a column of words with "

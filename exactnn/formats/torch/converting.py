@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError, require
 from exactnn.base.numerals import excerpt
 from exactnn.formats.exporting import Rounder, stages
 from exactnn.network.network import Network, as_network
 
 
+@checks_options
 def from_torch(
     module: Any, input_shape: Sequence[int] | Any = None, *, drop_softmax: bool = False
 ) -> Network:

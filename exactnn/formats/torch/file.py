@@ -3,14 +3,14 @@
 import io
 import pickle
 import warnings
-import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupported, require
-from exactnn.base.files import MAX_FILE_BYTES, located, read_bytes, replacing
+from exactnn.base.errors import ExactNNError, InputError, Unsupported, require
+from exactnn.base.files import located, read_bytes, replacing
 from exactnn.base.numerals import excerpt
+from exactnn.formats.archives import whole_archive
 from exactnn.formats.graph.numbers import checked_size
 from exactnn.formats.state_dicts import from_state, to_state
 from exactnn.network.activation import ActivationLike
@@ -54,7 +54,8 @@ def _unpickled(data: bytes) -> Any:
         raise
     except pickle.UnpicklingError as error:
         raise Unsupported(
-            f"this is not plain tensors, and unpickling more could run code: {_WHOLE_MODULE}"
+            "this is damaged, or not plain tensors, and unpickling more could run code: "
+            + _WHOLE_MODULE
         ) from error
     except Exception as error:  # A damaged pickle makes torch raise nearly anything.
         raise InputError("this is no PyTorch file, or a damaged one") from error
@@ -63,22 +64,22 @@ def _unpickled(data: bytes) -> Any:
 def _check_archive(data: bytes) -> None:
     if not data.startswith(b"PK"):  # The format before torch 1.6 is not compressed.
         return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-            raise LimitError(f"unpacked, it is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    with whole_archive(data) as archive:
         if any(name.endswith("/constants.pkl") for name in archive.namelist()):
             raise Unsupported(f"this is TorchScript, which is code: {_WHOLE_MODULE}")
 
 
 def _tensors(saved: Any) -> Mapping[str, Any]:
-    torch = require("torch", "torch")
+    import torch
+
+    from exactnn.formats.torch.tensors import check_dense
+
     if not isinstance(saved, Mapping):
         raise InputError(f"it holds a {type(saved).__name__}, not a state dict")
     state = next((saved[key] for key in _WRAPPERS if isinstance(saved.get(key), Mapping)), saved)
     for key, tensor in state.items():
         if not isinstance(key, str) or not isinstance(tensor, torch.Tensor):
             raise InputError(f"{excerpt(key)} is no tensor, so this is no state dict")
-        is_dense = tensor.layout == torch.strided and not (tensor.is_meta or tensor.is_nested)
-        if not is_dense or tensor.is_complex() or tensor.is_quantized:
-            raise Unsupported(f"{excerpt(key)} is not a dense tensor of real numbers")
+        with located(excerpt(key)):
+            check_dense(tensor)
     return state

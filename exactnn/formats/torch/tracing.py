@@ -16,10 +16,12 @@ from exactnn.exact.rationals import Rationals
 from exactnn.formats.graph import affine
 from exactnn.formats.graph.signals import Graph, Signal, operating
 from exactnn.formats.torch.operators import OPERATORS
+from exactnn.formats.torch.tensors import as_array
 from exactnn.network.network import Network
 
 _BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 _IN_PLACE = {"iadd": "add", "isub": "sub", "imul": "mul", "itruediv": "truediv"}
+_COMPARISONS = ("gt", "ge", "lt", "le")
 _KEEPS_SIZE = {
     *("size", "getattr", "flatten", "view", "reshape", "float", "double", "to", "contiguous"),
     *("add", "sub", "mul", "div", "truediv", "neg", "abs", "relu", "clamp", "dropout"),
@@ -125,10 +127,7 @@ def _flattened(result: Any) -> Iterator[Any]:
 
 
 def _operand(value: Any) -> Any:
-    if not isinstance(value, torch.Tensor):
-        return value
-    tensor = value.detach().cpu()
-    return (tensor.double() if tensor.is_floating_point() else tensor).numpy()
+    return as_array(value) if isinstance(value, torch.Tensor) else value
 
 
 class _Run:
@@ -138,6 +137,9 @@ class _Run:
         self._root = root
         self.values: dict[fx.Node, Any] = {}
         self._stale: set[fx.Node] = set()
+        self._float = next(root.parameters(), torch.empty(0))
+        self._whole: dict[Signal, torch.dtype] = {}
+        """The signals that torch holds as booleans or integers."""
 
     def value(self, node: fx.Node) -> Any:
         if node in self._stale:
@@ -165,7 +167,7 @@ class _Run:
                 raise Unsupported("the indices of a max or a min are not piecewise linear")
             return part
         if name == "getattr" and isinstance(args[0], Signal) and args[1] in ("device", "dtype"):
-            return getattr(next(self._root.parameters(), torch.empty(0)), args[1])
+            return self._float.device if args[1] == "device" else self._dtype(args[0])
         if not any(isinstance(leaf, Signal | Rationals) for leaf in leaves):
             return _with_torch(node, args, kwargs)
         name = _IN_PLACE.get(name, name.removesuffix("_"))
@@ -174,9 +176,31 @@ class _Run:
             raise Unsupported(f"the operator {name!r} is not supported")
         operands, options = fx.node.map_aggregate((args, kwargs), _operand)
         result = OPERATORS[name](*operands, **options)
+        if name in _COMPARISONS or any(isinstance(x, Signal) and x in self._whole for x in leaves):
+            self._follow_types(node, name, args, kwargs, result)
         if in_place and isinstance(args[0], Signal) and result is not args[0]:
             self._overwrite(args[0], result)
         return result
+
+    def _dtype(self, signal: Signal) -> torch.dtype:
+        return self._whole.get(signal, self._float.dtype)
+
+    def _follow_types(self, node: fx.Node, name: str, args: Any, kwargs: Any, result: Any) -> None:
+        """Ask torch, on zeros, what it makes of a comparison: not all of it is arithmetic."""
+
+        def stand_in(value: Any) -> Any:
+            is_signal = isinstance(value, Signal)
+            return torch.zeros(value.shape, dtype=self._dtype(value)) if is_signal else value
+
+        made = _with_torch(node, *fx.node.map_aggregate((args, kwargs), stand_in))
+        pairs = zip(result, made) if isinstance(result, tuple | list) else [(result, made)]
+        for signal, tensor in pairs:
+            if isinstance(signal, Signal) and not tensor.is_floating_point():
+                if name in ("to", "type_as") and tensor.dtype != self._dtype(args[0]):
+                    raise Unsupported("a cast to anything but floats is not piecewise linear")
+                if name == "add" and tensor.dtype == torch.bool:
+                    raise Unsupported('torch adds booleans by "or": cast them to floats first')
+                self._whole[signal] = tensor.dtype
 
     def _overwrite(self, old: Signal, new: Signal) -> None:
         for node, value in self.values.items():
