@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 import exactnn as xn
-from benchmarks.harness import Case, Measured, need, timed
+from benchmarks.harness import Case, Measured, need, shape_name, timed
 
 
 def cases(context):
@@ -16,19 +16,15 @@ def cases(context):
         work = f"learn: perceptron rule, {rows:,} x {inputs}, 20 passes"
         yield Case(work, "scikit-learn (floats)", None, partial(_perceptron, rows, inputs, seed))
     for shape, rows in [((2, 4, 1), 4), ((10, 32, 32, 1), 500)]:
-        work = f"backpropagate: {_name(shape)}, {rows} rows, 300 passes"
+        work = f"backpropagate: {shape_name(shape)}, {rows} rows, 300 passes"
         yield Case(work, "torch", None, partial(_descent, shape, rows, seed))
     work = "gradient: exact, ReLU 3-5-4-1, 4 rows"
     yield Case(work, "sympy.diff", None, partial(_gradient, (3, 5, 4, 1), 4, seed))
-    work = "classifies: sigmoid 8-16-16-1, 256 rows"
+    work = "implements: sigmoid 8-16-16-1, 256 rows"
     yield Case(work, "mpmath.iv", None, partial(_verdict, (8, 16, 16, 1), 256, seed))
     for shape in [(2, 4, 1), (3, 16, 16, 1)]:
-        work = f"unknown_weight: all values, ReLU {_name(shape)}, 8 rows"
+        work = f"unknown_weight: all values, ReLU {shape_name(shape)}, 8 rows"
         yield Case(work, "z3 (one value)", None, partial(_unknown, shape, 8, seed))
-
-
-def _name(shape):
-    return "-".join(map(str, shape))
 
 
 def _points(rows, inputs, seed):
@@ -135,7 +131,7 @@ def _verdict(shape, rows, seed):
         return above
 
     table = xn.Table.of(points, np.arange(rows) % 2)
-    ours, verdict = timed(lambda: xn.classifies(net, table))
+    ours, verdict = timed(lambda: xn.implements(net, table))
     peer, above = timed(with_mpmath)
     assert [row.row for row in verdict.wrong] == [k for k in range(rows) if above[k] != k % 2]
     return Measured(ours, peer)

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import random
 import tempfile
 import time
 from fractions import Fraction
@@ -15,6 +16,8 @@ import exactnn as xn
 from benchmarks.harness import Case, Measured, need, timed
 
 PEER_SECONDS = 10
+COUNTS = {4: 1882, 7: 8378070864}
+"""Of threshold functions, by the number of variables (OEIS A000609)."""
 
 
 def cases(context):
@@ -26,7 +29,7 @@ def cases(context):
         work = f"smallest weights of 10 random functions of {size} inputs"
         yield Case(work, "scipy milp, in floats", None, partial(smallest, size, seed))
     work = "smallest weights of every NPN class of 7 variables"
-    yield Case(work, "scipy milp, in floats", None, every_class)
+    yield Case(work, "scipy milp, in floats", None, partial(every_class, seed))
     for size, skips, hidden in ((4, True, 2), (5, False, 5)):
         work = f"fewest hidden units for parity of {size}, with{'' if skips else 'out'} skips"
         yield Case(work, "z3", None, partial(parity, size, skips, hidden))
@@ -41,7 +44,7 @@ def cube(size):
 
 def counting(size):
     ours, count = timed(lambda: xn.count_threshold_functions(size))
-    assert count == {4: 1882, 7: 8378070864}[size]
+    assert count == COUNTS[size]
     rows = np.c_[cube(size), np.ones(2**size)]
     start, pending, found = time.perf_counter(), [[1], [-1]], 0
     while pending and time.perf_counter() - start < PEER_SECONDS:
@@ -74,13 +77,15 @@ def smallest(size, seed):
     return Measured(ours, peer)
 
 
-def every_class():
+def every_class(seed):
     ours, gates = timed(lambda: list(xn.threshold_functions(7, up_to="npn")))
     assert max(max(gate.weights) for gate in gates) == 18
+    assert sum(gate.class_size for gate in gates) == COUNTS[7]
+    random.Random(seed).shuffle(gates)  # The peer is stopped, so it checks a fair sample.
     points, start = cube(7), time.perf_counter()
     for gate in gates:
         assert least_by_milp(points, points @ gate.weights >= gate.threshold) == sum(gate.weights)
-        if time.perf_counter() - start > 4 * ours:
+        if time.perf_counter() - start > 2 * ours:
             return Measured(ours, time.perf_counter() - start, peer_stopped=True)
     return Measured(ours, time.perf_counter() - start)
 

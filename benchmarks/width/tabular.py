@@ -86,6 +86,12 @@ class Noise(Cloud):
         return labels
 
 
+class Lessons(Noise):
+    """Its small size is long enough to load the compiled kernel, as the large one would."""
+
+    small = 4_000
+
+
 class Sectors(Cloud):
     """Three classes, each where one coordinate is the largest."""
 

@@ -19,19 +19,24 @@ from exactnn.exact.rationals import as_float
 from exactnn.exact.reading import Floats, read_number
 from exactnn.learning.floating import FloatNetwork
 from exactnn.learning.start import MAX_HIDDEN, MAX_PASSES
-from exactnn.learning.targets import names_for, output_count, targets_of
+from exactnn.learning.targets import output_count, targets_of
 from exactnn.network.activation import ActivationLike, read_activation
 from exactnn.network.network import Network, as_network
 from exactnn.network.rounding import round_weights
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.tables.labels import label_number
+from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.fitting import fitted_table, output_activations
-from exactnn.separation.threshold.levels import Classification, classifies, has_sides
+from exactnn.separation.threshold.fitting import fitted_table, off_value, output_activations
+from exactnn.separation.threshold.levels import check_levels, has_sides
+from exactnn.separation.threshold.table_check import TableCheck
 from exactnn.separation.threshold.truth_tables import as_table
 
 MAX_LAYERS = 100
 """The most hidden layers of a network that is made here."""
+
+MAX_WEIGHTS = 2_000_000
+"""The most weights of such a network."""
 
 Status = Literal["finished", "reached", "diverged", "timeout"]
 
@@ -58,11 +63,11 @@ class Descent(Result):
         return len(self.errors) - 1
 
     @cached_property
-    def verdict(self) -> Classification | None:
-        """``classifies`` of the network. None if the table lists values, or if time runs out."""
+    def verdict(self) -> TableCheck | None:
+        """Whether each output is on its label's side. None for values, or if time runs out."""
         if has_sides(self.network, self.table):
             with suppress(OutOfTime):
-                return classifies(self.network, self.table, timeout=self.timeout)
+                return check_levels(self.network, self.table, None, Budget(self.timeout))
         return None
 
     @property
@@ -75,7 +80,7 @@ class Descent(Result):
         budget = Budget(self.timeout)
         for denominator in range(1, read_count(max_denominator, "max_denominator", 1, 10**4) + 1):
             rounded = round_weights(self.network, denominator)
-            if classifies(rounded, self.table, timeout=budget.remaining):
+            if check_levels(rounded, self.table, None, budget):
                 return rounded
         return None
 
@@ -196,7 +201,9 @@ def _descend(
     velocity, last = np.zeros_like(model.numbers), model.numbers.copy()
 
     def step(slopes: np.ndarray, count: int) -> None:
-        velocity[:] = settings.momentum * velocity - settings.rate / count * slopes
+        slopes *= settings.rate / count
+        velocity[:] *= settings.momentum
+        velocity[:] -= slopes
         model.numbers += velocity
 
     while True:
@@ -240,13 +247,15 @@ def _drawn(
         output_activation = "linear" if are_values else "sigmoid"
     if read_activation(activation).arity > 1 or read_activation(output_activation).arity > 1:
         raise Unsupported("for max and min units, give a start")
+    read_count(sum(map(math.prod, pairwise(widths))), "the number of weights", 0, MAX_WEIGHTS)
     layers = []
     for columns, rows in pairwise(widths):
         reach = math.sqrt(6 / (columns + rows))
         numbers = rng.uniform(-reach, reach, (rows, columns + 1))
         layers.append((numbers[:, :-1], numbers[:, -1]))
     kinds = {"activation": activation, "output_activation": output_activation}
-    return Network.from_layers(layers, floats="binary", **kinds, **names_for(table, widths))
+    names = names_for(table.columns, table.label_columns, widths[1:])
+    return Network.from_layers(layers, floats="binary", **kinds, **names)
 
 
 def _check_slopes(network: Network) -> None:
@@ -271,7 +280,7 @@ def _as_classes(network: Network, table: Table) -> Table:
     ):
         return table
     for unit in output_activations(network):
-        rest = 0 if unit.kind == "sigmoid" else -1
+        rest = off_value(unit)
         low, high = (2 if number is None else number for number in numbers)
         if unit.is_smooth and not rest <= low < (rest + 1) / 2 < high <= 1:
             return replace(table, chosen=table.positive)

@@ -16,6 +16,7 @@ from exactnn.exact.reading import Floats
 from exactnn.network.activation import LINEAR
 from exactnn.network.network import Network, as_network
 from exactnn.network.reals import UNDECIDED, compare_values
+from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.threshold.cube import cube_points
 from exactnn.separation.threshold.fitting import fitted_table
 
@@ -88,7 +89,14 @@ class Detectors(Result):
 
 
 @checks_options
-def detectors(network: Network, table: Any = None, *, floats: Floats = "auto") -> Detectors:
+def detectors(
+    network: Network,
+    table: Any = None,
+    *,
+    floats: Floats = "auto",
+    timeout: float | None = None,
+    progress: Progress = False,
+) -> Detectors:
     """Say on which rows each hidden unit is on, and what those rows have in common.
 
     The rows are those of the table, or else all rows of bits. A unit is on where its value is above
@@ -107,12 +115,13 @@ def detectors(network: Network, table: Any = None, *, floats: Floats = "auto") -
     values, scale = points.integers
     are_bits = 0 < network.input_count < 63 and ((values == 0) | (values == scale)).all()
     bits = (values != 0).astype(np.int64) if are_bits else None
-    return Detectors(
-        tuple(
-            _detector(network.value_names[value], signs, rows, bits, network.input_names)
-            for value, signs in zip(hidden, compare_values(network, points, levels).T)
-        )
-    )
+    units = []
+    with watch("trying the rows", timeout, progress) as budget:
+        for value, signs in zip(hidden, compare_values(network, points, levels, budget).T):
+            budget.check()
+            name = network.value_names[value]
+            units.append(_detector(name, signs, rows, bits, network.input_names))
+    return Detectors(tuple(units))
 
 
 def _rows(network: Network, table: Any, floats: Floats) -> tuple[Rationals, np.ndarray]:

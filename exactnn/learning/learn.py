@@ -25,6 +25,7 @@ from exactnn.learning.targets import targets_of
 from exactnn.network.activation import ActivationLike
 from exactnn.network.network import Network, as_network
 from exactnn.runtime.progress import Progress, watch
+from exactnn.separation.solver import check_size
 from exactnn.separation.tables.table import Table
 from exactnn.separation.threshold.fitting import fitted_table
 from exactnn.separation.threshold.truth_tables import as_table
@@ -73,6 +74,7 @@ def learn(
     given = dict(zip(named, read_arrays(named, floats)))
     if start is None:
         table = as_table(table, floats=floats)
+        check_size(len(table.columns) + 1)
         numbers = (one_number(given, name) or Fraction(0) for name in ("weight", "threshold"))
         unit = ("linear" if rule == "delta" else "step>") if unit is None else unit
         start = uniform_network(table, hidden, unit, *numbers)

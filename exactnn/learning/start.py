@@ -13,13 +13,14 @@ from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.exact.rationals import Rationals
 from exactnn.learning.novikoff import largest_square
-from exactnn.learning.targets import Targets, names_for, output_count
+from exactnn.learning.targets import Targets, output_count
 from exactnn.learning.units import Rates
 from exactnn.network.activation import ActivationLike, read_activation
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network
+from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.fitting import output_activations
+from exactnn.separation.threshold.fitting import off_value, output_activations
 
 MAX_HIDDEN = 1_000
 """The most hidden units in a layer of a network that is made here."""
@@ -42,7 +43,7 @@ def uniform_network(
         activation=activation if activation.is_threshold else "step>",
         output_activation=activation,
         thresholds=True,
-        **names_for(table, widths),
+        **names_for(table.columns, table.label_columns, widths[1:]),
     )
 
 
@@ -75,7 +76,7 @@ def check_reachable(start: Network, table: Table, targets: Targets) -> None:
     """Refuse a label that its threshold unit never gives."""
     values, scale = targets.values.integers
     for k, activation in enumerate(output_activations(start)):
-        rest = -scale if activation.kind == "sign" else 0
+        rest = off_value(activation) * scale
         strange = targets.care[:, k] & (values[:, k] != scale) & (values[:, k] != rest)
         if activation.is_threshold and strange.any():
             row = int(strange.argmax())

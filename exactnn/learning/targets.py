@@ -1,7 +1,7 @@
 """The numbers that a table asks a network's outputs to come near."""
 
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from exactnn.exact.arithmetic import add
 from exactnn.exact.rationals import Rationals
 from exactnn.network.network import Network
 from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.fitting import output_activations, wanted_outputs
+from exactnn.separation.threshold.fitting import off_value, output_activations, wanted_outputs
 
 
 class Targets(NamedTuple):
@@ -32,7 +32,7 @@ def targets_of(network: Network, table: Table) -> Targets:
     wanted = wanted_outputs(network, table)
     if wanted.rule != "sign":
         return Targets(wanted.values, wanted.care)
-    rests = [0 if unit.kind in ("step", "sigmoid") else -1 for unit in output_activations(network)]
+    rests = list(map(off_value, output_activations(network)))
     return Targets(Rationals(np.where(wanted.values.values == 1, 1, rests)), wanted.care)
 
 
@@ -48,15 +48,3 @@ def output_count(table: Table, numbers_are_values: bool) -> int:
     if is_single and len(table.classes) > 2 and (has_words or not numbers_are_values):
         return len(table.classes)
     return len(table.label_columns)
-
-
-def names_for(table: Table, widths: list[int]) -> dict[str, Any]:
-    """For ``from_layers``: the table's own names for inputs and outputs, where they can serve."""
-    names = [*table.columns, *table.label_columns]
-    if len(set(names)) < len(names) or any(name.isdigit() or not name.strip() for name in names):
-        return {"input_names": None, "unit_names": None}
-    outputs = list(table.label_columns) if len(table.label_columns) == widths[-1] else None
-    return {
-        "input_names": list(table.columns),
-        "unit_names": [*[None] * (len(widths) - 2), outputs],
-    }

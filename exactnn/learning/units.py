@@ -12,6 +12,7 @@ from exactnn.base.errors import LimitError
 from exactnn.exact.linear import cleared
 from exactnn.exact.rationals import Vector
 from exactnn.network.activation import Activation
+from exactnn.separation.threshold.fitting import off_value
 
 MAX_WEIGHT_BITS = 150_000
 """The longest that a weight may grow. Under the delta rule it gains digits with every step."""
@@ -56,7 +57,7 @@ def fires(activation: Activation, excess: int) -> bool:
 
 
 def threshold_value(activation: Activation, is_on: bool) -> int:
-    return 1 if is_on else -(activation.kind == "sign")
+    return 1 if is_on else off_value(activation)
 
 
 @dataclass(frozen=True)

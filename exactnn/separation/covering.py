@@ -11,7 +11,7 @@ import highspy
 import numpy as np
 
 from exactnn.base.budget import Budget
-from exactnn.exact.rationals import Rationals, Vector
+from exactnn.exact.rationals import Vector
 from exactnn.separation.guess import regression_plane
 from exactnn.separation.solver import solve_among
 from exactnn.separation.sweep import sweeps
@@ -67,7 +67,7 @@ class Covering:
         if not isinstance(found, np.ndarray):
             return self._keep(found, self._all[:0])
         self.floor = 1
-        points = Rationals.concatenate([cloud.ends[0] for cloud in self.task.clouds]).integers[0]
+        points = self.task.points.integers[0]
         for done, wrong in enumerate(sweeps(points, self._all < self.split)):
             self.budget.check()
             self.budget.report(done / self.count, f"at most {len(self.dropped)} points")

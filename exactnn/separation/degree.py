@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.errors import InputError, LimitError, OutOfTime
-from exactnn.base.numerals import excerpt, format_linear, format_number
+from exactnn.base.arguments import read_count
+from exactnn.base.errors import LimitError, OutOfTime
+from exactnn.base.numerals import format_linear, format_number
 from exactnn.base.result import Json
 from exactnn.certificates.polynomials import MAX_DEGREE
 from exactnn.exact.rationals import Rationals, largest, narrowed
@@ -17,8 +18,9 @@ from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.cloud import Cloud
-from exactnn.separation.hyperplane import Certified, Witness, described, side_name
+from exactnn.separation.hyperplane import Witness
 from exactnn.separation.inputs import refuse_boxes, two_classes
+from exactnn.separation.results import Certified, described, side_name
 from exactnn.separation.solver import MAX_WORKING_ENTRIES, Share, decide
 from exactnn.separation.task import Task
 
@@ -107,15 +109,10 @@ def lowest_degree(
     >>> found.degree, found.polynomial
     (2, -4*x*y + 2*x + 2*y - 1)
     """
-    if max_degree is not None and not (
-        isinstance(max_degree, int | np.integer) and max_degree >= 0
-    ):
-        raise InputError(
-            f"max_degree must be a whole number, at least 0, not {excerpt(max_degree)}"
-        )
+    max_degree = None if max_degree is None else read_count(max_degree, "max_degree")
     task = two_classes(positive, negative, columns, floats, {})
     refuse_boxes(task, "separation by a polynomial")
-    points = Rationals(*Rationals.concatenate([cloud.ends[0] for cloud in task.clouds]).integers)
+    points = Rationals(*task.points.integers)
     shared = _shared_point(task, points.values)
     if shared:
         return LowestDegree(None, {}, None, Witness.of(task, shared), task)

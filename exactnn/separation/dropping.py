@@ -17,9 +17,8 @@ from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.covering import Covering
-from exactnn.separation.hyperplane import Certified, described, side_name
 from exactnn.separation.inputs import Conditions, two_classes
-from exactnn.separation.margin import Support
+from exactnn.separation.results import Certified, Support, described, side_name
 from exactnn.separation.rounding import rounded
 from exactnn.separation.task import Task
 
@@ -30,7 +29,6 @@ class Dropping(Certified):
 
     count: int
     dropped: Support
-    """By index in their list, or by row number in a table."""
     weights: Vector
     bias: Fraction
     at_least: int
@@ -67,7 +65,7 @@ class Dropping(Certified):
 
     def to_json(self) -> Json:
         data: Json = {"count": self.count, "minimal": self.minimal, "at_least": self.at_least}
-        data["dropped"] = dict(zip(Support._fields, map(list, self.dropped)))
+        data["dropped"] = self.dropped.to_json()
         return data | proofs.unit(self.weights, self.bias) | described(self.task)
 
 

@@ -6,27 +6,38 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpz_mat
 
 from exactnn.base.arguments import checks_options
-from exactnn.base.errors import InputError
+from exactnn.base.budget import Budget
+from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import format_linear, format_number, format_numbers, format_readable
 from exactnn.base.result import Json
 from exactnn.certificates.fields import certificate
 from exactnn.exact import linear
-from exactnn.exact.arithmetic import product
-from exactnn.exact.rationals import Rationals, Vector
+from exactnn.exact.arithmetic import add, product
+from exactnn.exact.rationals import Rationals, Vector, largest
 from exactnn.exact.reading import Floats
 from exactnn.network.network import Network
+from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.cloud import Cloud
-from exactnn.separation.hyperplane import Certified
-from exactnn.separation.inputs import as_table
+from exactnn.separation.inputs import labelled_table
+from exactnn.separation.results import Certified
+from exactnn.separation.solver import check_size
+from exactnn.separation.spanning import spanning_rows
 from exactnn.separation.tables.labels import label_text
+from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
 
+MAX_FIT_WORK = 2**35
+"""The most for columns, times rank squared, times the bits of the normal equations. Their exact
+solution is one step that no timeout interrupts."""
+
 _SEARCHED = 400
-"""Rows among which the shortest contradiction is looked for first."""
+"""The most rows among which the shortest contradiction is looked for."""
+_SEARCHED_WORK = 2**28
+"""It is fewer where each costs a long exact solution."""
+_PRODUCTS_AT_ONCE = 2**24
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +62,8 @@ class LinearFit(Certified):
         return self.mean_squared_error * len(self.table)
 
     def to_network(self) -> Network:
-        return Network.from_layers([([self.weights], [self.bias])])
+        names = names_for(self.table.columns, self.table.label_columns, [1])
+        return Network.from_layers([([self.weights], [self.bias])], **names)
 
     def _certificate(self) -> Json:
         points, weights = Cloud.of(self.table.inputs).texts(), []
@@ -106,6 +118,8 @@ def linear_fit(
     bias: bool = True,
     columns: Sequence[str] | None = None,
     floats: Floats = "auto",
+    timeout: float | None = None,
+    progress: Progress = False,
 ) -> LinearFit:
     """Fit w.x + b to the values by exact least squares, and say why the error is not 0.
 
@@ -117,51 +131,79 @@ def linear_fit(
     Least squares: 1/2
     Mean squared error: 1/4
     """
-    table = as_table(points, values, columns, floats)
+    table = labelled_table(points, values, columns, floats)
     if len(table.label_columns) != 1:
         raise InputError(f"a fit takes one value for each row, not {len(table.label_columns)}")
     table = table.take(np.flatnonzero(table.care[:, 0]))
     if not len(table):
         raise InputError("there is no row with a value")
-    bias = bool(bias)
+    check_size(len(table.columns) + bias)
     ones = Rationals(np.ones((len(table), int(bias)), dtype=np.int64))
-    data = Rationals.concatenate([ones, table.inputs, table.outputs], axis=1)
-    moments = product(data.T, data).fractions()
-    gram, right = moments[:-1, :-1], moments[:-1, -1].tolist()
-    solution = linear.solve(gram, right)
-    assert solution is not None, "the normal equations always have a solution"
-    error = (moments[-1, -1] - linear.dot(solution, right)) / len(table)
-    clash = None
-    if error:
-        clash = {
-            int(table.rows[i]): Fraction(w) for i, w in _contradiction(data.integers[0]).items()
-        }
-    weights, constant = solution[int(bias) :], solution[0] if bias else Fraction(0)
-    return LinearFit(not error, weights, constant, error, clash, linear.rank(gram), bias, table)
+    equations, scale = Rationals.concatenate([ones, table.inputs, table.outputs], axis=1).integers
+    if (work := _work(equations)) > MAX_FIT_WORK:
+        raise LimitError(
+            f"the exact fit of {len(table.columns):,} columns of these numbers is past the limit: "
+            f"its work is {work:,}, and may be {MAX_FIT_WORK:,}"
+        )
+    with watch("fitting", timeout, progress) as budget:
+        used = list(range(size := equations.shape[1] - 1))
+        if len(table) < size:  # Columns that depend on earlier ones need no normal equation.
+            used = linear.independent_rows(equations[:, :-1].T)
+            equations = equations[:, [*used, -1]]
+        moments = _moments(equations, budget)
+        gram, right = moments[:-1, :-1], moments[:-1, -1].tolist()
+        solution = linear.solve(gram, right)
+        assert solution is not None, "the normal equations always have a solution"
+        missed = int(moments[-1, -1]) - linear.dot(solution, right)
+        error = Fraction(missed, scale**2 * len(table))
+        budget.check()
+        rank, clash = linear.rank(gram), None
+        if error:
+            shares = _twins(equations) or _contradiction(equations, budget)
+            clash = {int(table.rows[index]): Fraction(share) for index, share in shares.items()}
+    found = dict(zip(used, solution))
+    numbers = tuple(found.get(column, Fraction(0)) for column in range(size))
+    weights, constant = numbers[int(bias) :], numbers[0] if bias else Fraction(0)
+    return LinearFit(not error, weights, constant, error, clash, rank, bias, table)
 
 
-def _contradiction(equations: np.ndarray) -> dict[int, int]:
+def _work(equations: np.ndarray) -> int:
+    rows, columns = equations.shape
+    return columns * min(rows, columns) ** 2 * (rows * largest(equations) ** 2).bit_length()
+
+
+def _moments(equations: np.ndarray, budget: Budget) -> np.ndarray:
+    """The product of every two columns."""
+    total, step = Rationals.of(0), max(64, _PRODUCTS_AT_ONCE // equations.shape[1] ** 2)
+    for start in range(0, len(equations), step):
+        budget.check()
+        budget.report(start / len(equations))
+        part = Rationals(equations[start : start + step])
+        total = add(product(part.T, part), total)
+    budget.check()
+    return total.values
+
+
+def _contradiction(equations: np.ndarray, budget: Budget) -> dict[int, int]:
     """Few inconsistent rows (a, value): one, and the independent rows that make it up."""
-    chosen = _twins(equations) or list(range(min(len(equations), _SEARCHED)))
-    while True:
-        left, right = equations[chosen, :-1], equations[chosen, -1].tolist()
-        solution = linear.solve(left, right)
-        if solution is None:
-            break
-        # A row that this solution fails is inconsistent with the chosen ones, or raises their rank.
-        vector = linear.cleared([*solution, -1])[0]
-        residuals = linear.integer_matrix(equations)[0] * fmpz_mat(len(vector), 1, vector)
-        chosen.append(next(row for row, miss in enumerate(residuals.entries()) if miss))
-    clashes = [weights for weights in linear.nullspace(left.T) if linear.dot(weights, right)]
-    shortest = max(clashes, key=lambda weights: weights.count(0))
-    return dict(sorted((row, weight) for row, weight in zip(chosen, shortest) if weight))
+    left, right = equations[:, :-1], equations[:, -1]
+    basis = spanning_rows(left)
+    solution = linear.solve(left[basis], right[basis].tolist())
+    assert solution is not None, "independent rows always have a solution"
+    budget.check()
+    vector = Rationals.of([*solution, -1]).reshape(-1, 1)
+    missed = np.flatnonzero(product(Rationals(equations), vector).values)
+    chosen = basis + missed[: min(_SEARCHED, _SEARCHED_WORK // _work(equations) + 1)].tolist()
+    budget.check()
+    shortest = max(linear.nullspace(left[chosen].T), key=lambda shares: shares.count(0))
+    return dict(sorted((row, share) for row, share in zip(chosen, shortest) if share))
 
 
-def _twins(equations: np.ndarray) -> list[int]:
+def _twins(equations: np.ndarray) -> dict[int, int]:
     """Two rows with the same point and different values, if there are such."""
     first: dict[tuple[int, ...], int] = {}
     for index, (*point, value) in enumerate(equations.tolist()):
         twin = first.setdefault(tuple(point), index)
-        if twin != index and equations[twin, -1] != value:
-            return [twin, index]
-    return []
+        if any(point) and equations[twin, -1] != value:  # At the origin one row is enough.
+            return {twin: -1, index: 1}
+    return {}

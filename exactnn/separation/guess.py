@@ -107,7 +107,9 @@ def _frame(task: Task, rows: np.ndarray, euclidean: bool) -> _Frame:
     if task.has_scale:
         ends = Rationals.of([abs(end) for pair in task.bounds for end in pair if end]).floats()
         scales[-1] = ends.max() * scales[:-1].max() / (_UNPRICED if euclidean else 1)
-    return biases, shift, np.where(scales > 1e-150, scales, 1.0)
+    # What centring leaves of a constant column is rounding, which must not be scaled up.
+    sizes = np.abs(rows).max(axis=0)
+    return biases, shift, np.where(scales > 1e-13 * sizes + 1e-150, scales, sizes + 1)
 
 
 def _shortest(
@@ -135,9 +137,7 @@ def _by_newton(rows: np.ndarray, levels: np.ndarray, budget: Budget) -> np.ndarr
         lack = levels - rows @ point
         if lack.max() < _SHORTFALL:
             return point
-        short = rows[lack > 0]
-        curvature = short.T @ short + price * np.eye(len(point))
-        step = np.linalg.solve(curvature, levels[lack > 0] @ short) - point
+        step = _ridge(rows[lack > 0], levels[lack > 0], price) - point
         lacks, points = np.maximum(lack - lengths * (rows @ step), 0), point + lengths * step
         costs = np.square(lacks).sum(axis=1) + price * np.square(points).sum(axis=1)
         point = points[np.argmin(costs)]
@@ -146,6 +146,14 @@ def _by_newton(rows: np.ndarray, levels: np.ndarray, budget: Budget) -> np.ndarr
                 break  # The shortfalls do not come from the price.
             price /= 8
     return None
+
+
+def _ridge(rows: np.ndarray, levels: np.ndarray, price: float) -> np.ndarray:
+    """The u with the least |rows u - levels|^2 + price |u|^2, from the smaller of two systems."""
+    height, width = rows.shape
+    if height < width:
+        return np.linalg.solve(rows @ rows.T + price * np.eye(height), levels) @ rows
+    return np.linalg.solve(rows.T @ rows + price * np.eye(width), levels @ rows)
 
 
 def _by_nnls(framed: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, list[int]]:

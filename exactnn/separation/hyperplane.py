@@ -1,10 +1,8 @@
 """One hyperplane between two sets of points, or the proof that there is none."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,7 +10,6 @@ import numpy as np
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import format_linear, format_number, format_numbers, format_point
 from exactnn.base.result import Json, Result
-from exactnn.certificates.prose import proof
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
@@ -20,28 +17,10 @@ from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.inputs import Conditions, two_classes
+from exactnn.separation.results import Certified, described, side_name
 from exactnn.separation.solver import Answer, Share, decide
+from exactnn.separation.tables.naming import names_for
 from exactnn.separation.task import Task
-
-
-class Certified(Result):
-    """A result with a certificate, which can be written out as an argument."""
-
-    @cached_property
-    def certificate(self) -> Json:
-        """The proof, as plain JSON that ``check`` confirms. It is written on first use."""
-        return self._certificate()
-
-    @abstractmethod
-    def _certificate(self) -> Json: ...
-
-    def to_text(self) -> str:
-        """The claim and its argument, citing row numbers and column names."""
-        return proof(self.certificate)
-
-    def to_latex(self) -> str:
-        """The same as a LaTeX fragment."""
-        return proof(self.certificate, latex=True)
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,7 +95,8 @@ class Separation(Certified):
         if self.weights is None:
             raise InputError("the points are not separable, so there is no unit")
         step = "step" + (self.task.fires or ">")
-        return Network.from_layers([([self.weights], [self.bias])], output_activation=step)
+        names = names_for(self.task.columns, self.task.label_columns, [1])
+        return Network.from_layers([([self.weights], [self.bias], step)], **names)
 
     def _certificate(self) -> Json:
         if self.weights is None or self.bias is None:
@@ -186,22 +166,6 @@ def refuse_open_ends(table: Any, task: Task, shares: Sequence[Share]) -> None:
                 f"{table.place(index, task.columns[column])}: the rows are not separable with the "
                 "end that this interval leaves out, and open ends are not decided: close it"
             )
-
-
-def side_name(task: Task, group: int) -> str:
-    labels = task.groups[group].labels
-    if not labels:
-        return f"the {('positive', 'negative')[group]} points"
-    return f"the rows labelled {' or '.join(labels)}"
-
-
-def described(task: Task) -> Json:
-    """The column names, and for a table which labels count as positive and as negative."""
-    data: Json = {"columns": list(task.columns)}
-    for key, group in zip(("positive", "negative"), task.groups):
-        if group.labels is not None:
-            data[key] = " or ".join(group.labels) or None
-    return data
 
 
 def _weighted_sum(shares: Sequence[Share]) -> Vector:

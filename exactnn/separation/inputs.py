@@ -8,12 +8,13 @@ from typing import Any, TypedDict
 import numpy as np
 
 from exactnn.base.arguments import check_choice
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.lp.general import bound_ends
 from exactnn.separation.cloud import Cloud
+from exactnn.separation.solver import check_size
 from exactnn.separation.tables.table import Table, column_names, default_names
 from exactnn.separation.task import Bound, Fires, Group, Task
 
@@ -42,7 +43,7 @@ def two_classes(
     for key in conditions.keys() & {"label", "labels", "ignore"}:
         raise InputError(f"{key}= belongs to the table: pass Table.of(data, {key}=...)")
     if negative is None:
-        table = as_table(positive, None, columns, floats)
+        table = labelled_table(positive, None, columns, floats)
         groups = tuple(table_group(table, indices) for indices in table.sides())
         return with_conditions(table, groups, conditions, floats)
     named = {"positive": _unboxed(positive), "negative": _unboxed(negative)}
@@ -62,7 +63,7 @@ def two_classes(
     return _task(names, groups, conditions, ends, threshold, radius)
 
 
-def as_table(data: Any, labels: Any, columns: Sequence[str] | None, floats: Floats) -> Table:
+def labelled_table(data: Any, labels: Any, columns: Sequence[str] | None, floats: Floats) -> Table:
     """A Table, a frame or rows with their labels last, points with labels, or {label: points}."""
     if isinstance(data, Mapping) and labels is None and _holds_points(data):
         for label, points in data.items():
@@ -92,7 +93,7 @@ def with_conditions(
 
 def refuse_boxes(task: Task, work: str) -> None:
     if any(cloud.has_boxes for cloud in task.clouds):
-        raise InputError(f"{work} takes points, not boxes")
+        raise Unsupported(f"{work} takes points, not boxes")
 
 
 def _is_flat(data: Any) -> bool:
@@ -191,6 +192,7 @@ def _task(
     threshold: Rationals,
     radius: Rationals,
 ) -> Task:
+    check_size(len(columns) + 1)
     fires = conditions.get("fires")
     if fires is not None:
         check_choice(fires, "fires", (">", ">="))

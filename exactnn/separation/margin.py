@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any, NamedTuple, Unpack, get_args
+from typing import Any, Unpack, get_args
 
 from exactnn.base.arguments import read_norm
 from exactnn.base.budget import Budget
@@ -16,16 +16,10 @@ from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.hyperplane import Separation, Witness, refuse_open_ends
 from exactnn.separation.inputs import Conditions, two_classes
+from exactnn.separation.results import Support
 from exactnn.separation.solver import Answer, decide
 from exactnn.separation.task import Task
 from exactnn.separation.widest import Norm, Widest, widest
-
-
-class Support(NamedTuple):
-    """All points at exactly the margin, by index in their list or by row number in a table."""
-
-    positive: tuple[int, ...]
-    negative: tuple[int, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +30,7 @@ class Margin(Separation):
     margin_squared: Fraction | None = None
     """The square of the margin, which is rational in every norm. None if not separable."""
     support: Support | None = None
+    """All points at exactly the margin."""
     attained: bool = True
     """False if the bounds let the weights only approach this plane, by growing without end."""
     best: Widest | None = field(default=None, compare=False)
@@ -82,7 +77,7 @@ class Margin(Separation):
             data["margin"] = None if root is None else format_number(root)
             data["margin_squared"] = format_number(self.margin_squared)
             data["attained"] = self.attained
-            data["support"] = dict(zip(self.support._fields, map(list, self.support)))
+            data["support"] = self.support.to_json()
         return data
 
 

@@ -15,8 +15,9 @@ from exactnn.certificates.demands import MAX_CLASSES
 from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.hyperplane import Certified, Separation, refuse_open_ends
-from exactnn.separation.inputs import Conditions, as_table, table_group, with_conditions
+from exactnn.separation.hyperplane import Separation, refuse_open_ends
+from exactnn.separation.inputs import Conditions, labelled_table, table_group, with_conditions
+from exactnn.separation.results import Certified
 from exactnn.separation.solver import decide
 from exactnn.separation.tables.labels import Label, label_text
 from exactnn.separation.tables.table import Table
@@ -88,7 +89,7 @@ def separate_pairs(
     a against c: separable by -2*x1 + 5
     b against c: separable by -x1 + 2
     """
-    table = as_table(points, labels, columns, floats)
+    table = labelled_table(points, labels, columns, floats)
     classes, task = class_task(table, conditions, floats)
     names = tuple(map(label_text, classes))
     tasks = {
@@ -116,7 +117,7 @@ def separate_from_rest(
     >>> [cut.separable for cut in separate_from_rest([[0], [1], [2]], [1, 2, 3]).values()]
     [True, False, True]
     """
-    table = as_table(points, labels, columns, floats)
+    table = labelled_table(points, labels, columns, floats)
     classes, task = class_task(table, conditions, floats)
     indices = table.groups()
 

@@ -15,10 +15,9 @@ from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.hyperplane import Certified, described, side_name
 from exactnn.separation.inputs import refuse_boxes, two_classes
-from exactnn.separation.margin import Support
-from exactnn.separation.solver import solve
+from exactnn.separation.results import Certified, Support, described, side_name
+from exactnn.separation.solver import check_size, solve
 from exactnn.separation.task import Pick, Task
 from exactnn.separation.widest import maximize_over, sparse_row
 
@@ -50,10 +49,8 @@ class WeakSeparation(Certified):
                 "Overlapping: every hyperplane that does not hold all the points has one on the "
                 "wrong side. Logistic regression has a finite best fit."
             )
-        form, equal = (
-            format_linear(self.weights, self.task.columns, self.bias),
-            "=" * bool(self.balance),
-        )
+        form = format_linear(self.weights, self.task.columns, self.bias)
+        equal = "=" * bool(self.balance)
         ties = f" It is 0 on {len(self.balance):,} of them, as every such function is."
         return (
             f"{self.status.capitalize()} separation: {form} is >{equal} 0 on "
@@ -66,7 +63,7 @@ class WeakSeparation(Certified):
         data: Json = {"status": self.status}
         if self.weights is not None and self.bias is not None:
             data |= proofs.unit(self.weights, self.bias)
-            data["on_plane"] = dict(zip(Support._fields, map(list, self.on_plane)))
+            data["on_plane"] = self.on_plane.to_json()
         return data | described(self.task)
 
 
@@ -108,6 +105,7 @@ def _fewest_ties(
     When the tied rows' sum cannot be made positive, the duals, plus 1 on each, balance those rows.
     """
     width, level = task.size + 1, task.size
+    check_size(width, 2 * width)
     fixed = [sparse_row(width, {j: sign}, int(j < level)) for j in range(width) for sign in (1, -1)]
     picks: list[Pick] = task.sample(6 * task.size)
     plane, tied = [0] * task.size, [np.ones(len(cloud), dtype=bool) for cloud in task.clouds]

@@ -9,15 +9,19 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.base.errors import LimitError
 from exactnn.base.numerals import long_repr
-from exactnn.exact.linear import Number, cleared, independent_rows
+from exactnn.exact.linear import Number, cleared
 from exactnn.exact.rationals import Vector
 from exactnn.lp.rows import is_small, maximize_rows
 from exactnn.separation.guess import guess
 from exactnn.separation.rounding import rounded
+from exactnn.separation.spanning import spanning_rows
 from exactnn.separation.task import Pick, Task
 
 MAX_WORKING_ENTRIES = 50_000_000
 """The most unknowns times rows in the working set, which has up to four rows to an unknown."""
+
+MAX_UNKNOWNS = 200_000
+"""The most weights and biases that are sought at once."""
 
 _PAIRED = 300
 """Points of each class among whose pairs a witness of four points is looked for."""
@@ -61,11 +65,7 @@ def decide(task: Task, budget: Budget) -> Answer:
 def solve(task: Task, budget: Budget) -> Answer:
     budget.check()
     count = sum(len(task.clouds[block.group]) for block in task.blocks)
-    if task.size * (min(count, 4 * task.size) + len(task.bounds)) > MAX_WORKING_ENTRIES:
-        raise LimitError(
-            f"{task.size:,} unknowns on {count:,} rows are past the limit of "
-            f"{MAX_WORKING_ENTRIES:,} entries in the working set"
-        )
+    check_size(task.size, min(count, 4 * task.size) + len(task.bounds))
     picks, start = task.sample(6 * task.size + 20), None
     if picks and not is_quick(task):
         guessed = guess(task, budget)
@@ -89,6 +89,16 @@ def solve(task: Task, budget: Budget) -> Answer:
         budget.report(None, f"{len(picks)} rows in the exact program")
         picks = [*picks, *missing]
     return Answer(None, shares_of(task, point))
+
+
+def check_size(unknowns: int, rows: int = 0) -> None:
+    if unknowns > MAX_UNKNOWNS:
+        raise LimitError(f"{unknowns:,} unknowns are past the limit of {MAX_UNKNOWNS:,}")
+    if unknowns * rows > MAX_WORKING_ENTRIES:
+        raise LimitError(
+            f"{unknowns:,} unknowns on {rows:,} rows are past the limit of "
+            f"{MAX_WORKING_ENTRIES:,} entries in the working set"
+        )
 
 
 def is_quick(task: Task) -> bool:
@@ -133,11 +143,13 @@ def _solve_rows(
     """
     rows = [task.row(pick) for pick in picks] + [row for row, _ in task.side_rows]
     strict = [task.blocks[pick.block].strict for pick in picks] + [s for _, s in task.side_rows]
+    if not rows:
+        return [Fraction(0)] * task.size
     used: Sequence[int] = range(task.size)
-    if 0 < 2 * len(rows) < task.size:  # Columns that depend on others add nothing on these rows.
-        used = independent_rows([cleared(column)[0] for column in zip(*rows)])
+    if 2 * len(rows) < task.size:  # Columns that depend on others add nothing on these rows.
+        used = spanning_rows([cleared(column)[0] for column in zip(*rows)])
     program = [[*(-row[j] for j in used), -int(level)] for row, level in zip(rows, strict)]
-    cost = [sum(column) for column in zip(*program)][:-1] or [0] * len(used)
+    cost = [sum(column) for column in zip(*program)][:-1]
     outcome = maximize_rows(cost, program, 0, budget, start)
     if outcome.status == "infeasible":
         return {picks[row]: w for row, w in outcome.multipliers.items() if row < len(picks)}

@@ -85,6 +85,11 @@ class Task:
         ends = [group.cloud.ends for group in self.groups]
         return [Cloud.of(add(both[0], -radius), add(both[-1], radius)) for both in ends]
 
+    @property
+    def points(self) -> Rationals:
+        """The points of all groups, one after another."""
+        return Rationals.concatenate([cloud.ends[0] for cloud in self.clouds])
+
     @cached_property
     def units(self) -> list[list[int]]:
         """The places of each unit's weights and bias among the unknowns."""

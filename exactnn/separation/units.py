@@ -18,12 +18,14 @@ from exactnn.exact.reading import Floats
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.hyperplane import Certified, refuse_open_ends
-from exactnn.separation.inputs import Conditions, as_table, table_group, with_conditions
+from exactnn.separation.hyperplane import refuse_open_ends
+from exactnn.separation.inputs import Conditions, labelled_table, table_group, with_conditions
 from exactnn.separation.margin import best_margin, margin_certificate
 from exactnn.separation.multiclass import class_task
+from exactnn.separation.results import Certified
 from exactnn.separation.solver import Answer, decide, members_of
 from exactnn.separation.tables.labels import label_text
+from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
 from exactnn.separation.task import Task
 from exactnn.separation.widest import Widest
@@ -65,7 +67,8 @@ class Units(Certified):
         if self.weights is None:
             raise InputError("the rows are not separable, so there are no units")
         step = "linear" if self.task.model == "machine" else "step" + (self.task.fires or ">")
-        return Network.from_layers([(self.weights, self.biases)], output_activation=step)
+        names = names_for(self.task.columns, self.task.label_columns, [len(self.weights)])
+        return Network.from_layers([(self.weights, self.biases, step)], **names)
 
     def _certificate(self) -> Json:
         if isinstance(self.answer, Widest):
@@ -113,7 +116,7 @@ def linear_machine(
     >>> linear_machine([[0], [1], [2]], ["low", "middle", "top"]).separable
     True
     """
-    table = as_table(points, labels, columns, floats)
+    table = labelled_table(points, labels, columns, floats)
     classes, task = class_task(table, conditions, floats)
     if task.fires is not None:
         raise InputError("a linear machine compares its sums, so it has no firing rule")
@@ -146,7 +149,7 @@ def separate_layer(
     >>> separate_layer([(0, 1), (1, 0), (1, 1)], [1, 2, 3], bounds=(-1, 1), best=True).margin
     Fraction(1, 2)
     """
-    table = as_table(points, outputs, columns, floats)
+    table = labelled_table(points, outputs, columns, floats)
     if len(table.label_columns) == 1 and len(table.classes) > 2:
         classes, task = class_task(table, conditions, floats)
         names, task = tuple(map(label_text, classes)), replace(task, model="one_hot")

@@ -19,7 +19,7 @@ from exactnn.exact.rationals import Vector
 from exactnn.lp.rows import maximize_rows
 from exactnn.lp.simplex import STALL_LIMIT, Outcome
 from exactnn.separation.guess import guess
-from exactnn.separation.solver import Share, is_quick, shares_of
+from exactnn.separation.solver import Share, check_size, is_quick, shares_of
 from exactnn.separation.task import Pick, Task
 
 Norm = Literal["1", "2", "inf", "sum"]
@@ -83,6 +83,7 @@ def _polyhedral(task: Task, norm: Norm, budget: Budget) -> Widest:
     """Maximize the level with the weights in the dual norm's unit ball, or within their bounds."""
     d, level, scale = len(task.columns), task.size, task.size - 1
     width = level + 1 + d * (norm == "inf")
+    check_size(width, 2 * d)
     sides = [(j, sign) for j in range(d) for sign in (1, -1)]
     if norm == "sum":
         fixed = [sparse_row(width, {scale: sign}, sign) for sign in (1, -1) if task.has_scale]

@@ -49,3 +49,8 @@ def test_weights_of_one_unit():
     assert unit["threshold"] == {"low": "1", "high": "2", "low_open": False, "high_open": True}
     assert "w[x1] + w[x2] - t > 0" in run("weight-space", "0001").out
     assert run("weight-space", "0110", "--json").json["empty"]
+
+
+def test_a_table_is_checked_at_a_level():
+    asked = "eval", "--expr=a/3 + b/3", "--table=0001"
+    assert (run(*asked).status, run(*asked, "--level=1/2").status) == (1, 0)

@@ -130,3 +130,9 @@ def test_one_iris_keeps_versicolor_and_virginica_apart():
 def test_out_of_time_gives_a_valid_set_that_is_not_called_minimal():
     found = xn.fewest_to_drop(*XOR, timeout=0)
     assert not found.minimal and found.at_least <= 1 <= found.count and xn.check(found.certificate)
+
+
+def test_a_contradiction_among_multiples_of_a_prime():
+    points = [(1, 0), (1, 2**61 - 1), (2, 2**61 - 1)]
+    assert xn.linear_fit(points, [0, 1, 5], bias=False).contradiction == {0: -1, 1: -1, 2: 1}
+    assert xn.linear_fit([(0,), (0,)], [1, 2], bias=False).contradiction == {0: 1}

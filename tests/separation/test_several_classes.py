@@ -123,3 +123,18 @@ def test_one_class_is_too_few():
 def test_a_flat_list_holds_points_on_a_line():
     assert xn.linear_machine(np.arange(3), ["a", "b", "c"])
     assert xn.linear_fit([1, 2, 3], [3, 5, 7]).weights == (2,)
+
+
+@pytest.mark.parametrize(
+    "ask", [xn.separate, xn.max_margin, xn.linear_fit, xn.separate_layer, xn.fence]
+)
+def test_a_network_keeps_the_names_of_the_columns(ask):
+    table = xn.Table.of({"age": [1, 2, 3], "7": [5, 0, 1], "ill": [0, 1, 1]})
+    net = ask(table).to_network()
+    assert (net.input_names, net.output_names) == (("age", "x7"), ("ill",))
+
+
+def test_a_machine_finds_its_columns_by_name():
+    columns = {"b": [0, 0, 9], "a": [0, 9, 0], "kind": ["p", "q", "r"]}
+    net = xn.linear_machine(xn.Table.of(columns)).to_network()
+    assert xn.implements(net, {name: columns[name] for name in ("a", "b", "kind")})

@@ -9,8 +9,8 @@ import exactnn as xn
 from exactnn.base.files import located
 from exactnn.base.numerals import format_numbers, format_readable
 from exactnn.cli.options import json_option, network_options, timeout_option
-from exactnn.cli.parameters import POINT
-from exactnn.cli.printing import show, show_json
+from exactnn.cli.parameters import NUMBER, POINT
+from exactnn.cli.printing import show_json
 from exactnn.cli.status import Status
 from exactnn.cli.tables import table_option
 
@@ -22,6 +22,7 @@ Point = tuple[Fraction, ...]
 @click.option("--at", type=POINT, help="The inputs, between commas: 1,1/2.")
 @click.option("--trace", is_flag=True, help="With --at, show every unit's sum and value.")
 @table_option(required=False)
+@click.option("--level", type=NUMBER, help="With --table, outputs above this count as positive.")
 @click.option("--truth-table", is_flag=True, help="Print the outputs for all inputs of 0 and 1.")
 @click.option("--values", type=POINT, help="With --truth-table, other input values: -1,1.")
 @click.option("--places", type=int, default=20, help="Decimal places for sigmoid and tanh units.")
@@ -32,6 +33,7 @@ def command(
     at: Point | None,
     trace: bool,
     table: Any,
+    level: Fraction | None,
     truth_table: bool,
     values: Point | None,
     places: int,
@@ -51,9 +53,14 @@ def command(
         raise click.UsageError("give one of --at, --table and --truth-table")
     if (trace and at is None) or (values is not None and not truth_table):
         raise click.UsageError("--trace goes with --at, and --values with --truth-table")
+    if level is not None and table is None:
+        raise click.UsageError("--level goes with --table")
     if table is not None:
-        checked = xn.implements(net, table, timeout=timeout, progress=True)
-        show(checked, as_json)
+        checked = xn.implements(net, table, level, timeout=timeout, progress=True)
+        if as_json:
+            show_json(checked.to_json())
+        else:
+            click.echo(checked.format())
         return None if checked.holds else Status.CLAIM_FALSE
     if at is not None and net.is_smooth:
         _enclosed_at_point(net, at, places, trace, as_json)

@@ -3,13 +3,15 @@
 import click
 
 import exactnn as xn
+from exactnn.cli.options import timeout_option
 from exactnn.cli.separating import Report, table_question
 
 
 @click.command()
 @table_question
 @click.option("--no-bias", is_flag=True, help="Fit w.x alone.")
-def command(table: xn.Table, report: Report, no_bias: bool) -> None:
+@timeout_option
+def command(table: xn.Table, report: Report, no_bias: bool, timeout: float | None) -> None:
     """Fit a linear unit to values, exactly or by least squares.
 
     If no unit gives the values of the label column, a few rows show why.
@@ -17,4 +19,4 @@ def command(table: xn.Table, report: Report, no_bias: bool) -> None:
     \b
     exactnn fit tetris.csv --no-bias --proof
     """
-    report(xn.linear_fit(table, bias=not no_bias))
+    report(xn.linear_fit(table, bias=not no_bias, timeout=timeout, progress=True))

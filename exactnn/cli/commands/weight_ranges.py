@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 import exactnn as xn
-from exactnn.cli.options import json_option, network_options, output_option
+from exactnn.base.budget import Budget
+from exactnn.cli.options import json_option, network_options, output_option, timeout_option
 from exactnn.cli.printing import show_json
 from exactnn.cli.tables import table_option
 
@@ -15,7 +16,8 @@ from exactnn.cli.tables import table_option
 @output_option
 @table_option(required=True)
 @json_option
-def command(net: xn.Network, output: Any, table: Any, as_json: bool) -> None:
+@timeout_option
+def command(net: xn.Network, output: Any, table: Any, as_json: bool, timeout: float | None) -> None:
     """Give the exact interval in which any one weight or threshold keeps every row right.
 
     It is given for each output unit, or for the one that --output names.
@@ -26,7 +28,11 @@ def command(net: xn.Network, output: Any, table: Any, as_json: bool) -> None:
     if isinstance(output, tuple):
         raise click.UsageError("--output takes one output here, by its number or its name")
     outputs = range(net.output_count) if output is None else [output]
-    units = [xn.weight_ranges(net, table, output=index) for index in outputs]
+    budget = Budget(timeout)
+    units = [
+        xn.weight_ranges(net, table, output=index, timeout=budget.remaining, progress=True)
+        for index in outputs
+    ]
     if as_json:
         show_json({"units": [unit.to_json() for unit in units]})
     else:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import exactnn as xn
-from exactnn.cli.options import json_option
+from exactnn.cli.options import json_option, timeout_option
 from exactnn.cli.printing import note, show_json
 from exactnn.cli.tables import table_argument
 
@@ -19,7 +19,8 @@ _MOST_SIMPLIFIED = 32
     "--fires", type=click.Choice([">", ">="]), default=">", help="When the unit fires. [default: >]"
 )
 @json_option
-def command(table: Any, fires: Any, as_json: bool) -> None:
+@timeout_option
+def command(table: Any, fires: Any, as_json: bool, timeout: float | None) -> None:
     """Give the polyhedron of all weights w and thresholds t for which "w.x > t" fits a table.
 
     \b
@@ -29,7 +30,7 @@ def command(table: Any, fires: Any, as_json: bool) -> None:
     from exactnn.separation.threshold.truth_tables import as_table
 
     rows = as_table(table)
-    space = xn.weight_space(rows, fires=fires)
+    space = xn.weight_space(rows, fires=fires, timeout=timeout, progress=True)
     shown = space if len(space.rows) > _MOST_SIMPLIFIED else space.simplified
     needed = () if space.is_empty else shown.inequalities
     positive = None if rows.positive is None else label_text(rows.positive)

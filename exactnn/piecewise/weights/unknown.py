@@ -130,7 +130,7 @@ class UnknownWeight(Result):
         progress: Progress = False,
         floats: Floats = "auto",
     ) -> WeightSet:
-        """Exactly the values for which ``implements`` holds, or ``classifies`` at ``level``."""
+        """Exactly the values for which ``implements`` holds, at ``level`` if that is given."""
         self.network.refuse_smooth("the exact set of values of a weight")
         table = fitted_table(self.network, table, floats)
         wanted, zero = wanted_outputs(self.network, table), Fraction(0)

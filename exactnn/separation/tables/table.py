@@ -288,7 +288,7 @@ def divide_columns(names: Sequence[str], label: Any, ignore: Any) -> tuple[list[
     ignored = set(find_columns(names, ignore))
     kept = [index for index in range(len(names)) if index not in ignored]
     outputs = kept[-1:] if label is None else find_columns(names, label)
-    inputs = [index for index in kept if index not in outputs]
+    inputs = sorted(set(kept).difference(outputs))
     if not inputs:
         raise InputError("a table needs a column of inputs beside its label column")
     return inputs, outputs

@@ -13,27 +13,28 @@ from exactnn.separation.tables.table import Table
 
 
 class Extreme(NamedTuple):
-    """For each row, the infimum or supremum of a sum, and whether the box reaches it."""
+    """For each row, the infimum or supremum of a sum, which a box need not reach."""
 
     values: Rationals
-    reached: np.ndarray
+    left_out: np.ndarray
+    """How many of the ends at which it is taken are open."""
 
     def all_above(self, strictly: bool) -> np.ndarray:
         """For an infimum: whether the sum is above 0, or at least 0, all over the box."""
         values = self.values.values
-        return (values > 0) | ((values == 0) & ~(self.reached & strictly))
+        return (values > 0) | ((values == 0) & ~((self.left_out == 0) & strictly))
 
 
 def lowest(table: Table, weights: Vector, bias: Fraction) -> Extreme:
     """The infimum of weights . x + bias on each row."""
     rising = np.array([weight > 0 for weight in weights], dtype=bool)
     falling = np.array([weight < 0 for weight in weights], dtype=bool)
-    total = Rationals.of([[bias]])
+    total, numbers = Rationals.of([[bias]]), Rationals.of(list(weights))
     for ends, used in ((table.low, rising), (table.high, falling)):
-        column = Rationals.of(list(weights))[used].reshape(int(used.sum()), 1)
+        column = numbers[used].reshape(int(used.sum()), 1)
         total = add(total, product(ends[:, used], column))
-    misses = table.left_out[0][:, rising].any(axis=1) | table.left_out[1][:, falling].any(axis=1)
-    return Extreme(total[:, 0], ~misses)
+    misses = table.left_out[0][:, rising].sum(axis=1) + table.left_out[1][:, falling].sum(axis=1)
+    return Extreme(total[:, 0], misses)
 
 
 def opposite(weights: Vector, bias: Fraction) -> tuple[Vector, Fraction]:

@@ -1,6 +1,6 @@
 """Whether a network gives a table's answers, and exactly what happens on each row where not."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -9,12 +9,10 @@ import numpy as np
 from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import Unsupported
-from exactnn.base.numerals import format_number, format_numbers, format_point
-from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import add
-from exactnn.exact.intervals import Interval
+from exactnn.exact.enclosures import ends
 from exactnn.exact.rationals import Vector
-from exactnn.exact.reading import Floats
+from exactnn.exact.reading import Floats, read_number
 from exactnn.network.evaluation import sweep
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
@@ -23,95 +21,20 @@ from exactnn.separation.threshold.boxes import direct_form, low_point, lowest, o
 from exactnn.separation.threshold.fitting import (
     Wanted,
     fitted_table,
+    off_value,
     output_activations,
     unit_place,
     wanted_outputs,
 )
-
-
-@dataclass(frozen=True, repr=False)
-class WrongRow(Result):
-    """A row on which a network does not give what the table asks."""
-
-    row: int
-    """The row's number in its file, or its index."""
-    inputs: Vector
-    """The row itself, or for a box a point of it where the network is wrong."""
-    expected: tuple[str, ...]
-    """The row's labels, as the table has them."""
-    output: Vector
-    sums: dict[str, Fraction | Interval]
-    """The sum, bias included, of every hidden unit and every wrong output; on a box, its range."""
-    right_under_other_rule: bool
-    """Whether the row is right once every threshold unit trades ``>`` and ``>=``."""
-
-    def __str__(self) -> str:
-        sums = ", ".join(
-            f"{name} {'in' if isinstance(value, Interval) else '='} {_text(value)}"
-            for name, value in self.sums.items()
-        )
-        return (
-            f"row {self.row}: {format_point(self.inputs)} gives "
-            f"{', '.join(format_numbers(self.output))}, not {', '.join(self.expected)}"
-            + (f"; sums: {sums}" if sums else "")
-        )
-
-    def to_json(self) -> Json:
-        return {
-            "row": self.row,
-            "inputs": format_numbers(self.inputs),
-            "expected": list(self.expected),
-            "output": format_numbers(self.output),
-            "sums": {name: _text(value) for name, value in self.sums.items()},
-            "right_under_other_rule": self.right_under_other_rule,
-        }
-
-
-@dataclass(frozen=True, repr=False)
-class TableCheck(Result):
-    """The answer of ``implements``. It is true just if no row is wrong."""
-
-    rows: int
-    wrong: tuple[WrongRow, ...]
-    other_rule: str | None = None
-    """The firing rule that the network does not use; None if it has no threshold unit."""
-    holds_under_other_rule: bool = False
-    reading: str = ""
-    """How the labels were understood, where they are not simply the outputs."""
-
-    @property
-    def holds(self) -> bool:
-        return not self.wrong
-
-    def __bool__(self) -> bool:
-        return self.holds
-
-    def __str__(self) -> str:
-        lines = [f"right on all {self.rows} rows"]
-        if self.wrong:
-            lines = [f"wrong on {len(self.wrong)} of {self.rows} rows"]
-            for row in self.wrong:
-                hint = f" (right if units fire on {self.other_rule})"
-                lines.append(f"  {row}{hint if row.right_under_other_rule else ''}")
-            if self.holds_under_other_rule:
-                lines.append(f"If units fire on {self.other_rule}, every row is right.")
-        return "\n".join([*lines, f"{self.reading}."] if self.reading else lines)
-
-    def to_json(self) -> Json:
-        return {
-            "holds": self.holds,
-            "rows": self.rows,
-            "wrong": [row.to_json() for row in self.wrong],
-            "other_rule": self.other_rule,
-            "holds_under_other_rule": self.holds_under_other_rule,
-            "reading": self.reading,
-        }
+from exactnn.separation.threshold.levels import check_levels
+from exactnn.separation.threshold.table_check import TableCheck, WrongRow
 
 
 @checks_options
 def implements(
     net: Network,
     table: Any,
+    level: Any = None,
     *,
     floats: Floats = "auto",
     timeout: float | None = None,
@@ -120,24 +43,31 @@ def implements(
     """Check a network on every row of a table, exactly. "Don't care" cells are passed over.
 
     ``table`` is a Table, rows, or anything that ``threshold_function`` takes. A row that is a box
-    must be right at every point of it; that needs a single layer of threshold units. A network with
-    sigmoid or tanh units is judged by ``classifies``.
+    must be right at every point of it; that needs a single layer of threshold units.
+
+    With a ``level``, each output must be above it on just the rows with the positive label. A
+    network with sigmoid or tanh units is always judged so, by default at the middle of each
+    output's range.
 
     >>> implements(Network.from_expression("y = step(a + b > 2); y"), "0001")
     wrong on 1 of 4 rows
       row 3: (1, 1) gives 0, not 1; sums: y = 0 (right if units fire on >=)
     If units fire on >=, every row is right.
+    >>> implements(Network.from_expression("sigmoid(x + y - 1)"), "0111")
+    wrong on 2 of 4 rows
+      row 1: (0, 1) gives 1/2, not 1
+      row 2: (1, 0) gives 1/2, not 1
+    An output above 1/2 means 1.
     """
     table = fitted_table(net, table, floats)
-    if net.is_smooth:
-        from exactnn.separation.threshold.levels import classifies
-
-        return classifies(net, table, timeout=timeout, progress=progress)
+    level = None if level is None else read_number(level, "level", floats)
     with watch("checking", timeout, progress) as budget:
-        return _checked(net, table, budget)
+        if net.is_smooth or level is not None:
+            return check_levels(net, table, level, budget)
+        return _check_values(net, table, budget)
 
 
-def _checked(net: Network, table: Table, budget: Budget) -> TableCheck:
+def _check_values(net: Network, table: Table, budget: Budget) -> TableCheck:
     wanted = wanted_outputs(net, table)
     misses = _misses(net, table, wanted, budget)
     indices = np.flatnonzero(misses.any(axis=1))
@@ -159,10 +89,6 @@ def _checked(net: Network, table: Table, budget: Budget) -> TableCheck:
         for i, point, output, own in zip(indices.tolist(), points, outputs, sums)
     )
     return TableCheck(len(table), wrong, other_rule, bool(mended.all()), wanted.reading)
-
-
-def _text(value: Fraction | Interval) -> str:
-    return str(value) if isinstance(value, Interval) else format_number(value)
 
 
 def _under_other_rule(net: Network) -> Network:
@@ -208,8 +134,7 @@ def _box_misses(net: Network, table: Table, wanted: Wanted) -> np.ndarray:
     for form, activation, values in zip(_direct_forms(net), output_activations(net), asked):
         fires = lowest(table, *form).all_above(activation.strict)
         rests = lowest(table, *opposite(*form)).all_above(not activation.strict)
-        resting = -(activation.kind == "sign")
-        columns.append(~((fires & (values == 1)) | (rests & (values == resting))))
+        columns.append(~((fires & (values == 1)) | (rests & (values == off_value(activation)))))
     return np.column_stack(columns)
 
 
@@ -225,7 +150,8 @@ def _box_details(
         sums.append({n: span.low if span.low == span.high else span for n, span in ranges.items()})
         form = forms[outputs[0]]
         form = form if asked[index, outputs[0]] > 0 else opposite(*form)
-        if sum_range(box, *form).low_open and sum_range(box, *form).low >= 0:  # type: ignore[operator]
+        span = sum_range(box, *form)
+        if span.low_open and ends(span)[0] >= 0:
             form = (Fraction(0),) * len(box), Fraction(0)  # The label is no value of the unit.
         points.append(low_point(box, *form))
     return points, sums

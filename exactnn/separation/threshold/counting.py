@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from exactnn.base.arguments import check_choice, checks_options, read_count
+from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, LimitError
-from exactnn.base.numerals import excerpt, format_linear, format_number, format_numbers
+from exactnn.base.errors import InputError
+from exactnn.base.numerals import format_linear, format_number, format_numbers
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import primitive
 from exactnn.exact.reading import Floats, read_array
@@ -27,7 +27,6 @@ from exactnn.separation.threshold.cube import cube_sums, spelled
 from exactnn.separation.threshold.smallest import smallest_of_function
 
 Symmetry = Literal["none", "p", "np", "npn"]
-SYMMETRIES = ("none", "p", "np", "npn")
 
 MAX_COUNTED_VARIABLES = 8
 MAX_COVER_POINTS = 100_000
@@ -60,6 +59,7 @@ class ThresholdGate(Result):
         }
 
 
+@checks_options
 def count_threshold_functions(
     variables: int,
     *,
@@ -75,11 +75,12 @@ def count_threshold_functions(
     >>> count_threshold_functions(4), count_threshold_functions(4, up_to="np")
     (1882, 27)
     """
-    variables, up_to = _checked(variables, up_to)
+    variables = read_count(variables, "the number of variables", 0, MAX_COUNTED_VARIABLES)
     with watch("counting", timeout, progress) as budget:
         return sum(_members(gate, up_to) for gate in _sorted_gates(variables, up_to, budget))
 
 
+@checks_options
 def threshold_functions(
     variables: int,
     *,
@@ -92,7 +93,7 @@ def threshold_functions(
     >>> sorted(gate.truth_table for gate in threshold_functions(2, up_to="np"))
     ['0000', '0001', '0011', '0111', '1111']
     """
-    variables, up_to = _checked(variables, up_to)
+    variables = read_count(variables, "the number of variables", 0, MAX_COUNTED_VARIABLES)
 
     def listing() -> Iterator[ThresholdGate]:
         with watch("listing", timeout, progress) as budget:
@@ -117,9 +118,8 @@ def cover_count(points: int, dimension: int) -> int:
     >>> cover_count(4, 3)
     14
     """
-    points, dimension = read_count(points, "points", 1), read_count(dimension, "the dimension", 0)
-    if points > MAX_COVER_POINTS:
-        raise LimitError(f"{excerpt(points)} points are past the limit of {MAX_COVER_POINTS:,}")
+    points = read_count(points, "points", 1, MAX_COVER_POINTS)
+    dimension = read_count(dimension, "the dimension")
     total, binomial = 0, 1
     for k in range(min(dimension, points)):
         total, binomial = total + binomial, binomial * (points - 1 - k) // (k + 1)
@@ -152,15 +152,6 @@ def count_dichotomies(
     half = Cone.everything(len(first)).within([first])
     with watch("counting", timeout, progress) as budget:
         return 2 * sum(1 for _ in chambers(half, planes, budget))
-
-
-def _checked(variables: Any, up_to: Any) -> tuple[int, Any]:
-    check_choice(str(up_to).lower(), "up_to", SYMMETRIES)
-    if read_count(variables, "the number of variables", 0) > MAX_COUNTED_VARIABLES:
-        raise LimitError(
-            f"{excerpt(variables)} variables are past the limit of {MAX_COUNTED_VARIABLES}"
-        )
-    return int(variables), str(up_to).lower()
 
 
 def _sorted_gates(variables: int, up_to: Symmetry, budget: Budget) -> Iterator[ThresholdGate]:

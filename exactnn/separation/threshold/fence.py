@@ -14,19 +14,19 @@ from exactnn.base.numerals import format_point
 from exactnn.base.result import Json
 from exactnn.exact.intervals import simplest_between
 from exactnn.exact.linear import primitive
-from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
 from exactnn.geometry.inequality import Inequality
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.hyperplane import Certified, Separation, described, side_name
+from exactnn.separation.hyperplane import Separation
 from exactnn.separation.inputs import refuse_boxes, two_classes
+from exactnn.separation.results import Certified, described, side_name
 from exactnn.separation.solver import decide
+from exactnn.separation.tables.naming import names_for
 from exactnn.separation.task import Task
 from exactnn.separation.threshold.arcs import Point, pierce
-from exactnn.separation.threshold.synthesis import input_names
 from exactnn.separation.threshold.tangents import Hull
 
 
@@ -63,7 +63,8 @@ class Fence(Certified):
         lines = self._lines() or (Inequality.of_row((1, 0, 0), True),)
         hidden = [line.weights for line in lines], [line.bias for line in lines], "step>"
         output = [[1] * len(lines)], [1 - len(lines)], "step>"
-        return Network.from_layers([hidden, output], input_names=input_names(self.task.columns))
+        names = names_for(self.task.columns, self.task.label_columns, [len(lines), 1])
+        return Network.from_layers([hidden, output], **names)
 
     def _lines(self) -> tuple[Inequality, ...]:
         if self.lines is None:
@@ -119,7 +120,7 @@ def fence(
     refuse_boxes(task, "a fence")
     if len(task.columns) != 2:
         raise Unsupported(f"a fence needs points in the plane, not {len(task.columns)} inputs")
-    values, scale = Rationals.concatenate([cloud.ends[0] for cloud in task.clouds]).integers
+    values, scale = task.points.integers
     points, count = [(x, y) for x, y in values.tolist()], len(task.clouds[0])
     if not count:
         raise InputError("there are no inner points to fence")

@@ -45,10 +45,12 @@ def fitted_table(net: Network, given: Any, floats: Floats) -> Table:
         )
     if table.columns == net.input_names or sorted(table.columns) != sorted(net.input_names):
         return table
-    return _with_inputs(table, [table.columns.index(name) for name in net.input_names])
+    places = {name: index for index, name in enumerate(table.columns)}
+    return with_inputs(table, [places[name] for name in net.input_names])
 
 
-def _with_inputs(table: Table, columns: list[int]) -> Table:
+def with_inputs(table: Table, columns: list[int]) -> Table:
+    """The table with just these of its input columns."""
     low, high = table.low[:, columns], table.high[:, columns]
     return replace(
         table,
@@ -61,12 +63,12 @@ def _with_inputs(table: Table, columns: list[int]) -> Table:
 
 def _last_inputs_as_outputs(table: Table, count: int) -> Table:
     kept = len(table.columns) - count
-    moved = _with_inputs(table, list(range(kept, kept + count)))
+    moved = with_inputs(table, list(range(kept, kept + count)))
     labels = table.outputs.fractions()
     labels[~table.care] = None
     whole = Table.of(np.zeros((len(table), 1), int), np.hstack([moved.inputs.fractions(), labels]))
     return replace(
-        _with_inputs(table, list(range(kept))),
+        with_inputs(table, list(range(kept))),
         label_columns=moved.columns + table.label_columns,
         classes=whole.classes,
         codes=whole.codes,
@@ -84,11 +86,16 @@ def output_activations(net: Network) -> list[Activation]:
     return [LINEAR if layer < 0 else net.layers[layer].activations[unit] for layer, unit in places]
 
 
+def off_value(activation: Activation) -> int:
+    """What stands for the negative label at an output, where 1 stands for the positive one."""
+    return 0 if activation.kind in ("step", "sigmoid") else -1
+
+
 def wanted_outputs(net: Network, table: Table) -> Wanted:
     """Labels are the outputs themselves, or two classes, or the class that one output marks."""
     activations = output_activations(net)
     are_thresholds = all(activation.is_threshold for activation in activations)
-    resting = np.array([-(activation.kind == "sign") for activation in activations])
+    resting = np.array(list(map(off_value, activations)))
     numbers = {label_number(label) for label in table.classes}
     if len(table.label_columns) != net.output_count:
         if len(table.label_columns) != 1:

@@ -21,8 +21,9 @@ from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import reduced
 from exactnn.exact.linear import primitive
 from exactnn.runtime.progress import Progress, watch
-from exactnn.separation.hyperplane import Separation, Witness, side_name
+from exactnn.separation.hyperplane import Separation, Witness
 from exactnn.separation.inputs import two_classes
+from exactnn.separation.results import side_name
 from exactnn.separation.solver import Answer, decide, solve_among
 from exactnn.separation.tables.table import Table
 from exactnn.separation.task import Task

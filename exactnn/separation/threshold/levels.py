@@ -1,89 +1,29 @@
 """Whether each output lies on the side of a level that a table asks for, for any kind of unit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import ctx
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import format_number, format_numbers, format_point
-from exactnn.base.result import Json
-from exactnn.exact.enclosures import enclosure_to_json, format_enclosure
+from exactnn.base.numerals import format_number
+from exactnn.exact.enclosures import ends
 from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals
-from exactnn.exact.reading import Floats, read_number
+from exactnn.network import balls
 from exactnn.network.activation import LINEAR, Activation
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network
-from exactnn.network.reals import MAX_BITS, UNDECIDED, Reals, compare_values
-from exactnn.runtime.progress import Progress, watch
+from exactnn.network.reals import UNDECIDED, Reals, compare_values
 from exactnn.separation.tables.labels import label_number, label_text
 from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.checking import TableCheck
-from exactnn.separation.threshold.fitting import fitted_table, output_activations, wanted_outputs
+from exactnn.separation.threshold.fitting import off_value, output_activations, wanted_outputs
+from exactnn.separation.threshold.table_check import TableCheck, WrongRow
 
-_SHOWN_ROWS = 20
 _PLACES = 12
-
-
-@dataclass(frozen=True, repr=False)
-class MissedRow:
-    """A row that is wrong or undecided. Its outputs are enclosed when they are asked for."""
-
-    row: int
-    inputs: tuple[Fraction, ...]
-    expected: tuple[str, ...]
-    network: Network
-
-    @property
-    def output(self) -> tuple[Interval, ...]:
-        reals = Reals()
-        values, _ = reals.evaluate(self.network, self.inputs)
-        return tuple(Interval(*reals.ends(values[v], _PLACES)) for v in self.network.outputs)
-
-    def __repr__(self) -> str:
-        given = ", ".join(map(format_enclosure, self.output))
-        wanted = ", ".join(self.expected)
-        return f"row {self.row}: {format_point(self.inputs)} gives {given} for {wanted}"
-
-    def to_json(self) -> Json:
-        return {
-            "row": self.row,
-            "inputs": format_numbers(self.inputs),
-            "expected": list(self.expected),
-            "output": list(map(enclosure_to_json, self.output)),
-        }
-
-
-@dataclass(frozen=True, repr=False)
-class Classification(TableCheck):
-    """The answer of ``classifies``. It is true just if every row is proved right."""
-
-    wrong: tuple[MissedRow, ...]  # type: ignore[assignment]
-    undecided: tuple[MissedRow, ...] = ()
-    """Rows with an output that ``MAX_BITS`` bits cannot tell from its level, and none wrong."""
-
-    @property
-    def holds(self) -> bool:
-        return not self.wrong and not self.undecided
-
-    def __str__(self) -> str:
-        lines = [f"proved right on all {self.rows} rows"] if self.holds else []
-        for verdict, rows in (
-            ("proved wrong", self.wrong),
-            (f"undecided at {MAX_BITS:,} bits", self.undecided),
-        ):
-            if rows:
-                lines.append(f"{verdict} on {len(rows)} of {self.rows} rows")
-                lines += [f"  {row}" for row in rows[:_SHOWN_ROWS]]
-                lines += ["  ..."] * (len(rows) > _SHOWN_ROWS)
-        return "\n".join([*lines, f"{self.reading}."])
-
-    def to_json(self) -> Json:
-        return super().to_json() | {"undecided": [row.to_json() for row in self.undecided]}
 
 
 class Sides(NamedTuple):
@@ -96,42 +36,25 @@ class Sides(NamedTuple):
     reading: str
 
 
-@checks_options
-def classifies(
-    net: Network,
-    table: Any,
-    level: Any = None,
-    *,
-    timeout: float | None = None,
-    progress: Progress = False,
-    floats: Floats = "auto",
-) -> Classification:
-    """Prove that each output is above a level on just the rows with the positive label.
+def check_levels(net: Network, table: Table, level: Fraction | None, budget: Budget) -> TableCheck:
+    """Prove that each output is above a level on just the rows of a fitted table that ask for it.
 
-    The level is 1/2 for a sigmoid or a step, 0 for a tanh or a sign, and for other units midway
-    between the two labels. A value exactly on it is not above it. With one label column and an
-    output for each label, the label's own output must be the largest.
-
-    >>> classifies(Network.from_expression("sigmoid(x + y - 1)"), "0111")
-    proved wrong on 2 of 4 rows
-      row 1: (0, 1) gives 1/2 for 1
-      row 2: (1, 0) gives 1/2 for 1
-    An output above 1/2 means 1.
+    The level is by default the middle of a smooth or a threshold unit's range, and for other units
+    midway between the two labels. A value exactly on it is not above it.
     """
-    table = fitted_table(net, table, floats)
-    sides = wanted_sides(net, table, None if level is None else read_number(level, "level", floats))
-    with watch("checking", timeout, progress) as budget:
-        wrong, unknown = _judge(net, table.inputs, sides, budget)
+    sides = wanted_sides(net, table, level)
+    wrong, unknown = _judge(net, table.inputs, sides, budget)
 
-    def rows(marked: np.ndarray) -> tuple[MissedRow, ...]:
+    def rows(marked: np.ndarray) -> tuple[WrongRow, ...]:
+        points = table.inputs[marked]
+        outputs = _outputs(net, points, sides.levels or [], budget)
         return tuple(
-            MissedRow(int(table.rows[i]), tuple(point), tuple(table.label_texts(i)), net)
-            for i, point in zip(np.flatnonzero(marked), table.inputs[marked].fractions())
+            WrongRow(int(table.rows[i]), tuple(point), tuple(table.label_texts(i)), tuple(output))
+            for i, point, output in zip(np.flatnonzero(marked), points.fractions(), outputs)
         )
 
-    return Classification(
-        len(table), rows(wrong), reading=sides.reading, undecided=rows(unknown & ~wrong)
-    )
+    undecided = rows(unknown & ~wrong)
+    return TableCheck(len(table), rows(wrong), reading=sides.reading, undecided=undecided)
 
 
 def has_sides(net: Network, table: Table) -> bool:
@@ -154,14 +77,14 @@ def wanted_sides(net: Network, table: Table, level: Fraction | None) -> Sides:
         on, meaning = wanted.values.values == 1, "its label"
         if wanted.rule == "largest" and level is None:
             return Sides(on, wanted.care, None, wanted.reading)
-    levels = [default_level(unit, table) if level is None else level for unit in units]
+    levels = [_default_level(unit, table) if level is None else level for unit in units]
     shown = " or ".join(map(format_number, dict.fromkeys(levels)))
     return Sides(on, wanted.care, levels, f"An output above {shown} means {meaning}")
 
 
-def default_level(activation: Activation, table: Table) -> Fraction:
+def _default_level(activation: Activation, table: Table) -> Fraction:
     if activation.is_smooth or activation.is_threshold:
-        return Fraction(activation.kind in ("step", "sigmoid"), 2)
+        return Fraction(off_value(activation) + 1, 2)
     numbers = [n for n in map(label_number, table.classes) if n is not None]
     if table.chosen is not None or len(numbers) < len(table.classes):
         return Fraction(0)
@@ -186,6 +109,37 @@ def _judge(
         misses = (signs > 0) != sides.on
     unknown = signs == UNDECIDED
     return (misses & ~unknown & sides.care).any(axis=1), (unknown & sides.care).any(axis=1)
+
+
+def _outputs(net: Network, points: Rationals, levels: list[Fraction], budget: Budget) -> Any:
+    """Points by outputs: Fractions where they are known, else enclosures."""
+    if not len(points):
+        return []
+    if not net.is_smooth:
+        return net.outputs_at(points, budget).fractions()
+    found = []
+    for index, spans in enumerate(_enclosures(net, points, budget)):
+        is_wide = any((high - low) * 10**_PLACES > 2 for low, high in map(ends, spans))
+        if is_wide or not spans or any(level in span for level, span in zip(levels, spans)):
+            budget.check()
+            reals = Reals()  # It is far slower than balls, but sees ties.
+            forms, _ = reals.evaluate(net, points[index].fractions().tolist())
+            spans = [Interval(*reals.ends(forms[value], _PLACES)) for value in net.outputs]
+        found.append([span.low if span.low == span.high else span for span in spans])
+    return found
+
+
+def _enclosures(net: Network, points: Rationals, budget: Budget) -> list[list[Interval]]:
+    if not net.input_count:
+        return [[] for _ in range(len(points))]
+    found, step = [], max(1, 2**16 // net.value_count)
+    with ctx.workprec(balls.bits_for(_PLACES)):
+        for start in range(0, len(points), step):
+            budget.check()
+            values = balls.value_balls(net, points[start : start + step])
+            for outputs in zip(*(values[value] for value in net.outputs)):
+                found.append([Interval(*balls.decimal_ends(ball, _PLACES)) for ball in outputs])
+    return found
 
 
 def _with_leads(net: Network, output: int) -> Network:

@@ -25,7 +25,7 @@ class Design(NamedTuple):
     outputs: list[Unit]
 
 
-class Task(NamedTuple):
+class Demands(NamedTuple):
     points: np.ndarray
     """Distinct rows of integers."""
     on: np.ndarray
@@ -49,39 +49,39 @@ class Task(NamedTuple):
         return Design(hidden, outputs)
 
 
-def peel(task: Task, budget: Budget, patience: Budget | None, scatter: bool) -> Design:
+def peel(demands: Demands, budget: Budget, patience: Budget | None, scatter: bool) -> Design:
     """A design that is right on every row. While ``patience`` lasts, LPs widen each cut."""
-    directions = _directions(task.points.shape[1], scatter)
+    directions = _directions(demands.points.shape[1], scatter)
     lists = [
-        _decision_list(task, column, directions, budget, patience)
-        for column in range(task.on.shape[1])
+        _decision_list(demands, column, directions, budget, patience)
+        for column in range(demands.on.shape[1])
     ]
     hidden = list(dict.fromkeys(unit for steps, _ in lists for unit, _ in steps))
     outputs = []
     for steps, otherwise in lists:
         votes = {u: (2 if on else -2) << rank for rank, (u, on) in enumerate(reversed(steps))}
-        direct = (0,) * task.points.shape[1] if task.skips else ()
+        direct = (0,) * demands.points.shape[1] if demands.skips else ()
         weights = direct + tuple(votes.get(unit, 0) for unit in hidden)
         outputs.append(Unit(weights, 1 if otherwise else -1))
     return Design(hidden, outputs)
 
 
-def prune(task: Task, design: Design, patience: Budget) -> Design:
+def prune(demands: Demands, design: Design, patience: Budget) -> Design:
     """Drop each hidden unit that the outputs can do without, while time lasts."""
     with suppress(OutOfTime):
         for unit in design.hidden[::-1]:
             patience.check()
             others = [other for other in design.hidden if other is not unit]
-            design = task.completed(others, patience) or design
+            design = demands.completed(others, patience) or design
     return design
 
 
 def _decision_list(
-    task: Task, column: int, directions: np.ndarray, budget: Budget, patience: Budget | None
+    demands: Demands, column: int, directions: np.ndarray, budget: Budget, patience: Budget | None
 ) -> tuple[list[tuple[Unit, bool]], bool]:
     """Units with the label of the rows that each cuts off, and the label of the rows left over."""
-    cared = task.on[:, column] | task.off[:, column]
-    points, labels = task.points[cared], task.on[cared, column]
+    cared = demands.on[:, column] | demands.off[:, column]
+    points, labels = demands.points[cared], demands.on[cared, column]
     steps: list[tuple[Unit, bool]] = []
     shift = max(0, largest(points).bit_length() - 60)
     heights = (points >> shift).astype(np.float64) @ directions.T

@@ -16,7 +16,7 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.base.errors import require
 from exactnn.separation.threshold.cube import cube_points
-from exactnn.separation.threshold.peeling import Design, Task
+from exactnn.separation.threshold.peeling import Demands, Design
 from exactnn.separation.threshold.units import Balance, Unit, find_unit
 
 _CONFLICTS = 2_000
@@ -48,8 +48,8 @@ class _Parallelograms:
 class Search:
     """The search for one number of hidden units, advanced a step at a time."""
 
-    def __init__(self, task: Task, units: int) -> None:
-        self.task, self.units = task, units
+    def __init__(self, demands: Demands, units: int) -> None:
+        self.demands, self.units = demands, units
         self.design: Design | None = None
         self.refuted = False
         self._solver = require("pysat.solvers", "sat").Solver(name="cadical195")
@@ -60,14 +60,14 @@ class Search:
         self._known: dict[Any, Unit | Balance] = {}
         # A hidden unit may be swapped for its negation. With one output, that makes every output
         # weight nonnegative. With more, it turns every hidden unit off on the first row.
-        self._monotone = task.on.shape[1] == 1
+        self._monotone = demands.on.shape[1] == 1
         self._tied = self._variables(units - 1)
         """Whether each unit has equalled the next on all rows so far."""
         self._solver.append_formula([[tied] for tied in self._tied])
         self._patterns = (
-            cube_points(units) if units <= _TABULATED_UNITS and not task.skips else None
+            cube_points(units) if units <= _TABULATED_UNITS and not demands.skips else None
         )
-        self._answers = [self._tabulate() for _ in task.on.T if self._patterns is not None]
+        self._answers = [self._tabulate() for _ in demands.on.T if self._patterns is not None]
         self._add_row(0)
         if not self._monotone:
             self._solver.append_formula([[-variable] for variable in self._fires[0]])
@@ -87,7 +87,9 @@ class Search:
         variables = np.array(list(self._fires.values()))
         fires = np.append(model, np.zeros(variables.max(), dtype=bool))[variables - 1]
         hidden = [self._hidden_unit(rows, column, budget) for column in fires.T]
-        outputs = [self._output_unit(rows, fires, k, budget) for k in range(self.task.on.shape[1])]
+        outputs = [
+            self._output_unit(rows, fires, k, budget) for k in range(self.demands.on.shape[1])
+        ]
         if None not in hidden and None not in outputs:
             self._try(Design(hidden, outputs))  # type: ignore[arg-type]
 
@@ -118,10 +120,10 @@ class Search:
     def _add_row(self, row: int) -> None:
         fires = self._fires[row] = self._variables(self.units)
         self._keep_in_order(fires)
-        on, off = self.task.on, self.task.off
-        for balance in self._parallelograms.add(row, self.task.points[row].tolist()):
+        on, off = self.demands.on, self.demands.off
+        for balance in self._parallelograms.add(row, self.demands.points[row].tolist()):
             self._forbid_to_hidden(balance)
-            for first, second in (balance, balance[::-1]) if self.task.skips else ():
+            for first, second in (balance, balance[::-1]) if self.demands.skips else ():
                 if (on[list(first)].all(axis=0) & off[list(second)].all(axis=0)).any():
                     self._require_imbalance(Balance(first, second), None)
         if self._patterns is not None:
@@ -143,7 +145,7 @@ class Search:
         key = fires.tobytes()  # Rows only join at the end, so this names the labelling.
         if key not in self._known:
             found = self._known[key] = find_unit(
-                self.task.points, rows[fires], rows[~fires], budget
+                self.demands.points, rows[fires], rows[~fires], budget
             )
             if isinstance(found, Balance):
                 self._forbid_to_hidden(found)
@@ -153,8 +155,10 @@ class Search:
     def _output_unit(
         self, rows: np.ndarray, fires: np.ndarray, output: int, budget: Budget
     ) -> Unit | None:
-        features = np.hstack([self.task.points[rows], fires * 1]) if self.task.skips else fires * 1
-        sides = [np.flatnonzero(side[rows, output]) for side in (self.task.on, self.task.off)]
+        features = (
+            np.hstack([self.demands.points[rows], fires * 1]) if self.demands.skips else fires * 1
+        )
+        sides = [np.flatnonzero(side[rows, output]) for side in (self.demands.on, self.demands.off)]
         key = output, features[:, -self.units :].astype(bool).tobytes()
         found = self._known.get(key) or find_unit(features, sides[0], sides[1], budget)
         if isinstance(found, Unit):
@@ -190,9 +194,11 @@ class Search:
 
     def _try(self, design: Design) -> None:
         """Accept a design that is right on every row, or add some rows that it gets wrong."""
-        features = self.task.features(design.hidden)
+        features = self.demands.features(design.hidden)
         fired = np.column_stack([unit.fires(features) for unit in design.outputs])
-        wrong = np.flatnonzero(((self.task.on & ~fired) | (self.task.off & fired)).any(axis=1))
+        wrong = np.flatnonzero(
+            ((self.demands.on & ~fired) | (self.demands.off & fired)).any(axis=1)
+        )
         if not len(wrong):
             self.design = design
         for row in {*wrong[:1].tolist(), *wrong[len(wrong) // 2 :][:1].tolist()}:

@@ -15,6 +15,7 @@ from exactnn.exact.linear import cleared
 from exactnn.exact.rationals import Rationals, narrowed
 from exactnn.lp.rows import maximize_rows
 from exactnn.lp.simplex import Outcome
+from exactnn.separation.solver import check_size
 from exactnn.separation.threshold.cube import SortedFunction, cube_points
 from exactnn.separation.threshold.units import projected
 
@@ -43,6 +44,7 @@ def smallest_of_function(truth: np.ndarray, budget: Budget) -> Gate:
 def smallest_of_rows(true: np.ndarray, false: np.ndarray, budget: Budget) -> Gate:
     """For any separable rows of small integers."""
     size = true.shape[1]
+    check_size(size + 2, size + 2)  # The basis of each LP.
     if not len(true) or not len(false):
         return (0,) * size, int(not len(true))
     weights = _least(true, false, [_size_row([0] * size)], budget)

@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -20,9 +19,11 @@ from exactnn.network.names import unused_name
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.hyperplane import separate
+from exactnn.separation.solver import check_size
 from exactnn.separation.tables.labels import label_text
+from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.peeling import Design, Task, peel, prune
+from exactnn.separation.threshold.peeling import Demands, Design, peel, prune
 from exactnn.separation.threshold.search import Search
 from exactnn.separation.threshold.truth_tables import Inputs, as_table
 from exactnn.separation.threshold.units import Unit
@@ -60,7 +61,7 @@ class Synthesis(Result):
         verdict = "the fewest, proved exactly"
         if not self.minimal:
             verdict = f"the best found in the time; at least {self.lower_bound} are needed"
-        lines = [f"{size}, {kind}: {verdict}", *unit_lines(self.network)]
+        lines = [f"{size}, {kind}: {verdict}", *_unit_lines(self.network)]
         if self.positive not in (None, "1"):
             lines.append(f"The positive label is {self.positive}.")
         return "\n".join(lines)
@@ -97,20 +98,20 @@ def synthesize(
     """
     with watch("synthesis", timeout, progress) as budget:
         rows = as_table(table, inputs, floats)
-        task = _task(rows, skips)
-        design, lower = task.completed([], budget), 0
+        demands = _demands(rows, skips)
+        design, lower = demands.completed([], budget), 0
         if design is None:
             # Without skips, an output that reads one hidden unit is that unit, or its negation.
             lower = 1 if skips or len(rows.label_columns) > 1 else 2
-            design, lower = _narrow(task, _first_design(task, budget), lower, budget)
-    network = _network(rows, task, _rounded(task, design, budget))
+            design, lower = _narrow(demands, _first_design(demands, budget), lower, budget)
+    network = _network(rows, demands, _rounded(demands, design, budget))
     if ((network.outputs_at(rows.inputs).values != rows.fires) & rows.care).any():
         raise AssertionError("the synthesized network is wrong on its table")
     positive = None if rows.positive is None else label_text(rows.positive)
     return Synthesis(network, len(design.hidden), lower, skips, positive)
 
 
-def unit_lines(net: Network) -> list[str]:
+def _unit_lines(net: Network) -> list[str]:
     """Each unit of a threshold network as ``name = step(...)``."""
     lines, names = [], net.value_names
     for start, layer in zip(net.starts, net.layers):
@@ -120,18 +121,11 @@ def unit_lines(net: Network) -> list[str]:
     return lines
 
 
-def input_names(columns: tuple[str, ...]) -> list[str]:
-    """Column names as names of a network's values, which are distinct and not digits alone."""
-    names: list[str] = []
-    for column in columns:
-        names.append(unused_name(f"x{column}" if column.isdigit() or not column else column, names))
-    return names
-
-
-def _task(table: Table, skips: bool) -> Task:
+def _demands(table: Table, skips: bool) -> Demands:
     """Equal rows are merged, and those that ask for nothing are left out."""
     if len(table) > MAX_SYNTHESIS_ROWS:
         raise LimitError(f"{len(table):,} rows are past the limit of {MAX_SYNTHESIS_ROWS:,}")
+    check_size(len(table.columns) + 1, len(table.columns) + 1)  # The basis of each LP.
     on, off = table.fires, table.care & ~table.fires
     values = table.inputs.integers[0]
     places: dict[tuple[int, ...], int] = {}
@@ -147,21 +141,21 @@ def _task(table: Table, skips: bool) -> Task:
         )
     asked = sides.any(axis=(0, 2))
     points = values[np.unique(merged, return_index=True)[1]]
-    return Task(points[asked], sides[0, asked], sides[1, asked], skips)
+    return Demands(points[asked], sides[0, asked], sides[1, asked], skips)
 
 
-def _first_design(task: Task, budget: Budget) -> Design:
+def _first_design(demands: Demands, budget: Budget) -> Design:
     """The better of the plain and the widened peeling, pruned. It leaves time for the search."""
-    designs = [peel(task, budget, None, scatter=True)]
+    designs = [peel(demands, budget, None, scatter=True)]
     with suppress(OutOfTime):
-        designs.append(peel(task, budget, Budget(budget.remaining / 4), scatter=False))
+        designs.append(peel(demands, budget, Budget(budget.remaining / 4), scatter=False))
     patience = Budget(budget.remaining / 2)
     designs.sort(key=lambda design: len(design.hidden))
-    pruned = [prune(task, design, patience) for design in designs]
+    pruned = [prune(demands, design, patience) for design in designs]
     return min(pruned, key=lambda design: len(design.hidden))
 
 
-def _narrow(task: Task, best: Design, lower: int, budget: Budget) -> tuple[Design, int]:
+def _narrow(demands: Demands, best: Design, lower: int, budget: Budget) -> tuple[Design, int]:
     """Close the gap from both sides. Whatever k units can do, k + 1 can, so each answer counts."""
     searches: dict[int, Search] = {}
     with ExitStack() as stack, suppress(OutOfTime):
@@ -170,19 +164,19 @@ def _narrow(task: Task, best: Design, lower: int, budget: Budget) -> tuple[Desig
             budget.report(None, f"between {lower} and {upper} hidden units")
             for units in range(lower, min(upper, lower + _SEARCHES)):
                 if units not in searches:
-                    searches[units] = stack.enter_context(closing(Search(task, units)))
+                    searches[units] = stack.enter_context(closing(Search(demands, units)))
                 search, turn = searches[units], Budget(_TURN)
                 while not (search.refuted or search.design or turn.expired):
                     budget.check()
                     search.step(budget)
                 if search.refuted or search.design:
                     lower = units + 1 if search.refuted else lower
-                    best = prune(task, search.design, budget) if search.design else best
+                    best = prune(demands, search.design, budget) if search.design else best
                     break
     return best, lower
 
 
-def _rounded(task: Task, design: Design, budget: Budget) -> Design:
+def _rounded(demands: Demands, design: Design, budget: Budget) -> Design:
     """The same units on these rows, in small numbers as far as a moment's work finds them."""
     moment = Budget(min(2, budget.remaining + 0.25))
 
@@ -196,16 +190,16 @@ def _rounded(task: Task, design: Design, budget: Budget) -> Design:
             return Unit(tuple(weights), bias)
         return unit
 
-    if not task.points.size:
+    if not demands.points.size:
         return design
-    features, cared = task.features(design.hidden), task.on | task.off
+    features, cared = demands.features(design.hidden), demands.on | demands.off
     return Design(
-        [small(unit, task.points, cared.any(axis=1)) for unit in design.hidden],
+        [small(unit, demands.points, cared.any(axis=1)) for unit in design.hidden],
         [small(unit, features, column) for unit, column in zip(design.outputs, cared.T)],
     )
 
 
-def _network(table: Table, task: Task, design: Design) -> Network:
+def _network(table: Table, demands: Demands, design: Design) -> Network:
     """The units, with the inputs back on their own scale."""
     size, scale = len(table.columns), table.inputs.integers[1]
 
@@ -214,15 +208,14 @@ def _network(table: Table, task: Task, design: Design) -> Network:
             primitive([*(scale * w for w in u.weights[:scaled]), *u.weights[scaled:], u.bias])
             for u in units
         ]
-        matrix = Rationals.of([[Fraction(entry) for entry in row] for row in rows])
+        matrix = Rationals.of(rows)
         return matrix[:, :-1], matrix[:, -1], "step>"
 
-    names = input_names(table.columns + table.label_columns)
-    layers = [layer(design.outputs, size if task.skips or not design.hidden else 0)]
-    unit_names: list[Any] = [names[size:]]
+    layers = [layer(design.outputs, size if demands.skips or not design.hidden else 0)]
+    names = names_for(table.columns, table.label_columns, [len(design.outputs)])
     if design.hidden:
+        taken = {*names["input_names"], *names["unit_names"][0]}
+        hidden = [unused_name(f"h{k + 1}", taken) for k in range(len(design.hidden))]
         layers.insert(0, layer(design.hidden, size))
-        unit_names.insert(0, [unused_name(f"h{k + 1}", names) for k in range(len(design.hidden))])
-    return Network.from_layers(
-        layers, skips=task.skips, input_names=names[:size], unit_names=unit_names
-    )
+        names["unit_names"].insert(0, hidden)
+    return Network.from_layers(layers, skips=demands.skips, **names)

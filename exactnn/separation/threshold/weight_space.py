@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
@@ -9,25 +10,31 @@ from typing import Any, Literal
 import numpy as np
 
 from exactnn.base.arguments import check_choice, checks_options
+from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import aligned
+from exactnn.exact.arithmetic import add
 from exactnn.exact.intervals import Interval
 from exactnn.exact.linear import primitive
-from exactnn.exact.rationals import Rationals, Vector
+from exactnn.exact.rationals import Rationals, Vector, multiplied
 from exactnn.exact.reading import Floats
 from exactnn.geometry.homogeneous import Row
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.evaluation import gather, sweep
 from exactnn.network.network import Network
+from exactnn.runtime.progress import Progress, watch
+from exactnn.separation.solver import check_size
 from exactnn.separation.tables.table import Table, find_columns
 from exactnn.separation.threshold.boxes import direct_form, lowest
 from exactnn.separation.threshold.fitting import (
     fitted_table,
+    off_value,
     output_activations,
     unit_place,
     wanted_outputs,
+    with_inputs,
 )
 from exactnn.separation.threshold.truth_tables import Inputs, as_table
 
@@ -39,7 +46,13 @@ _EMPTY = Interval(Fraction(0), Fraction(0), True, True)
 
 @checks_options
 def weight_space(
-    table: Any, *, fires: Literal[">", ">="] = ">", inputs: Inputs = None, floats: Floats = "auto"
+    table: Any,
+    *,
+    fires: Literal[">", ">="] = ">",
+    inputs: Inputs = None,
+    floats: Floats = "auto",
+    timeout: float | None = None,
+    progress: Progress = False,
 ) -> Polyhedron:
     """The set of all (w1, ..., wd, t) for which "w . x > t" (or ``>=``) gives the table's labels.
 
@@ -51,34 +64,44 @@ def weight_space(
     """
     check_choice(fires, "fires", (">", ">="))
     rows = as_table(table, inputs, floats)
+    check_size(len(rows.columns) + 1)
     strictness: dict[Row, bool] = {}
-    corners = 0
-    for sign, side in zip((1, -1), rows.sides()):
-        is_strict = (fires == ">") == (sign > 0)
-        for index in side:
-            choices = [_probes(span) for span in rows.box(index)]
-            corners += math.prod(map(len, choices)) - 1
-            if corners > MAX_CORNERS:
-                raise LimitError(f"the boxes are past the limit of {MAX_CORNERS:,} corners")
-            for probes in itertools.product(*choices):
-                row = primitive([0, *(sign * x for x, _ in probes), -sign])
-                is_inside = all(inside for _, inside in probes)
-                strictness[row] = strictness.get(row, False) or (is_strict and is_inside)
+    with watch("listing the demands", timeout, progress) as budget:
+        for row, is_strict in _demands(rows, fires == ">", budget):
+            strictness[row] = strictness.get(row, False) or is_strict
     bits = "".join("01"[strict] for strict in reversed(strictness.values()))
     names = (*(f"w[{column}]" for column in rows.columns), "t")
     return Polyhedron.of_rows(list(strictness), len(names), int(bits or "0", 2), names=names)
 
 
-def _probes(span: Interval) -> list[tuple[Any, bool]]:
+def _demands(table: Table, strict: bool, budget: Budget) -> Iterator[tuple[Row, bool]]:
+    """An inequality in (w, t) for each point and each corner, and whether it is strict."""
+    ends, scale = Rationals.concatenate([table.low[None], table.high[None]]).integers
+    ends, corners = multiplied(ends, 2), 0  # Doubled, so that middles are whole too.
+    for sign, side in zip((1, -1), table.sides()):
+        for index in side:
+            point, highs = ends[:, index].tolist()
+            wide = np.flatnonzero(ends[0, index] != ends[1, index]).tolist()
+            choices = [_probes(point[k], highs[k], *table.left_out[:, index, k]) for k in wide]
+            corners += math.prod(map(len, choices)) - 1
+            if corners > MAX_CORNERS:
+                raise LimitError(f"the boxes are past the limit of {MAX_CORNERS:,} corners")
+            for probes in itertools.product(*choices):
+                budget.check()
+                for column, (x, _) in zip(wide, probes):
+                    point[column] = x
+                row = primitive([0, *(sign * x for x in point), -sign * 2 * scale])
+                yield row, strict == (sign > 0) and all(inside for _, inside in probes)
+
+
+def _probes(low: int, high: int, low_open: bool, high_open: bool) -> list[tuple[int, bool]]:
     """The ends of a cell and whether each belongs to it, with its middle if neither does.
 
     A sum is at least 0 on a box if it is so at the corners. It is above 0 if, besides, it is so
     at those of these points that belong to the box: a face where it is 0 would hold one of them.
     """
-    ends = [(span.low, not span.low_open), (span.high, not span.high_open)]
-    if span.low_open and span.high_open:
-        return [*ends, ((span.low + span.high) / 2, True)]  # type: ignore[operator]
-    return ends[:1] if span.low == span.high else ends
+    ends = [(low, not low_open), (high, not high_open)]
+    return [*ends, ((low + high) // 2, True)] if low_open and high_open else ends
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,7 +140,13 @@ def _interval_json(span: Interval) -> Json | None:
 
 @checks_options
 def weight_ranges(
-    net: Network, table: Any, *, output: int | str | None = None, floats: Floats = "auto"
+    net: Network,
+    table: Any,
+    *,
+    output: int | str | None = None,
+    floats: Floats = "auto",
+    timeout: float | None = None,
+    progress: Progress = False,
 ) -> WeightRanges:
     """The exact interval in which each weight of an output unit, or its threshold, may move alone.
 
@@ -136,32 +165,34 @@ def weight_ranges(
         raise Unsupported(f"{name} is a {activation.kind} unit, but this needs a threshold unit")
     wanted = wanted_outputs(net, rows)
     care, asked = wanted.care[:, column], wanted.values[:, column].fractions()
-    if (strange := care & (asked != 1) & (asked != -(activation.kind == "sign"))).any():
+    if (strange := care & (asked != 1) & (asked != off_value(activation))).any():
         index = int(strange.argmax())
         raise InputError(f"row {rows.rows[index]}: {name} never gives {excerpt(asked[index])}")
-    rows, weights, bias = _unit_inputs(net, rows, net.outputs[column])
-    sides = [(1, rows.take(care & (asked == 1))), (-1, rows.take(care & (asked != 1)))]
-    spans = [
-        _intersection(
-            [
-                span
-                for sign, side in sides
-                for span in _limits(side, sign, activation.strict, weights, bias, index)
-            ]
-        )
-        for index in range(len(weights) + 1)
-    ]
+    with watch("moving each weight", timeout, progress) as budget:
+        rows, weights, bias = _unit_inputs(net, rows, net.outputs[column], budget)
+        firing = _limits(rows.take(care & (asked == 1)), 1, activation.strict, weights, bias)
+        resting = _limits(rows.take(care & (asked != 1)), -1, not activation.strict, weights, bias)
+        spans: list[Interval] = []
+        for above, below in zip(firing, resting):
+            budget.check()
+            budget.report(len(spans) / (len(weights) + 1))
+            spans.append(_intersection(above + below))
     rule = ">" if activation.strict else ">="
     return WeightRanges(name, rule, rows.columns, (*weights, -bias), tuple(spans[:-1]), spans[-1])
 
 
-def _unit_inputs(net: Network, table: Table, value: int) -> tuple[Table, Vector, Fraction]:
+def _unit_inputs(
+    net: Network, table: Table, value: int, budget: Budget
+) -> tuple[Table, Vector, Fraction]:
     """The table of what a unit reads, and the unit's weights and bias."""
     index, unit = unit_place(net, value)
     if (form := direct_form(net, index, unit)) is not None:
         return table, *form
     layer = net.layers[index]
-    blocks = [table.inputs.T, *(values for _, values in sweep(net, table.inputs.T))]
+    blocks = [table.inputs.T]
+    for _, values in itertools.islice(sweep(net, table.inputs.T), index):
+        budget.check()
+        blocks.append(values)
     read = gather(net, blocks, layer.sources).T
     names = tuple(net.value_names[source] for source in layer.sources)
     seen = Table(names, read, read, table.label_columns, table.classes, table.codes, table.rows)
@@ -170,30 +201,37 @@ def _unit_inputs(net: Network, table: Table, value: int) -> tuple[Table, Vector,
 
 
 def _limits(
-    table: Table, sign: int, strict: bool, weights: Vector, bias: Fraction, index: int
-) -> list[Interval]:
-    """What the rows that must fire (sign 1) or rest (-1) ask of one weight, or of the threshold.
+    table: Table, sign: int, strict: bool, weights: Vector, bias: Fraction
+) -> Iterator[list[Interval]]:
+    """What the rows that must fire (sign 1) or rest (-1) ask of each weight, then of the threshold.
 
     Each row asks that v * x + rest be positive, where the rest is at its worst and x runs through
     its cell. The threshold is the weight of a constant -1.
     """
-    others = tuple(Fraction(0) if k == index else sign * w for k, w in enumerate(weights))
-    is_weight = index < len(weights)
-    rest = lowest(table, others, sign * bias if is_weight else Fraction(0))
-    is_strict = rest.reached & (strict == (sign > 0))
-    if not is_weight:
-        return _solutions(Rationals(np.full(len(table), -sign)), rest.values, is_strict)
-    low, high = (
-        ends[:, index] if sign > 0 else -ends[:, index] for ends in (table.low, table.high)
-    )
-    low_open, high_open = table.left_out[:, :, index]
-    spans = _solutions(low, rest.values, is_strict & ~low_open)
+    signed = tuple(sign * weight for weight in weights)
+    whole = lowest(table, signed, sign * bias)
+    for index, weight in enumerate(signed):
+        column = with_inputs(table, [index])
+        own = lowest(column, (weight,), Fraction(0))
+        is_strict = (whole.left_out == own.left_out) & strict
+        yield _weight_limits(column, sign, add(whole.values, -own.values), is_strict)
+    rests = add(whole.values, Rationals.of([-sign * bias]))
+    yield _solutions(Rationals(np.full(len(table), -sign)), rests, (whole.left_out == 0) & strict)
+
+
+def _weight_limits(
+    table: Table, sign: int, rests: Rationals, is_strict: np.ndarray
+) -> list[Interval]:
+    """For the weight of the table's one column."""
+    low, high = (ends[:, 0] if sign > 0 else -ends[:, 0] for ends in (table.low, table.high))
+    low_open, high_open = table.left_out[:, :, 0]
+    spans = _solutions(low, rests, is_strict & ~low_open)
     if table.has_boxes:
-        spans += _solutions(high, rest.values, is_strict & ~high_open)
+        spans += _solutions(high, rests, is_strict & ~high_open)
         # Where both ends are left out, the weight 0 still takes the sum to its infimum.
         inner = low_open & high_open
         middle = Rationals.of((low[inner].fractions() + high[inner].fractions()) / 2)
-        spans += _solutions(middle, rest.values[inner], is_strict[inner])
+        spans += _solutions(middle, rests[inner], is_strict[inner])
     return spans
 
 

@@ -157,3 +157,28 @@ def test_goodfellows_xor():
     fit = xn.linear_fit(xn.puzzles.xor_table())
     assert (fit.weights, fit.bias) == ((0, 0), Fraction(1, 2))
     assert fit.mean_squared_error == Fraction(1, 4)
+
+
+def test_long_work_on_tables_can_be_timed_out():
+    unit, table = expression("step(a + b > 3/2)"), xn.puzzles.xor_table()
+    for ask in (
+        lambda: xn.linear_fit(table, timeout=0),
+        lambda: xn.weight_space(table, timeout=0),
+        lambda: xn.weight_ranges(unit, table, timeout=0),
+        lambda: xn.detectors(unit, table, timeout=0),
+    ):
+        with pytest.raises(xn.OutOfTime):
+            ask()
+
+
+def test_a_level_takes_the_place_of_equality():
+    net = expression("a/3 + b/3")
+    assert not xn.implements(net, "0001") and xn.implements(net, "0001", "1/3")
+    assert [row.output for row in xn.implements(net, "0111", "1/3").wrong] == [
+        (Fraction(1, 3),)
+    ] * 2
+
+
+def test_only_the_first_wrong_rows_print_unasked():
+    found = xn.implements(expression("x + 1"), [(k, k) for k in range(30)])
+    assert (str(found).count("gives"), found.format().count("gives")) == (20, 30)
