@@ -68,8 +68,9 @@ def _gather(data: Any, name: str) -> Rationals | np.ndarray:
     if isinstance(data, Rationals):
         return data
     if hasattr(data, "detach"):  # A torch tensor belongs to a model, so it means its bits.
-        tensor = data.detach().cpu()
-        array = (tensor.double() if tensor.is_floating_point() else tensor).numpy()
+        if data.is_meta:
+            raise InputError(f"{name} is a tensor of the meta device, which holds no numbers")
+        array = (data.double() if data.is_floating_point() else data).numpy(force=True)
         return read_array(array, name, "binary")
     if hasattr(data, "itertuples"):  # One dtype for a frame's mixed columns would round them.
         if len(set(data.dtypes)) > 1:

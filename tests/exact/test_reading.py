@@ -94,3 +94,11 @@ def test_a_masked_entry_is_refused():
     assert net(np.ma.array([1, 2])) == (3,)
     with pytest.raises(xn.InputError, match=r"point\[1\] is masked"):
         net(np.ma.array([1, 2], mask=[0, 1]))
+
+
+def test_a_tensor_with_no_numbers_is_refused():
+    torch = pytest.importorskip("torch")
+    net = xn.Network.from_expression("x + y")
+    assert net(torch.ones(2, requires_grad=True)) == (2,)
+    with pytest.raises(xn.InputError, match="meta device"):
+        net(torch.ones(2, device="meta"))

@@ -81,7 +81,7 @@ def test_long_numbers_print_and_come_back():
         ("(y0 > 0", "closing bracket"),
         ("(y0 > 0) + 1 > 0", "where a number is needed"),
         ("exit(1) > 0", "calls no function"),
-        ("y0 > 0 y1", "unexpected 'y1'"),
+        ("y0 > 0 y1", "operator is missing before 'y1'"),
     ],
 )
 def test_faults_are_named(text, message):
@@ -168,3 +168,9 @@ def test_commas_braces_and_powers(text, same):
 def test_numbers_are_refused_beside_names_that_are_numbered_otherwise(text, names):
     with pytest.raises(xn.InputError, match="not among the given names"):
         xn.Property.never(text, SQUARE, **names)
+
+
+@pytest.mark.parametrize("text", ["x0 + 2y0 <= 4", "y0 > 0 and 2(y0 + 1) < 3"])
+def test_a_product_without_its_star_is_explained(text):
+    with pytest.raises(xn.InputError, match=r"a product needs \*"):
+        xn.Property.never(text, SQUARE)

@@ -1,7 +1,7 @@
 """The claims about networks. Each comes down to a point, or to cases that have none, or both."""
 
-import re
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 

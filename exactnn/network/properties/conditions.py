@@ -179,6 +179,9 @@ class _Parser:
         tower = [(self._is_negated(), self._operand())]
         while self._skip("**"):
             tower.append((self._is_negated(), self._operand()))
+        following = self._unread[-1]
+        if following.kind in ("number", "name", "(") and following.text not in ("and", "or"):
+            raise InputError(f"an operator is missing before {self._take()}: a product needs *")
         value: _Value | None = None
         for is_negated, base in reversed(tower):
             value = base if value is None else power(_number(base), _number(value))
