@@ -11,7 +11,7 @@ from exactnn.base.result import Json
 from exactnn.geometry.rounding import require_plane
 from exactnn.piecewise.region import Region
 
-SUFFIXES = (".jsonl", ".geojson")
+_SUFFIXES = (".jsonl", ".geojson")
 
 
 def save_regions(regions: Iterable[Region], path: PathLike, fields: Sequence[str] = ()) -> int:
@@ -22,8 +22,8 @@ def save_regions(regions: Iterable[Region], path: PathLike, fields: Sequence[str
     only some keys of ``Region.to_json``. The file appears only once it is whole.
     """
     suffix, regions = suffix_of(path), _checked(regions)
-    if suffix not in SUFFIXES:
-        raise InputError(f"{path}: a file of regions must end in {' or '.join(SUFFIXES)}")
+    if suffix not in _SUFFIXES:
+        raise InputError(f"{path}: a file of regions must end in {' or '.join(_SUFFIXES)}")
     with replacing(path) as draft, open(draft, "w", encoding="utf-8", newline="\n") as file:
         if suffix == ".jsonl":
             count = _write_each(file, (region.to_json(fields) for region in regions), "\n")

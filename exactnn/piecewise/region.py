@@ -1,10 +1,10 @@
 """One activation region."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import (
@@ -13,30 +13,40 @@ from exactnn.base.numerals import (
     format_linear,
     format_numbers,
     format_point,
-    long_repr,
 )
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import read_vector
 from exactnn.geometry.homogeneous import coordinates, negated
-from exactnn.geometry.inequality import Inequality
+from exactnn.geometry.inequality import Inequality, Names, axis_names
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
 from exactnn.piecewise.engine.cells import Cells
 from exactnn.piecewise.polygons import Drawing, default_window
 
 
-class AffineMap(NamedTuple):
-    """The map ``weights @ x + bias``, with a row of weights for each output."""
+@dataclass(frozen=True, repr=False)
+class AffineMap(Result):
+    """The map ``weights @ x + bias``, with a row of weights for each output.
+
+    It unpacks as ``weights, bias``. The ``names`` of the inputs serve only for printing.
+
+    >>> AffineMap(((1, Fraction(-1, 2)), (0, 0)), (3, 1))
+    x - 1/2*y + 3, 1
+    """
 
     weights: tuple[Vector, ...]
     bias: Vector
+    names: Names = field(default=None, compare=False)
 
     @staticmethod
-    def on_cell(cells: Cells, index: int) -> "AffineMap":
-        forms = [cells.output(index, k) for k in range(len(cells.walk.circuit.outputs))]
-        return AffineMap(tuple(form[1:] for form in forms), tuple(form[0] for form in forms))
+    def of_forms(forms: Sequence[Vector], names: Sequence[str]) -> "AffineMap":
+        """From each output's constant followed by its weights."""
+        return AffineMap(tuple(f[1:] for f in forms), tuple(f[0] for f in forms), tuple(names))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.weights, self.bias))
 
     def __call__(self, point: Any) -> Vector:
         x = read_vector(point, "the point")
@@ -44,15 +54,13 @@ class AffineMap(NamedTuple):
             raise InputError(f"the point has {len(x)} coordinates, not {len(self.weights[0])}")
         return tuple(dot(row, x) + bias for row, bias in zip(self.weights, self.bias))
 
-    def format(self, names: Sequence[str]) -> str:
+    def __str__(self) -> str:
+        names = self.names or axis_names(len(self.weights[0]))
         return ", ".join(format_linear(w, names, b) for w, b in zip(self.weights, self.bias))
 
     def to_json(self) -> Json:
         rows = [format_numbers(row) for row in self.weights]
         return {"weights": rows, "bias": format_numbers(self.bias)}
-
-    def __repr__(self) -> str:
-        return long_repr(self)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -79,16 +87,18 @@ class Region(Result):
     @cached_property
     def affine(self) -> AffineMap:
         """What the network computes in the region's interior."""
-        return AffineMap.on_cell(self._cells, self._index)
+        outputs = range(len(self._cells.walk.circuit.outputs))
+        forms = [self._cells.output(self._index, k) for k in outputs]
+        return AffineMap.of_forms(forms, self.network.input_names)
 
     @cached_property
     def polyhedron(self) -> Polyhedron:
         return self._cells.polyhedron(self._index)
 
-    @property
+    @cached_property
     def inequalities(self) -> tuple[Inequality, ...]:
         """Inequalities that define the region, none of which follows from the others."""
-        return self.polyhedron.simplified.inequalities
+        return self._cells.inequalities(self._index)
 
     @property
     def vertices(self) -> tuple[Vector, ...]:
@@ -134,7 +144,7 @@ class Region(Result):
         conditions = ", ".join(each.format(names) for each in self.inequalities)
         lines = [
             f"pattern   {''.join(map(str, self.pattern))}",
-            f"output    {self.affine.format(names)}",
+            f"output    {self.affine}",
             f"where     {conditions or 'anywhere'}",
             f"vertices  {' '.join(map(format_point, self.vertices))}",
         ]
@@ -146,10 +156,10 @@ class Region(Result):
         """All of the region's data, or only some ``fields``, which spares computing the others."""
         if not isinstance(fields, list | tuple):
             raise InputError(f"fields must be a list of names, not {excerpt(fields)}")
-        for field in fields:
-            if not isinstance(field, str) or field not in _FIELDS:
-                raise InputError(f"a region has no field {excerpt(field)}: {', '.join(_FIELDS)}")
-        return {field: _FIELDS[field](getattr(self, field)) for field in fields or _FIELDS}
+        for name in fields:
+            if not isinstance(name, str) or name not in _FIELDS:
+                raise InputError(f"a region has no field {excerpt(name)}: {', '.join(_FIELDS)}")
+        return {name: _FIELDS[name](getattr(self, name)) for name in fields or _FIELDS}
 
 
 _FIELDS: dict[str, Callable[[Any], Any]] = {

@@ -27,6 +27,8 @@ from exactnn.piecewise.region import Region
 from exactnn.runtime.jobs import resources_for
 from exactnn.runtime.progress import Progress, watch
 
+REMEMBERED_UP_TO = 2**18
+"""A loop over more regions drops their exact numbers as it goes: they take far more memory."""
 _SHOWN = 12
 _LONGEST_SHOWN = 70
 
@@ -69,6 +71,8 @@ class Regions(Result, Sequence[Region]):
         for cells in self.batches:
             for index in range(len(cells)):
                 yield Region(self.network, cells, index, self._drawing)
+            if len(self) > REMEMBERED_UP_TO:
+                cells.forget()
 
     @cached_property
     def patterns(self) -> np.ndarray:
@@ -98,7 +102,7 @@ class Regions(Result, Sequence[Region]):
         lines = [f"{counted(count, 'activation region')} on {self.domain}"]
         for region in self[:_SHOWN]:
             pattern = "".join(map(str, region.pattern))
-            line = f"{pattern}  {region.affine.format(self.network.input_names)}"
+            line = f"{pattern}  {region.affine}"
             if len(line) > _LONGEST_SHOWN:
                 return lines[0]
             lines.append(f"  {line}")

@@ -3,7 +3,6 @@
 import json
 import pickle
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 import pytest
 
@@ -44,9 +43,7 @@ def test_every_command():
         assert ran.status in (0, 1), (line[0], ran.err)
 
 
-def test_records_print_as_tuples_do():
-    affine = xn.AffineMap(((Fraction(1, 2),),), (3,))
-    assert repr(affine) == "AffineMap(weights=((Fraction(1, 2),),), bias=(3,))"
+def test_records_print_long_numbers():
     triangle = xn.PolyhedralSet.from_polygon([[0, 0], [LONG, 0], [0, 1]])
     region = xn.regions(xn.scale(xn.Network.from_expression("x"), LONG))[0]
     table = xn.Table.of([[LONG]], [1])

@@ -16,6 +16,7 @@ def check_regions(layers, kinds, domain):
     assert sorted(region.pattern for region in found) == brute.patterns(layers, kinds, domain)
     assert xn.count_regions(net, domain) == len(found)
     for region in found:
+        assert region.inequalities == region.polyhedron.simplified.inequalities
         from_rows = xn.Polyhedron(region.inequalities, net.input_count)
         assert from_rows.closure == xn.Polyhedron.from_vertices(region.vertices, region.rays)
         assert from_rows.dimension == domain.dimension

@@ -1,6 +1,7 @@
 """A batch of leaves, and the exact description of each, made when it is asked for."""
 
 import math
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property, reduce
 from operator import or_
@@ -10,7 +11,16 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.homogeneous import Generators, Row, coordinates, members, negated
+from exactnn.geometry.homogeneous import (
+    Generators,
+    Row,
+    coordinates,
+    maximal,
+    members,
+    negated,
+    transposed,
+)
+from exactnn.geometry.inequality import Inequality
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.rounding import counterclockwise
 from exactnn.geometry.volume import polytope_volume
@@ -53,6 +63,10 @@ class Cells:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cells, (self.walk, self.batch)
+
+    def forget(self) -> None:
+        """Free all that was worked out on demand."""
+        self.__dict__ = vars(Cells(self.walk, self.batch))
 
     def __len__(self) -> int:
         return self.batch.size
@@ -171,14 +185,9 @@ class Cells:
         rows, strict = list(walk.domain.rows), walk.domain.strict
         negative, positive = bitset(signs[r.NEGATIVE]), bitset(signs[r.POSITIVE])
         tight = zip(self._leaf(index).generators, self._tight(index))
-        for column in members(reduce(or_, (cuts for generator, cuts in tight if generator[0]))):
-            if (place := column - 1 - walk.dimension) >= len(walk.domain_rows):
-                forms, shift = self._ambient_forms(index)
-                row = forms.row(column - walk.shift + shift)
-            elif walk.faces:
-                row = walk.domain.rows[walk.domain_rows[place]]
-            else:
-                continue
+        touching = reduce(or_, (cuts for generator, cuts in tight if generator[0]))
+        skipped = 0 if walk.faces else 1 + walk.dimension + len(walk.domain_rows)
+        for column, row in self._rows(index, members(touching >> skipped << skipped)):
             if (negative | positive) >> column & 1:
                 strict |= walk.faces << len(rows)
                 rows.append(negated(row) if negative >> column & 1 else row)
@@ -187,6 +196,32 @@ class Cells:
         return Polyhedron.of_rows(
             rows, walk.circuit.input_count, strict, self.exact_generators(index), walk.domain.names
         )
+
+    def inequalities(self, index: int) -> tuple[Inequality, ...]:
+        """Those of ``polyhedron`` that do not follow from the others.
+
+        For a closed polytope of full dimension they are the cuts with the most vertices on them.
+        """
+        walk, (_, rays, lines) = self.walk, self.exact_generators(index)
+        if rays or lines or walk.faces or walk.domain.strict or walk.embedding is not None:
+            return self.polyhedron(index).simplified.inequalities
+        walls = sorted(transposed(self._tight(index)).items(), reverse=True)
+        first_cuts = {corners: column for column, corners in walls}
+        facets = sorted(first_cuts[corners] for corners in maximal(first_cuts))
+        negative, names = bitset(self.signs[index, r.NEGATIVE]), walk.domain.names
+        return tuple(
+            Inequality.of_row(negated(row) if negative >> column & 1 else row, names=names)
+            for column, row in self._rows(index, facets)
+        )
+
+    def _rows(self, index: int, columns: Iterable[int]) -> Iterator[tuple[int, Row]]:
+        """Each of these columns of the walk, with a positive multiple of its sum on a leaf."""
+        walk, (forms, shift) = self.walk, self._ambient_forms(index)
+        for column in columns:
+            if (place := column - 1 - walk.dimension) < len(walk.domain_rows):
+                yield column, walk.domain.rows[walk.domain_rows[place]]
+            else:
+                yield column, forms.row(column - walk.shift + shift)
 
     def form(self, index: int, column: int) -> Vector:
         """A gate's sum on a leaf: its constant, then its weights."""

@@ -153,7 +153,8 @@ def _coordinates(points: np.ndarray) -> list[Vector]:
 
     So a point takes one long gcd, where Fraction would take one for each coordinate.
     """
-    gcd, found = np.frompyfunc(math.gcd, 2, 1), []
+    gcd = np.frompyfunc(math.gcd, 2, 1)
+    found: list[Vector] = []
     for first in range(0, len(points), _AT_ONCE):
         weights, entries = np.hsplit(points[first : first + _AT_ONCE], [1])
         factors = gcd(entries, gcd(entries.prod(axis=1, keepdims=True), weights))

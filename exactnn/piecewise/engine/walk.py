@@ -97,10 +97,6 @@ class Walk:
     def on_at_zero(self) -> int:
         return bitset(self.program.masks[r.ON_AT_ZERO])
 
-    @cached_property
-    def two_way(self) -> int:
-        return bitset(self.program.masks[r.TWO_WAY])
-
     def on_gates(self, signs: np.ndarray) -> int:
         """The bitset of the gates that are on under a cell's sign vector."""
         return bitset(signs[r.POSITIVE]) | (self.on_at_zero & ~bitset(signs[r.NEGATIVE]))

@@ -13,6 +13,7 @@ from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.homogeneous import coordinates, negated, unit
+from exactnn.geometry.inequality import Inequality
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.circuit import Circuit
 from exactnn.network.evaluation import read_point
@@ -47,7 +48,7 @@ class _LargeRegion(Region):
         region = _LargeRegion(network, None, 0)  # type: ignore[arg-type]
         vars(region).update(
             pattern=tuple(on >> column & 1 for column in circuit.unit_columns.tolist()),
-            affine=AffineMap(tuple(f[1:] for f in outputs), tuple(f[0] for f in outputs)),
+            affine=AffineMap.of_forms(outputs, network.input_names),
             polyhedron=Polyhedron.of_rows(
                 rows, circuit.input_count, domain.strict, names=domain.names
             ),
@@ -55,6 +56,10 @@ class _LargeRegion(Region):
         return region
 
     @cached_property
+    def inequalities(self) -> tuple[Inequality, ...]:
+        return self.polyhedron.simplified.inequalities
+
+    @property
     def vertices(self) -> tuple[Vector, ...]:
         return self.polyhedron.vertices
 
@@ -73,7 +78,7 @@ class _LargeRegion(Region):
     def __str__(self) -> str:
         return (
             f"pattern   {''.join(map(str, self.pattern))}\n"
-            f"output    {self.affine.format(self.network.input_names)}\n"
+            f"output    {self.affine}\n"
             f"where     {len(self.polyhedron.rows):,} inequalities hold"
         )
 

@@ -71,10 +71,9 @@ class LinearRegion(Result):
         return hash(self.parts)
 
     def __str__(self) -> str:
-        names = self.parts[0].network.input_names
         conditions = [", ".join(map(str, part.inequalities)) for part in self.parts]
         where = "\nor      ".join(text or "anywhere" for text in conditions)
-        return f"output  {self.affine.format(names)}\nwhere   {where}"
+        return f"output  {self.affine}\nwhere   {where}"
 
     def to_json(self) -> Json:
         return {
@@ -158,7 +157,7 @@ class LinearRegions(Result, Sequence[LinearRegion]):
         return f"{regions} on {self.domain}, with {maps}, from {parts}"
 
     def __str__(self) -> str:
-        lines = [f"  {region.affine.format(self.network.input_names)}" for region in self[:_SHOWN]]
+        lines = [f"  {region.affine}" for region in self[:_SHOWN]]
         if any(len(line) > _LONGEST_SHOWN for line in lines):
             return self.summary()
         more = [f"  and {len(self) - _SHOWN:,} more"] * (len(self) > _SHOWN)

@@ -38,6 +38,12 @@ QUESTIONS = {
     "dead layers": (floats(2, 5, 1, 3, 1), [(-2, 2)] * 2),
     "integers": (xn.Network.from_layers(workloads.integers((3, 4, 4, 1))), [(-4, 4)] * 3),
     "thirds": (xn.Network.from_expression("abs(abs(x/3) + abs(y) - 1/7) + relu(x - y/3)"), None),
+    "long weights": (
+        xn.Network.from_expression(
+            "abs(abs(x - y/7**300) - z/2**500 - 1/3) + abs(x + y*3**200 - z)"
+        ),
+        [(-1, 1)] * 3,
+    ),
     "slivers": (nearly_concurrent(), [(-1, 1)] * 2),
 }
 
@@ -55,6 +61,7 @@ def test_bulk_gives_what_single_solves_and_double_description_give(name, monkeyp
     assert found.batches[0]._bulk is not None
     assert in_bulk == singly
     for region in found:
+        assert region.inequalities == region.polyhedron.simplified.inequalities
         afresh = xn.Polyhedron(region.inequalities)
         assert sorted(region.vertices) == list(afresh.vertices)
         assert region.volume == afresh.volume
