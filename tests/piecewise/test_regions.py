@@ -1,6 +1,9 @@
 import json
 import math
 import pickle
+import re
+import subprocess
+import sys
 from fractions import Fraction
 from itertools import islice
 
@@ -39,7 +42,7 @@ def test_a_whole_line_counts_as_two_rays():
     strip = xn.regions(expression("relu(x + y) + relu(x + y - 1)"))[1]
     assert set(strip.rays) == {(1, -1), (-1, 1)}
     assert strip.volume == math.inf
-    assert strip.affine == (((1, 1),), (0,))
+    assert tuple(strip.affine) == (((1, 1),), (0,))
 
 
 def test_repeated_units_each_have_an_entry():
@@ -125,6 +128,48 @@ def test_running_out_of_memory_keeps_what_was_found(monkeypatch, compiled):
         xn.regions(net, workers=1)
     assert list(caught.value.found[:3]) == list(islice(xn.iter_regions(net), 3))
     assert f"{len(caught.value.found):,} regions" in str(caught.value)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the size of the process from /proc")
+@pytest.mark.parametrize("workers", [1, 2])
+def test_what_was_found_can_be_used_when_the_address_space_ends(workers, compiled):
+    xn.count_regions(expression("relu(x)"))  # The script loads what this compiles.
+    script = f"""
+import resource, exactnn as xn
+from exactnn.runtime.kernels import Kernel
+tents = [f"{{v}}{{k + 1}} = abs(2*{{v}}{{k}} - 1)" for k in range(14) for v in "xy"]
+idle = [f"u{{k}} = relu(x0 + {{k + 1}})" for k in range(2000)]
+net = xn.Network.from_expression("; ".join([*tents, *idle, "x14 + y14"]))
+Kernel.mode = "compiled"
+xn.count_regions(xn.puzzles.star())
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + 600 * 2**20,) * 2)
+try:
+    xn.regions(net, [(0, 1)] * 2, workers={workers})
+except xn.LimitError as error:
+    print(error.found[len(error.found) // 2].volume, len(error.found) > 10_000, error)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert re.fullmatch(rf"1/{4**14} True stopped after .*count_regions.*iter_regions.*\n", printed)
+
+
+def test_a_loop_over_very_many_regions_keeps_no_exact_numbers(monkeypatch):
+    found = xn.regions(xn.puzzles.star())
+    expected = [region.to_json() for region in found]
+    assert "generators" in vars(found.batches[0])
+    monkeypatch.setattr(sys.modules[xn.Regions.__module__], "REMEMBERED_UP_TO", 31)
+    passed = list(found)
+    assert not any("generators" in vars(cells) for cells in found.batches)
+    assert [region.to_json() for region in passed] == expected
+
+
+def test_a_map_prints_in_the_names_of_the_inputs_and_compares_without_them():
+    first, second = (
+        xn.regions(expression(f"relu({a}/2 - {b} + 1), 3"))[1] for a, b in ("pq", "xy")
+    )
+    assert repr(first.affine) == str(first.affine) == "1/2*p - q + 1, 3"
+    assert {first.affine, second.affine} == {pickle.loads(pickle.dumps(first.affine))}
 
 
 def test_progress_rises_to_one(compiled):

@@ -21,18 +21,15 @@ Outcome = tuple[list[Batch], list[Task]]
 MAX_KEPT_BYTES = 3 * 2**30
 """For the leaves of one walk that are kept in memory."""
 
+_RESERVE = 2**28
+"""Bytes that a large walk sets aside untouched, so that what it found can be used if it stops."""
 _STREAM_SLICE = 0.05
 
 
 class TooMuchToKeep(LimitError):
     """Memory ran out. ``found`` holds what had been found by then."""
 
-    def __init__(self, count: int, noun: str, found: Any) -> None:
-        super().__init__(
-            f"stopped after {count:,} {noun}, as no more fit in memory: take a smaller domain, or "
-            "count regions (count_regions, --count) or stream them (iter_regions, --out)"
-        )
-        self.found = found
+    found: Any = ()
 
 
 def run_task(
@@ -99,6 +96,7 @@ class _Collection(WalkJob):
     def __init__(self, walk: Walk, keep: int, noun: str) -> None:
         super().__init__(walk, keep, noun)
         self.batches: list[Cells] = []
+        self.reserve: np.ndarray | None = None
         self._bytes = 0
 
     def take(self, cells: Cells) -> bool:
@@ -106,6 +104,8 @@ class _Collection(WalkJob):
         self._bytes += sum(array.nbytes for array in (cells.signs, *(cells.batch.generators or ())))
         if self._bytes > MAX_KEPT_BYTES:
             raise MemoryError
+        if self.reserve is None and self._bytes > _RESERVE // 4:
+            self.reserve = np.empty(_RESERVE, np.uint8)
         return False
 
     def ordered(self) -> list[Cells]:
@@ -120,21 +120,23 @@ def collect(
     try:
         job.run(resources)
     except MemoryError:
-        raise TooMuchToKeep(job.count, noun, job.ordered()) from None
+        job.reserve = None
+        error = TooMuchToKeep(
+            f"stopped after {job.count:,} {noun}, as no more fit in memory: take a smaller domain, "
+            "or count regions (count_regions, --count) or stream them (iter_regions, --out)"
+        )
+        error.found = job.ordered()
+        raise error from None
     return job.ordered()
 
 
 def stream(
-    walk: Walk,
-    budget: Budget,
-    generators: bool = False,
-    noun: str = "regions",
-    floor: float = -np.inf,
+    walk: Walk, budget: Budget, generators: bool = False, noun: str = "regions"
 ) -> Iterator[Cells]:
     """The leaves in order, a batch at a time, in memory that does not grow. May raise OutOfTime."""
     tally = WalkJob(walk, noun=noun)
     keep = r.KEEP_GENERATORS if generators or walk.objective else r.KEEP_SIGNS
-    walker = Walker(walk, Task(), keep, floor)
+    walker = Walker(walk, Task(), keep)
     while walker.rest is not None:
         budget.check(f"at least {tally.count:,} {noun}")
         for batch in walker.batches(budget, _STREAM_SLICE):
