@@ -21,13 +21,14 @@ pytestmark = pytest.mark.usefixtures("compiled")
 CUBE = xn.Box([(-1, 1)] * 3)
 NET = xn.Network.from_layers(workloads.floats((3, 32, 32, 32, 1)))
 LARGE = xn.Network.from_layers(workloads.floats((3, 64, 64, 64, 1)))
+WIDE, WIDE_BOX = xn.Network.from_layers(workloads.floats((10, 24, 24, 1))), xn.Box([(-1, 1)] * 10)
 
 
 @pytest.fixture
 def short_slices(monkeypatch):
     monkeypatch.setattr(jobs, "FIRST_SLICE", 0)
     monkeypatch.setattr(jobs, "THREAD_SLICE", 1e-4)
-    monkeypatch.setattr(jobs, "EXECUTOR_SLICE", 1e-4)
+    monkeypatch.setattr(jobs, "EXECUTOR_SLICE", 0.005)
 
 
 @pytest.mark.parametrize("workers", [2, 7])
@@ -45,25 +46,52 @@ def test_any_executor_will_do(short_slices):
     assert best.value == xn.maximize(NET, CUBE, workers=1).value
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_count(short_slices):
+@pytest.fixture(scope="module")
+def client():
     distributed = pytest.importorskip("distributed")
-    xn.count_regions(NET, CUBE)  # The workers load what this compiles.
     options = {"host": "127.0.0.1", "processes": True, "dashboard_address": None}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
-        victims = list(client.run(os.getpid).values())[:1]
+        yield client
 
-        def kill_one(done, note):
-            if victims and done > 0.2:
-                assert done < 1
-                os.kill(victims.pop(), signal.SIGKILL)
 
-        executor = client.get_executor()
-        count = xn.count_regions(LARGE, CUBE, executor=executor, workers=4, progress=kill_one)
-        assert (count, victims) == (519_299, [])
-        assert xn.maximize(NET, CUBE, executor=executor).value == xn.maximize(NET, CUBE).value
+@pytest.fixture
+def losing_a_worker(client, short_slices):
+    """Options that run a call on the cluster and kill one of its processes midway."""
+    client.wait_for_workers(2)
+    (address, process), _ = client.run(os.getpid).items()
+    shares = []
+
+    def kill_one(done, note):
+        if done not in shares:
+            shares.append(done)
+            if len(shares) == 3:
+                os.kill(process, signal.SIGKILL)
+
+    yield {"executor": client.get_executor(pure=False), "workers": 4, "progress": kill_one}
+    assert len(shares) > 5, "the call must go on after the kill"
+    while address in client.nthreads():
+        time.sleep(0.05)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_count(losing_a_worker):
+    xn.count_regions(NET, CUBE)  # The workers load what this compiles.
+    assert xn.count_regions(NET, CUBE, **losing_a_worker) == 49_864
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_optimum(losing_a_worker):
+    expected = xn.maximize(WIDE, WIDE_BOX, workers=1).value
+    assert xn.maximize(WIDE, WIDE_BOX, **losing_a_worker).value == expected
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(losing_a_worker):
+    """Only the maximum itself breaks the one claim, and nothing breaks the other."""
+    best = xn.maximize(WIDE, WIDE_BOX, workers=1)
+    true, false = (xn.Property.always(f"y0 {sign} {best.value}", WIDE_BOX) for sign in ("<=", "<"))
+    assert xn.verify(WIDE, true, **losing_a_worker).result == "unsat"
+    assert xn.verify(WIDE, false, **losing_a_worker).counterexample == best.point
 
 
 @pytest.mark.parametrize("workers", [1, 3])

@@ -22,8 +22,9 @@ MAX_DIMENSION = 200
 
 _COMPILED_WORK = 2_000_000
 _UNCOMPILED_WORK = 4_000
-_WORK_SECONDS = 0.01
-"""The work between two returns of the kernel takes less time. A shorter slice gets its share."""
+"""Work between two returns of the kernel: a few milliseconds' worth."""
+_SHORT_SLICE = 0.005
+"""In fewer seconds it returns more often, as other threads wait for the first slice of a job."""
 
 
 class Generators(NamedTuple):
@@ -84,7 +85,7 @@ class Walker:
     def _run(self, budget: Budget, seconds: float) -> None:
         cursor = self._stack.cursor
         most = _COMPILED_WORK if advance.is_compiled() else _UNCOMPILED_WORK
-        cursor[r.WORK] = most * min(seconds / _WORK_SECONDS, 1) + 1
+        cursor[r.WORK] = most // 4 if seconds < _SHORT_SLICE else most
         while True:
             status = advance(self._walk.program, self._forms, self._pool, self._stack, self._leaves)
             if status == r.FINISHED:
