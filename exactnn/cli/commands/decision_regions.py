@@ -49,7 +49,7 @@ def command(
     """
     options["timeout"] = Budget(options["timeout"]).remaining  # One deadline for all measures.
     if label is None:
-        areas = xn.decision_regions(net, domain, progress=True, **options)
+        areas = xn.decision_regions(net, domain, progress=True, **options).classes
     else:
         chosen = int(label) if label.strip().isdecimal() and len(label) < 99 else label.strip()
         areas = (xn.decision_region(net, chosen, domain, progress=True, **options),)
