@@ -28,7 +28,7 @@ def cases(context):
     for size in (8, 12):
         work = f"smallest weights of 10 random functions of {size} inputs"
         yield Case(work, "scipy milp, in floats", None, partial(smallest, size, seed))
-    work = "smallest weights of every NPN class of 7 variables"
+    work = "smallest weights of an NPN class of 7 variables, on average"
     yield Case(work, "scipy milp, in floats", None, partial(every_class, seed))
     for size, skips, hidden in ((4, True, 2), (5, False, 5)):
         work = f"fewest hidden units for parity of {size}, with{'' if skips else 'out'} skips"
@@ -78,16 +78,18 @@ def smallest(size, seed):
 
 
 def every_class(seed):
+    """We list all classes. The peer is handed a random sample of them, while its time lasts."""
     ours, gates = timed(lambda: list(xn.threshold_functions(7, up_to="npn")))
     assert max(max(gate.weights) for gate in gates) == 18
     assert sum(gate.class_size for gate in gates) == COUNTS[7]
-    random.Random(seed).shuffle(gates)  # The peer is stopped, so it checks a fair sample.
+    random.Random(seed).shuffle(gates)
     points, start = cube(7), time.perf_counter()
-    for gate in gates:
+    for done, gate in enumerate(gates, 1):
         assert least_by_milp(points, points @ gate.weights >= gate.threshold) == sum(gate.weights)
-        if time.perf_counter() - start > 2 * ours:
-            return Measured(ours, time.perf_counter() - start, peer_stopped=True)
-    return Measured(ours, time.perf_counter() - start)
+        peer = (time.perf_counter() - start) / done
+        if peer * done > PEER_SECONDS:
+            break
+    return Measured(ours / len(gates), peer)
 
 
 def against_z3(ours, least, constraints):

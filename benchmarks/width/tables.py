@@ -93,7 +93,8 @@ JOBS = [
     Job("Separation.certificate", Measurements, 200, "rows", lambda cut: cut.certificate,
         lambda made, table: xn.check(made, table),
         "separate {table_file} --certificate={out}", lambda _, out: xn.check(out)),
-    Job("check: a separation", Measurements, 200, "rows", lambda certificate: xn.check(certificate),
+    # A smaller certificate would fit in the checker's cache of numbers when it is run again.
+    Job("check: a separation", Measurements, 500, "rows", lambda certificate: xn.check(certificate),
         lambda proved: proved.kind == "separable"),
     Job("proof", Cloud, 1_000, "rows", lambda certificate: xn.proof(certificate),
         lambda text, cut: str(abs(cut.weights[0])) in text),

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,25 +17,18 @@ from exactnn.base.result import Json, Result
 from exactnn.exact.rationals import as_float
 from exactnn.exact.reading import Floats, read_number
 from exactnn.learning.floating import FloatNetwork
-from exactnn.learning.start import MAX_HIDDEN, MAX_PASSES
-from exactnn.learning.targets import output_count, targets_of
-from exactnn.network.activation import ActivationLike, read_activation
+from exactnn.learning.start import MAX_PASSES, drawn_network
+from exactnn.learning.targets import targets_of
+from exactnn.network.activation import ActivationLike
 from exactnn.network.network import Network, as_network
 from exactnn.network.rounding import round_weights
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.tables.labels import label_number
-from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
 from exactnn.separation.threshold.fitting import fitted_table, off_value, output_activations
 from exactnn.separation.threshold.levels import check_levels, has_sides
 from exactnn.separation.threshold.table_check import TableCheck
 from exactnn.separation.threshold.truth_tables import as_table
-
-MAX_LAYERS = 100
-"""The most hidden layers of a network that is made here."""
-
-MAX_WEIGHTS = 2_000_000
-"""The most weights of such a network."""
 
 Status = Literal["finished", "reached", "diverged", "timeout"]
 
@@ -157,7 +149,7 @@ def backpropagate(
     if start is None:
         table = as_table(table, floats=floats)
         activation = "sigmoid" if activation is None else activation
-        start = _drawn(table, hidden, activation, output_activation, rng)
+        start = drawn_network(table, hidden, activation, output_activation, rng)
     elif any(option is not None for option in (hidden, activation, output_activation)):
         raise InputError("hidden and the activations describe a start: give them or it")
     _check_slopes(as_network(start))
@@ -231,31 +223,6 @@ def _descend(
         if budget.expired:
             model.numbers[:] = last
             return "timeout", errors, others
-
-
-def _drawn(
-    table: Table, hidden: Any, activation: Any, output_activation: Any, rng: np.random.Generator
-) -> Network:
-    """Weights and biases are uniform in Glorot and Bengio's range."""
-    listed = hidden if isinstance(hidden, list | tuple) else [4 if hidden is None else hidden]
-    read_count(len(listed), "the number of hidden layers", 0, MAX_LAYERS)
-    middle = [read_count(width, "hidden", 0, MAX_HIDDEN) for width in listed]
-    widths = [len(table.columns), *filter(None, middle), output_count(table, True)]
-    if output_activation is None:
-        are_values = len(table.classes) > 2 and table.chosen is None
-        are_values = are_values and None not in map(label_number, table.classes)
-        output_activation = "linear" if are_values else "sigmoid"
-    if read_activation(activation).arity > 1 or read_activation(output_activation).arity > 1:
-        raise Unsupported("for max and min units, give a start")
-    read_count(sum(map(math.prod, pairwise(widths))), "the number of weights", 0, MAX_WEIGHTS)
-    layers = []
-    for columns, rows in pairwise(widths):
-        reach = math.sqrt(6 / (columns + rows))
-        numbers = rng.uniform(-reach, reach, (rows, columns + 1))
-        layers.append((numbers[:, :-1], numbers[:, -1]))
-    kinds = {"activation": activation, "output_activation": output_activation}
-    names = names_for(table.columns, table.label_columns, widths[1:])
-    return Network.from_layers(layers, floats="binary", **kinds, **names)
 
 
 def _check_slopes(network: Network) -> None:

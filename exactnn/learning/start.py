@@ -1,4 +1,4 @@
-"""The network and the rates that a learning rule starts from."""
+"""The network and the rates that learning starts from."""
 
 import math
 from dataclasses import replace
@@ -18,12 +18,19 @@ from exactnn.learning.units import Rates
 from exactnn.network.activation import ActivationLike, read_activation
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network
+from exactnn.separation.tables.labels import label_number
 from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
 from exactnn.separation.threshold.fitting import off_value, output_activations
 
 MAX_HIDDEN = 1_000
 """The most hidden units in a layer of a network that is made here."""
+
+MAX_LAYERS = 100
+"""The most hidden layers of a network that is made here."""
+
+MAX_WEIGHTS = 2_000_000
+"""The most weights of a network that is drawn at random."""
 
 MAX_PASSES = 10_000_000
 
@@ -45,6 +52,31 @@ def uniform_network(
         thresholds=True,
         **names_for(table.columns, table.label_columns, widths[1:]),
     )
+
+
+def drawn_network(
+    table: Table, hidden: Any, activation: Any, output_activation: Any, rng: np.random.Generator
+) -> Network:
+    """Weights and biases are uniform in Glorot and Bengio's range."""
+    listed = hidden if isinstance(hidden, list | tuple) else [4 if hidden is None else hidden]
+    read_count(len(listed), "the number of hidden layers", 0, MAX_LAYERS)
+    middle = [read_count(width, "hidden", 0, MAX_HIDDEN) for width in listed]
+    widths = [len(table.columns), *filter(None, middle), output_count(table, True)]
+    if output_activation is None:
+        are_values = len(table.classes) > 2 and table.chosen is None
+        are_values = are_values and None not in map(label_number, table.classes)
+        output_activation = "linear" if are_values else "sigmoid"
+    if read_activation(activation).arity > 1 or read_activation(output_activation).arity > 1:
+        raise Unsupported("for max and min units, give a start")
+    read_count(sum(map(math.prod, pairwise(widths))), "the number of weights", 0, MAX_WEIGHTS)
+    layers = []
+    for columns, rows in pairwise(widths):
+        reach = math.sqrt(6 / (columns + rows))
+        numbers = rng.uniform(-reach, reach, (rows, columns + 1))
+        layers.append((numbers[:, :-1], numbers[:, -1]))
+    kinds = {"activation": activation, "output_activation": output_activation}
+    names = names_for(table.columns, table.label_columns, widths[1:])
+    return Network.from_layers(layers, floats="binary", **kinds, **names)
 
 
 def trainable(start: Network, rule: Any) -> Network:

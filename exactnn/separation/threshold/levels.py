@@ -46,11 +46,11 @@ def check_levels(net: Network, table: Table, level: Fraction | None, budget: Bud
     wrong, unknown = _judge(net, table.inputs, sides, budget)
 
     def rows(marked: np.ndarray) -> tuple[WrongRow, ...]:
-        points = table.inputs[marked]
+        indices, points = np.flatnonzero(marked).tolist(), table.inputs[marked]
         outputs = _outputs(net, points, sides.levels or [], budget)
         return tuple(
             WrongRow(int(table.rows[i]), tuple(point), tuple(table.label_texts(i)), tuple(output))
-            for i, point, output in zip(np.flatnonzero(marked), points.fractions(), outputs)
+            for i, point, output in zip(indices, points.fractions(), outputs)
         )
 
     undecided = rows(unknown & ~wrong)

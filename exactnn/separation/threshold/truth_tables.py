@@ -72,7 +72,10 @@ def truth_table(
             f"{base}^{size} rows are past the limit of 2^{MAX_CUBE_INPUTS} rows of a truth table"
         )
     rows = np.arange(base**size)
-    points = levels[rows[:, None] // base ** np.arange(size - 1, -1, -1) % base]
+    columns = np.empty((size, len(rows)), levels.values.dtype)
+    for axis, column in enumerate(columns):
+        column.reshape(base**axis, base, -1)[:] = levels.values[:, None]
+    points = Rationals(columns.T, levels.denominator)
     with watch("evaluating", timeout, progress) as budget:
         outputs, scale = net.outputs_at(points, budget).integers
     distinct, codes = np.unique(outputs.ravel(), return_inverse=True)
