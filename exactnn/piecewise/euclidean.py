@@ -5,6 +5,7 @@ instead, within a box that a point of theirs shows to be large enough.
 """
 
 from fractions import Fraction
+from typing import Any
 
 from exactnn.base.budget import Budget
 from exactnn.exact.linear import dot
@@ -38,7 +39,7 @@ def nearest_in_two_norm(
     # With a quarter to spare, so that no limit point lies on the box's side.
     reach = Fraction(5, 4) * sum(abs(x - c) for x, c in zip(near.point, centre))
     around, budget = domain & Box([(c - reach, c + reach) for c in centre]), resources.budget
-    options = {"workers": resources.workers, "executor": resources.executor}
+    options: dict[str, Any] = {"workers": resources.workers, "executor": resources.executor}
     sets = (
         level_set(network, ">=", 0, around, output=lead, timeout=budget.remaining, **options)
         for lead in leads

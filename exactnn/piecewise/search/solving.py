@@ -184,7 +184,8 @@ def unbounded_leaf(goal: Goal) -> Leaf:
 def _window(box: np.ndarray, reach: float) -> np.ndarray:
     """A bounded part of a box, to draw samples from."""
     near = np.clip(0.0, *box)
-    return np.where(np.isfinite(box), box, near + [[-reach], [reach]] * (1 + np.abs(near)))
+    with np.errstate(over="ignore"):  # A box past the floats gets no table anyway.
+        return np.where(np.isfinite(box), box, near + [[-reach], [reach]] * (1 + np.abs(near)))
 
 
 def _by_exact_programs(goal: Goal, best: Record | None, budget: Budget) -> Answer:

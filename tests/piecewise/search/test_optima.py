@@ -171,3 +171,10 @@ def test_a_numpy_integer_chooses_an_output():
     assert xn.maximize(net, [(0, 1)], output=second).value == 3
     assert xn.lipschitz(net, output=second).value == 3
     assert xn.level_set(net, ">", 1, [(0, 1)], output=second).volume == Fraction(2, 3)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("ends", [("1e400", "1e401"), ("1e308", None)])
+def test_a_box_past_the_floats_gives_no_warning(ends):
+    net = xn.Network.from_layers([([[1] * 15], [0]), ([[-1]], [0])])
+    assert xn.maximize(net, [ends] * 15).value == -15 * Fraction(ends[0])
