@@ -7,7 +7,6 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from exactnn.base.budget import Budget
-from exactnn.base.memory import collector_paused
 from exactnn.exact.rationals import Vector, coprime_fraction
 from exactnn.geometry.homogeneous import Row
 from exactnn.piecewise.engine import records as r
@@ -17,6 +16,7 @@ from exactnn.piecewise.engine.rings import approximations, rings
 from exactnn.piecewise.engine.sign_vectors import vertex_numbers, zero_columns
 from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.engine.walker import Generators
+from exactnn.runtime.collector import made_old
 
 _AT_ONCE = 1024
 """So many vertices are worked on together, to stay in the cache."""
@@ -119,14 +119,14 @@ class Vertices:
         self._points = points if walk.embedding is None else points @ walk.embedding.values.T
 
     @cached_property
-    @collector_paused()
+    @made_old()
     def rows(self) -> list[tuple[Row, ...] | None]:
         """Each leaf's generators in lowest terms, in their own order; None if it has a ray."""
         points = self._points // np.gcd.reduce(self._points, axis=1)[:, None]
         return self._by_leaf(list(zip(*points.T.tolist())), self._numbers, self._unbounded)
 
     @cached_property
-    @collector_paused()
+    @made_old()
     def corners(self) -> list[tuple[Vector, ...] | None]:
         """Each leaf's vertices, counterclockwise in the plane; None if that order is unproved."""
         numbers, missing = self._numbers, self._unbounded

@@ -1,0 +1,33 @@
+"""Sparing the collector changes nothing that the program around it relies on."""
+
+import gc
+import weakref
+
+from exactnn.runtime.collector import made_old
+
+
+class Loop:
+    def __init__(self):
+        self.itself = self
+
+
+def many_lists():
+    with made_old():
+        return [[] for _ in range(20_000)]
+
+
+def test_what_is_made_is_old_and_earlier_garbage_is_gone():
+    gc.collect()
+    garbage = weakref.ref(Loop())
+    made = many_lists()
+    assert garbage() is None and gc.isenabled()
+    assert any(each is made[0] for each in gc.get_objects(2))
+
+
+def test_a_freeze_of_the_program_stays():
+    gc.freeze()
+    try:
+        many_lists()
+        assert gc.get_freeze_count() > 10_000
+    finally:
+        gc.unfreeze()
