@@ -7,7 +7,7 @@ from pathlib import Path
 
 import exactnn as xn
 from benchmarks import workloads
-from benchmarks.harness import Case, Measured, in_process, need
+from benchmarks.harness import Case, Measured, in_process, need, timed
 from tests.piecewise import arrangements
 
 RESONANCE = {6: 1_066_044, 7: 347_326_352}
@@ -57,7 +57,10 @@ def _streaming(suffix, *depths):
 
 
 def _task_cost(context):
-    """All tasks pass through the caller and the scheduler, so this bounds the useful cores."""
+    """All tasks pass through the caller and the scheduler, so this bounds the useful cores.
+
+    What the scheduler spends with no tasks at all does not grow with them, and is taken off.
+    """
     need("distributed")
     import distributed
 
@@ -69,11 +72,19 @@ def _task_cost(context):
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         distributed.Client(cluster) as client,
     ):
-        xn.count_regions(net, box, executor=client.get_executor(), workers=4)
+        remotely = partial(xn.count_regions, executor=client.get_executor(pure=False), workers=4)
+        remotely(xn.Network.from_layers(workloads.floats((3, 64, 64, 64, 1))), box)
         with distributed.get_task_stream(client) as stream:
-            start = time.process_time()  # The scheduler runs in this process too.
-            count = xn.count_regions(net, box, executor=client.get_executor(), workers=4)
-            spent = time.process_time() - start
+            spent, seconds, count = _spent(lambda: remotely(net, box))
+            idle, pause, _ = _spent(lambda: time.sleep(3))
+        spent -= idle * seconds / pause
     assert count == expected
     spans = [s for task in stream.data for s in task["startstops"] if s["action"] == "compute"]
     return Measured(spent / len(spans), sum(s["stop"] - s["start"] for s in spans) / len(spans))
+
+
+def _spent(work):
+    """The time of this process, in which the scheduler runs too; the wall time; the answer."""
+    start = time.process_time()
+    seconds, answer = timed(work, 0)
+    return time.process_time() - start, seconds, answer

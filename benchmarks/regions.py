@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from functools import cache, partial
+from statistics import median
 
 import numpy as np
 import shapely
@@ -58,6 +59,7 @@ def cases(context):
         yield Case(work, "regions", 1 / 20, partial(_vertices, context, shape))
     work = "exactnn max on the star, empty numba cache"
     yield Case(work, "import scipy.optimize", 1 / 2.5, _start_up)
+    yield Case("first compile of the engine", "numba's own pipeline", None, _first_compile)
     work = "exactnn regions --count, floats 3-64x3-1, start-up included"
     yield Case(work, EDGES, 2, partial(_command, context, (3, 64, 64, 64, 1)))
 
@@ -151,9 +153,12 @@ def _arrangement(context, dimension, planes):
 
 
 def _threads(context, shape):
-    (two, together), (one, alone) = _found(context, shape, 2), _found(context, shape)
-    assert np.array_equal(together.patterns, alone.patterns)
-    return Measured(two, one)
+    """Medians of alternating runs, so that both meet the machine at the same speeds."""
+    find, runs = partial(xn.regions, *_question(context, shape)), {1: [], 2: []}
+    assert np.array_equal(find(workers=2).patterns, find(workers=1).patterns)
+    for workers in [1, 2] * 5:
+        runs[workers].append(timed(partial(find, workers=workers), 0)[0])
+    return Measured(median(runs[2]), median(runs[1]))
 
 
 def _after_finding(context, shape, describe):
@@ -193,6 +198,16 @@ def _start_up():
         seconds, printed = timed(lambda: _run(*command, NUMBA_CACHE_DIR=f"{folder}/cache"), 3)
     assert "maximum 7 at (-1, 2)" in printed
     return Measured(seconds, timed(lambda: _run("-c", "import scipy.optimize"), 3)[0])
+
+
+def _first_compile():
+    seconds = []
+    for is_stock in (False, True):
+        with tempfile.TemporaryDirectory() as folder:
+            found = in_process("compile_engine", is_stock, NUMBA_CACHE_DIR=folder)
+        assert found["regions"] == 32
+        seconds.append(found["seconds"])
+    return Measured(*seconds)
 
 
 def _command(context, shape):

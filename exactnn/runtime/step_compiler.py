@@ -12,14 +12,14 @@ from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
-_TESTED_ON = {(0, 68)}
+TESTED_ON = {(0, 68)}
 _IDLE_PASSES = {"inline_overloads", "nopython_rewrites"}
 """They look for array expressions and inlined overloads, which steps do not have."""
 
 
 def step_options(attribute: str | None) -> dict[str, Any]:
     """numba's options for a step that is to have this attribute of LLVM's."""
-    if numba.version_info.short not in _TESTED_ON:
+    if numba.version_info.short not in TESTED_ON:
         return {"forceinline": attribute == "alwaysinline"}
 
     # An option would pass to all that the step calls, which would then be compiled both ways.
