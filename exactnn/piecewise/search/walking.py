@@ -86,7 +86,7 @@ class _Hunt(WalkJob):
     """
 
     def __init__(self, goal: Goal, clause: Clause, region: Polyhedron) -> None:
-        margins = sorted(clause.margins, key=goal.strict.__contains__)
+        margins = sorted(dict.fromkeys(clause.margins), key=goal.strict.__contains__)
         weak = len(set(margins) - goal.strict)
         sums = Sums(goal.sums.sources, goal.sums.weights[margins])
         circuit = replace(goal.lowered.with_stage(sums), outputs=sums)

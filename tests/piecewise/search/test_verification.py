@@ -107,3 +107,11 @@ def test_many_clauses_and_many_boxes():
 def test_a_property_that_does_not_fit_is_refused(arguments, message):
     with pytest.raises(xn.InputError, match=message):
         xn.verify(xn.Network.from_expression(arguments[0]), arguments[1])
+
+
+@pytest.mark.parametrize("claim", ["y0 < 0 or y0 < 0", "y0 < 0 or y1 <= 0 or y0 < 0"])
+def test_a_repeated_comparison_still_fails_at_a_tie(method, claim):
+    net = xn.Network.from_expression("-relu(x), y")
+    wanted = xn.Property.always(claim, [(-1, 1)] * 2)
+    verdict = xn.verify(net, wanted)
+    assert verdict.holds is False and wanted.is_counterexample(net, verdict.counterexample)
