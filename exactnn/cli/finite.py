@@ -10,7 +10,7 @@ import exactnn as xn
 from exactnn.base.files import located
 from exactnn.cli.options import Command
 from exactnn.cli.parameters import NUMBER
-from exactnn.cli.tables import read_points
+from exactnn.cli.tables import points_option
 
 
 def finite_options(command: Command) -> Command:
@@ -23,15 +23,13 @@ def finite_options(command: Command) -> Command:
         help="Only the domain's points whose coordinates are multiples of this: "
         "--box=0:1 --grid=1 is all strings of bits.",
     )
-    @click.option(
-        "--points", metavar="FILE", help="Only these points: a table with a column for each input."
-    )
+    @points_option("Only these points: a table with a column for each input.")
     @functools.wraps(command)
-    def with_points(grid: Fraction | None, points: str | None, domain: Any, **given: Any) -> Any:
-        if points is not None:
+    def with_points(grid: Fraction | None, rows: Any, domain: Any, **given: Any) -> Any:
+        if rows is not None:
             if grid is not None or domain is not None:
                 raise click.UsageError("--points goes with none of --grid, --box and --where")
-            domain = xn.Points(read_points(points, given["net"].input_names))
+            domain = xn.Points(rows)
         elif grid is not None:
             if domain is None:
                 raise click.UsageError("--grid needs a bounded domain: give --box or --where")

@@ -14,7 +14,7 @@ from exactnn.base.numerals import excerpt
 from exactnn.base.wording import counted
 from exactnn.cli.options import Command
 
-_OPTIONS = (
+_LABEL_OPTIONS = (
     click.option(
         "--label",
         metavar="COLUMN",
@@ -22,12 +22,14 @@ _OPTIONS = (
         help="The label column, by name or by number from 1; several outputs as a,b. "
         "[default: the last]",
     ),
-    click.option("--ignore", metavar="COLUMN", multiple=True, help="Columns to leave out."),
     click.option(
         "--positive",
         metavar="LABEL",
         help="The positive label. [default: 1, true or yes, else the later of two]",
     ),
+)
+_LAYOUT_OPTIONS = (
+    click.option("--ignore", metavar="COLUMN", multiple=True, help="Columns to leave out."),
     click.option(
         "--header/--no-header",
         default=None,
@@ -55,7 +57,7 @@ def table_options(command: Command) -> Command:
 
         return command(*arguments, read_table=read_table, **options)
 
-    for option in reversed(_OPTIONS):
+    for option in reversed(_LABEL_OPTIONS + _LAYOUT_OPTIONS):
         with_reader = option(with_reader)
     return with_reader
 
@@ -115,9 +117,30 @@ def table_option(required: bool) -> Callable[[Command], Command]:
     return decorate
 
 
-def read_points(path: str, names: tuple[str, ...]) -> Any:
+def points_option(help_text: str) -> Callable[[Command], Command]:
+    """``--points``, passed as ``rows``. It stands below ``network_options``."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_rows(points_file: str | None, **given: Any) -> Any:
+            layout = {key: given.pop(key) for key in ("ignore", "header", "decimal")}
+            if points_file is not None:
+                rows = _read_points(points_file, given["net"].input_names, layout)
+                return command(rows=rows, **given)
+            if any(value not in (None, ()) for value in layout.values()):
+                raise click.UsageError("--ignore, --header and --decimal go with --points")
+            return command(rows=None, **given)
+
+        for option in reversed(_LAYOUT_OPTIONS):
+            with_rows = option(with_rows)
+        return click.option("--points", "points_file", metavar="FILE", help=help_text)(with_rows)
+
+    return decorate
+
+
+def _read_points(path: str, names: tuple[str, ...], layout: dict[str, Any]) -> Any:
     """A table with no labels, as its rows. Columns named as the inputs are picked by name."""
-    table = xn.load_table(path, label=[])
+    table = xn.load_table(path, label=[], **layout)
     if all(table.columns.count(name) == 1 for name in names):
         return table.inputs[:, [table.columns.index(name) for name in names]]
     if len(table.columns) != len(names):

@@ -9,6 +9,7 @@ from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import read_vector
+from exactnn.network.names import unused_name
 from exactnn.network.network import Network
 
 
@@ -41,4 +42,4 @@ def read_output(network: Network, output: Any) -> Vector:
 def output_labels(network: Network) -> tuple[str, ...]:
     """The outputs' names for people. An only output that was given no name is f."""
     is_named = network.output_count > 1 or network.outputs[0] in network.unit_names.values()
-    return network.output_names if is_named else ("f",)
+    return network.output_names if is_named else (unused_name("f", network.value_names),)

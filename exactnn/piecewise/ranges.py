@@ -14,6 +14,7 @@ from exactnn.geometry.box import read_domain
 from exactnn.geometry.finite import FiniteSet
 from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
+from exactnn.network.outputs import output_labels
 from exactnn.piecewise.optimum import Optimum, optimize, optimum_of
 from exactnn.piecewise.search.goal import Goal
 from exactnn.runtime.jobs import Resources, resources_for
@@ -113,7 +114,8 @@ def output_ranges(
             weights = tuple(Fraction(sign * (k == output)) for k in range(count))
             goal = Goal.of_output(network, lowered, weights, domain)
             ends.append(optimum_of(goal, "maximum" if sign > 0 else "minimum", own))
-        return OutputRanges(tuple(map(OutputRange, network.output_names, ends[::2], ends[1::2])))
+        names = output_labels(network)
+        return OutputRanges(tuple(map(OutputRange, names, ends[::2], ends[1::2])))
 
 
 def _share_of(resources: Resources, done: int, count: int) -> Resources:

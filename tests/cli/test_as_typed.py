@@ -70,3 +70,29 @@ def test_the_points_of_a_slice_are_read_as_any_table_is(text):
     Path("points.csv").write_text(text)
     assert run("slice", "--expr=x + 10*y", "--points=points.csv", "--out=line.json").status == 0
     assert [xn.load("line.json")([t]) for t in (0, 1)] == [(5,), (32,)]
+
+
+@pytest.mark.parametrize(
+    "text, hint, option",
+    [
+        ("town,x,y\nUlm,0,.5\nGraz,2,3", "--ignore", "--ignore=town"),
+        ("x,2\n0,.5\n2,3", "--header", "--header"),
+        ('x,y\n0,1/2\n"2,000",3', "--decimal", "--decimal=,"),
+    ],
+)
+def test_an_option_that_an_error_in_points_suggests_is_there(text, hint, option):
+    Path("points.csv").write_text(text)
+    given = "--expr=x + 10*y", "--points=points.csv"
+    assert all(hint in run(command, *given).err for command in ("min", "slice"))
+    assert run("min", *given, option, "--json").json["value"] == "5"
+    assert run("slice", *given, option, "--out=line.json").status == 0
+    assert [xn.load("line.json")([t]) for t in (0, 1)] == [(5,), (32,)]
+    assert "go with --points" in run("min", "--expr=x", option).err
+
+
+@pytest.mark.parametrize(
+    "expression, name", [("relu(x - y)", "f"), ("relu(f - y)", "f_"), ("a = relu(x - y)", "a")]
+)
+def test_an_only_output_is_called_f_unless_it_has_a_name(expression, name):
+    assert run("eval", f"--expr={expression}", "--at=1,0").out == f"{name} = 1\n"
+    assert run("range", f"--expr={expression}", "--box=0:1").out.startswith(f"{name} ranges")

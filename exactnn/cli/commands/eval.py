@@ -13,6 +13,7 @@ from exactnn.cli.parameters import NUMBER, POINT
 from exactnn.cli.printing import show_json
 from exactnn.cli.status import Status
 from exactnn.cli.tables import table_option
+from exactnn.network.outputs import output_labels
 
 Point = tuple[Fraction, ...]
 
@@ -91,5 +92,5 @@ def _at_point(net: xn.Network, at: Point, trace: bool, as_json: bool) -> None:
     elif trace:
         click.echo(str(net.trace(at)))
     else:
-        for name, value in zip(net.output_names, output):
+        for name, value in zip(output_labels(net), output):
             click.echo(f"{name} = {format_readable(value)}")

@@ -13,6 +13,7 @@ from exactnn.cli.parameters import NUMBER, POINT
 from exactnn.cli.printing import show, show_json
 from exactnn.cli.tables import table_option
 from exactnn.cli.training import weight_option
+from exactnn.network.outputs import output_labels
 
 
 @click.command()
@@ -51,6 +52,6 @@ def command(
     if as_json:
         show_json({"weight": unknown.weight.name, "output": [one.to_json() for one in functions]})
         return
-    for name, function in zip(net.output_names, functions):
+    for name, function in zip(output_labels(net), functions):
         click.echo(f"{name}, where {unknown.symbol} is {unknown.weight}{unknown.remark}:")
         click.echo(textwrap.indent(str(function), "  "))
