@@ -49,8 +49,9 @@ def cases(context):
         work = f"count_regions, {planes} planes in R^{dimension}"
         yield Case(work, "Sage", 50, partial(_arrangement, context, dimension, planes))
     for shape in [(3, 64, 64, 64, 1), (6, 16, 16, 1)]:
-        work = f"regions on two threads, floats {shape_name(shape)}"
-        yield Case(work, "one thread", 1.7, partial(_threads, context, shape))
+        for name, summary in [("best", min), ("median", median)]:
+            work = f"regions on two threads, floats {shape_name(shape)}, {name} of five"
+            yield Case(work, "one thread", 1.7, partial(_threads, context, shape, summary))
     for shape in [(2, 64, 64, 64, 1), (2, 128, 128, 128, 128, 1)]:
         work = f"to_shapely, floats {shape_name(shape)}"
         yield Case(work, "regions", 1 / 2, partial(_polygons, context, shape))
@@ -152,13 +153,13 @@ def _arrangement(context, dimension, planes):
     return Measured(seconds, peer["seconds"])
 
 
-def _threads(context, shape):
-    """Medians of alternating runs, so that both meet the machine at the same speeds."""
+def _threads(context, shape, summary):
+    """The runs alternate, so that both meet the machine at the same speeds."""
     find, runs = partial(xn.regions, *_question(context, shape)), {1: [], 2: []}
     assert np.array_equal(find(workers=2).patterns, find(workers=1).patterns)
     for workers in [1, 2] * 5:
         runs[workers].append(timed(partial(find, workers=workers), 0)[0])
-    return Measured(median(runs[2]), median(runs[1]))
+    return Measured(summary(runs[2]), summary(runs[1]))
 
 
 def _after_finding(context, shape, describe):
