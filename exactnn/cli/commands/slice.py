@@ -17,9 +17,7 @@ from exactnn.cli.tables import points_option
 @click.option("--point", "points", type=POINT, multiple=True, help="A point of the slice: 1,1/2.")
 @points_option("A table with a point in each row.")
 @makes_network
-def command(
-    net: xn.Network, points: tuple[tuple[Fraction, ...], ...], rows: Any
-) -> xn.Network:
+def command(net: xn.Network, points: tuple[tuple[Fraction, ...], ...], rows: Any) -> xn.Network:
     """Restrict a network to the line through two points, or the plane through three.
 
     The new inputs are t in p + t (q - p), or s and t in p + s (q - p) + t (r - p).

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from exactnn.base.errors import OutOfTime
+from exactnn.base.numerals import format_numbers, parse_number
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.polyhedron import Polyhedron
@@ -18,7 +20,7 @@ from exactnn.piecewise.engine.sign_vectors import unpacked
 from exactnn.piecewise.engine.tasks import Task
 from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.search.goal import Clause, Goal, Record, better
-from exactnn.runtime.jobs import Resources, run_job
+from exactnn.runtime.jobs import Resources, digest, run_job
 
 _FEW_WEAK_MARGINS = 12
 """More would cut the cells into more parts than they have faces."""
@@ -41,9 +43,9 @@ def walk(
         return best, True
     if not goal.is_satisfied_at_zero:
         return _climb(goal, region, best, resources)
-    for clause in goal.clauses:
-        hunt = _Hunt(goal, clause, region)
-        if not _ends(hunt, replace(resources, checkpoint=None)):
+    for number in range(len(goal.clauses)):
+        hunt = _Hunt(goal, number, region)
+        if not _ends(hunt, resources):
             return None, False
         if hunt.point is not None:
             return goal.record_at(hunt.point), True
@@ -83,10 +85,12 @@ class _Hunt(WalkJob):
 
     A weak margin may be met on a cell's border alone. Walking the borders as faces of their own
     costs twice as much for each input, so closed cells are cut along it and kept on both sides.
+
+    The hunts for a goal's clauses run in order and share one checkpoint, which is the latest's.
     """
 
-    def __init__(self, goal: Goal, clause: Clause, region: Polyhedron) -> None:
-        margins = sorted(dict.fromkeys(clause.margins), key=goal.strict.__contains__)
+    def __init__(self, goal: Goal, number: int, region: Polyhedron) -> None:
+        margins = sorted(dict.fromkeys(goal.clauses[number].margins), key=goal.strict.__contains__)
         weak = len(set(margins) - goal.strict)
         sums = Sums(goal.sums.sources, goal.sums.weights[margins])
         circuit = replace(goal.lowered.with_stage(sums), outputs=sums)
@@ -98,6 +102,7 @@ class _Hunt(WalkJob):
         self.floor = walk.scaled_floor(Fraction(0))
         self.point: Vector | None = None
         self._columns, self._strict = columns, 2 ** len(margins) - 2**weak
+        self._goal, self._number, self._later = goal, number, None
 
     def take(self, cells: Cells) -> bool:
         # No margin crosses a leaf, so all are met on a face of it, which has a vertex.
@@ -110,3 +115,20 @@ class _Hunt(WalkJob):
             if self.point is not None:
                 return True
         return False
+
+    def identity(self) -> str:
+        return digest(["hunt", self._goal.identity()])
+
+    def save(self, tasks: list[Task]) -> Any:
+        point = None if self.point is None else format_numbers(self.point)
+        return self._later or super().save(tasks) | {"clause": self._number, "point": point}
+
+    def restore(self, saved: Any) -> list[Task]:
+        if saved["clause"] < self._number:
+            return [Task()]
+        if saved["clause"] > self._number:
+            self._later = saved
+            return []
+        if saved["point"] is not None:
+            self.point = tuple(map(parse_number, saved["point"]))
+        return super().restore(saved)

@@ -115,3 +115,25 @@ def test_a_repeated_comparison_still_fails_at_a_tie(method, claim):
     wanted = xn.Property.always(claim, [(-1, 1)] * 2)
     verdict = xn.verify(net, wanted)
     assert verdict.holds is False and wanted.is_counterexample(net, verdict.counterexample)
+
+
+@pytest.mark.parametrize("is_true", [True, False])
+def test_a_checkpoint_resumes_a_verification_in_the_plane(tmp_path, is_true):
+    draw, box = np.random.default_rng(7).integers, [(-4, 4)] * 2
+    shapes = (9, 2), (9, 9), (1, 9)
+    net = xn.Network.from_layers([(draw(-5, 6, s), draw(-5, 6, s[0])) for s in shapes])
+    low, high = xn.minimize(net, box).value, xn.maximize(net, box).value
+    claim = xn.Property.always(f"y0 >= {low} and y0 {'<=' if is_true else '<'} {high}", box)
+    path = tmp_path / "verify.json"
+
+    def interrupt(share, note):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        xn.verify(net, claim, checkpoint=path, progress=interrupt)
+    with pytest.raises(xn.ExactNNError, match="another"):
+        xn.verify(net, xn.Property.always(f"y0 >= {low}", box), checkpoint=path)
+    for _ in ("resumed", "finished"):
+        verdict = xn.verify(net, claim, checkpoint=path)
+        assert verdict.holds is is_true
+        assert is_true or net(verdict.counterexample) == (high,)
