@@ -202,6 +202,9 @@ def _clauses(case, rng, level_of):
             zeros[-1] = rng.choice([0, 0, 0, 1])
             row = [-level_of(zeros + weights), *zeros[1:], *weights]
             clauses[-1].append((row, rng.choice([">", ">="])))
+        if rng.random() < 0.2:  # A comparison may come twice, in one clause or in two.
+            row, relation = rng.choice(rng.choice(clauses))
+            clauses[-1].append((row, rng.choice([relation, relation, ">", ">="])))
     return clauses
 
 

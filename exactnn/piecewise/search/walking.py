@@ -91,7 +91,7 @@ class _Hunt(WalkJob):
 
     def __init__(self, goal: Goal, number: int, region: Polyhedron) -> None:
         margins = sorted(dict.fromkeys(goal.clauses[number].margins), key=goal.strict.__contains__)
-        weak = len(set(margins) - goal.strict)
+        weak = sum(margin not in goal.strict for margin in margins)
         sums = Sums(goal.sums.sources, goal.sums.weights[margins])
         circuit = replace(goal.lowered.with_stage(sums), outputs=sums)
         columns = range(*circuit.starts[-2:])
