@@ -108,7 +108,11 @@ def search_against_walk(case, rng):
         patch.setattr(solving, "TAIL_GATES", 0)
         walked = xn.maximize(network, domain, timeout=TIMEOUT)
     best = xn.maximize(network, domain, timeout=TIMEOUT)
-    assert (best.status, best.value) == (walked.status, walked.value) and best.status != "timeout"
+    assert best.status != "timeout"
+    if walked.status == "timeout":  # As on a box of side 1e70, where each sign takes integers.
+        assert walked.bounds[0] <= best.bounds[0] <= walked.bounds[1]
+        return "within the walk's bounds"
+    assert (best.status, best.value) == (walked.status, walked.value)
     if best.value is not None:
         nudge, relation = rng.choice(NUDGES), rng.choice([">", ">="])
         row = [-best.value - nudge, *[0] * len(case["centre"]), 1]

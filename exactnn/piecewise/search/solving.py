@@ -119,11 +119,10 @@ def _by_bounds(goal: Goal, rough: Table, best: Record | None, resources: Resourc
         return Answer(best, _ceiling(best, [whole(rough)]))
     if table is None:
         return Answer(best)
-    method = method_for(goal, table)
-    job = SearchJob(Search(goal, table, method), Findings(best))
+    job = SearchJob(Search(goal, table, method_for(goal, table)), Findings(best))
     # Bounds on a deep network can cost more than all its regions, so they get no longer than those.
     patience = math.inf
-    if method.may_walk and resources.checkpoint is None:
+    if goal.box.dimension <= WALKED_INPUTS and is_walkable(goal) and resources.checkpoint is None:
         patience = _walking_seconds(goal, table)
     left = job.run(_shortened(resources, patience))
     best, is_done = job.found.best, not left

@@ -77,3 +77,13 @@ def test_a_best_point_that_all_regions_share_is_built_once(compiled, monkeypatch
     built = counted(monkeypatch, Cells, "polyhedron")
     (part,) = best.all_points(workers=1)
     assert part.vertices == ((0, 0),) and len(built) == 1
+
+
+def test_an_open_box_too_small_for_bounds_is_handed_to_the_walk(compiled, monkeypatch):
+    monkeypatch.setattr(solving, "_walking_seconds", lambda *_: 0.0)
+    side = Fraction(1, 10**30)
+    net = xn.Network.from_layers([(w, 0 * b) for w, b in workloads.floats((3, 20, 20, 1))])
+    box = xn.Box([(-side, side)] * 3) & xn.Inequality([1, 0, 0], side, strict=True)
+    walks = counted(monkeypatch, solving, "walk")
+    assert xn.maximize(net, box).value == side * xn.maximize(net, BOX).value
+    assert len(walks) == 2
