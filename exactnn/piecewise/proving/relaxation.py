@@ -102,8 +102,9 @@ class Program:
     """
 
     def __init__(self, box: np.ndarray, variables: int) -> None:
+        # No number of threads: HiGHS refuses any but the one that the process first used.
         self._highs = highspy.Highs()
-        for option, value in (("output_flag", False), ("presolve", "off"), ("threads", 1)):
+        for option, value in (("output_flag", False), ("presolve", "off")):
             self._highs.setOptionValue(option, value)
         self._highs.setOptionValue("simplex_strategy", 4)  # Primal, as mostly the costs change.
         self._highs.addVars(1 + box.shape[1], np.r_[0, box[0]], np.r_[0, box[1]])
