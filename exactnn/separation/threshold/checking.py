@@ -32,7 +32,7 @@ from exactnn.separation.threshold.table_check import TableCheck, WrongRow
 
 @checks_options
 def implements(
-    net: Network,
+    network: Network,
     table: Any,
     level: Any = None,
     *,
@@ -59,29 +59,29 @@ def implements(
       row 2: (1, 0) gives 1/2, not 1
     An output above 1/2 means 1.
     """
-    table = fitted_table(net, table, floats)
+    table = fitted_table(network, table, floats)
     level = None if level is None else read_number(level, "level", floats)
     with watch("checking", timeout, progress) as budget:
-        if net.is_smooth or level is not None:
-            return check_levels(net, table, level, budget)
-        return _check_values(net, table, budget)
+        if network.is_smooth or level is not None:
+            return check_levels(network, table, level, budget)
+        return _check_values(network, table, budget)
 
 
-def _check_values(net: Network, table: Table, budget: Budget) -> TableCheck:
-    wanted = wanted_outputs(net, table)
-    misses = _misses(net, table, wanted, budget)
+def _check_values(network: Network, table: Table, budget: Budget) -> TableCheck:
+    wanted = wanted_outputs(network, table)
+    misses = _misses(network, table, wanted, budget)
     indices = np.flatnonzero(misses.any(axis=1))
-    rules = {one.strict for layer in net.layers for one in layer.groups if one.is_threshold}
+    rules = {one.strict for layer in network.layers for one in layer.groups if one.is_threshold}
     other_rule = {(True,): ">=", (False,): ">", (): None}.get(tuple(rules), "the other of > and >=")
     mended: Any = np.zeros(len(table), dtype=bool)
     if rules:
-        mended = ~_misses(_under_other_rule(net), table, wanted, budget).any(axis=1)
+        mended = ~_misses(_under_other_rule(network), table, wanted, budget).any(axis=1)
     faulty = table.take(indices)
     if table.has_boxes:
-        points, sums = _box_details(net, faulty, misses[indices], wanted.values.values[indices])
+        points, sums = _box_details(network, faulty, misses[indices], wanted.values.values[indices])
     else:
-        points, sums = _point_details(net, faulty, misses[indices])
-    outputs = net.evaluate(points) if points else []
+        points, sums = _point_details(network, faulty, misses[indices])
+    outputs = network.evaluate(points) if points else []
     wrong = tuple(
         WrongRow(
             int(table.rows[i]), point, tuple(table.label_texts(i)), output, own, bool(mended[i])
@@ -91,21 +91,21 @@ def _check_values(net: Network, table: Table, budget: Budget) -> TableCheck:
     return TableCheck(len(table), wrong, other_rule, bool(mended.all()), wanted.reading)
 
 
-def _under_other_rule(net: Network) -> Network:
+def _under_other_rule(network: Network) -> Network:
     def flipped(layer: Any) -> Any:
         units = [
             replace(a, strict=not a.strict) if a.is_threshold else a for a in layer.activations
         ]
         return replace(layer, activations=tuple(units))
 
-    return replace(net, layers=tuple(map(flipped, net.layers)))
+    return replace(network, layers=tuple(map(flipped, network.layers)))
 
 
-def _misses(net: Network, table: Table, wanted: Wanted, budget: Budget) -> np.ndarray:
+def _misses(network: Network, table: Table, wanted: Wanted, budget: Budget) -> np.ndarray:
     """Rows by outputs: where the network is wrong."""
     if table.has_boxes:
-        return _box_misses(net, table, wanted) & wanted.care
-    outputs, marked = net.outputs_at(table.inputs, budget), wanted.values.values == 1
+        return _box_misses(network, table, wanted) & wanted.care
+    outputs, marked = network.outputs_at(table.inputs, budget), wanted.values.values == 1
     if wanted.rule == "equal":
         return (add(outputs, -wanted.values).values != 0) & wanted.care
     if wanted.rule == "sign":
@@ -115,10 +115,10 @@ def _misses(net: Network, table: Table, wanted: Wanted, budget: Budget) -> np.nd
     return (rivals | (marked & rivals.any(axis=1, keepdims=True))) & wanted.care
 
 
-def _direct_forms(net: Network) -> list[tuple[Vector, Fraction]]:
+def _direct_forms(network: Network) -> list[tuple[Vector, Fraction]]:
     forms = [
-        direct_form(net, *unit_place(net, value)) if activation.is_threshold else None
-        for value, activation in zip(net.outputs, output_activations(net))
+        direct_form(network, *unit_place(network, value)) if activation.is_threshold else None
+        for value, activation in zip(network.outputs, output_activations(network))
     ]
     if None in forms:
         raise Unsupported(
@@ -128,10 +128,10 @@ def _direct_forms(net: Network) -> list[tuple[Vector, Fraction]]:
     return forms  # type: ignore[return-value]
 
 
-def _box_misses(net: Network, table: Table, wanted: Wanted) -> np.ndarray:
+def _box_misses(network: Network, table: Table, wanted: Wanted) -> np.ndarray:
     columns = []
     asked = wanted.values.fractions().T
-    for form, activation, values in zip(_direct_forms(net), output_activations(net), asked):
+    for form, activation, values in zip(_direct_forms(network), output_activations(network), asked):
         fires = lowest(table, *form).all_above(activation.strict)
         rests = lowest(table, *opposite(*form)).all_above(not activation.strict)
         columns.append(~((fires & (values == 1)) | (rests & (values == off_value(activation)))))
@@ -139,10 +139,10 @@ def _box_misses(net: Network, table: Table, wanted: Wanted) -> np.ndarray:
 
 
 def _box_details(
-    net: Network, table: Table, misses: np.ndarray, asked: np.ndarray
+    network: Network, table: Table, misses: np.ndarray, asked: np.ndarray
 ) -> tuple[list[Vector], list[dict[str, Any]]]:
     """For each wrong row, a point where its first wrong output is wrong, and the ranges of sums."""
-    forms, names = _direct_forms(net), [net.value_names[value] for value in net.outputs]
+    forms, names = _direct_forms(network), [network.value_names[value] for value in network.outputs]
     points, sums = [], []
     for index, missed in enumerate(misses):
         box, outputs = table.box(index), np.flatnonzero(missed).tolist()
@@ -158,16 +158,16 @@ def _box_details(
 
 
 def _point_details(
-    net: Network, table: Table, misses: np.ndarray
+    network: Network, table: Table, misses: np.ndarray
 ) -> tuple[list[Vector], list[dict[str, Any]]]:
     sums: list[dict[str, Any]] = [{} for _ in misses]
-    swept = sweep(net, table.inputs.T) if sums else ()
-    for start, layer, (rows, values) in zip(net.starts.tolist(), net.layers, swept):
+    swept = sweep(network, table.inputs.T) if sums else ()
+    for start, layer, (rows, values) in zip(network.starts.tolist(), network.layers, swept):
         for unit, activation in enumerate(layer.activations):
             # A max or a min has several sums, and its value is the one that counts.
             column = values[unit] if activation.arity > 1 else rows[layer.row_starts[unit]]
-            outputs = [k for k, value in enumerate(net.outputs) if value == start + unit]
+            outputs = [k for k, value in enumerate(network.outputs) if value == start + unit]
             shown = np.flatnonzero(misses[:, outputs].any(axis=1) | (not outputs))
             for index, total in zip(shown.tolist(), column[shown].fractions()):
-                sums[index][net.value_names[start + unit]] = total
+                sums[index][network.value_names[start + unit]] = total
     return list(map(tuple, table.inputs.fractions().tolist())), sums

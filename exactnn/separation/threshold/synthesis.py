@@ -44,7 +44,7 @@ class Synthesis(Result):
     network: Network
     hidden: int
     """Its number of hidden units. With 0, the outputs read the inputs."""
-    lower_bound: int
+    at_least: int
     """No network of this kind has fewer, as proved in exact arithmetic."""
     skips: bool
     positive: str | None = None
@@ -53,14 +53,14 @@ class Synthesis(Result):
     @property
     def minimal(self) -> bool:
         """True if it is proved exactly that no fewer will do; else this is the best found."""
-        return self.hidden == self.lower_bound
+        return self.hidden == self.at_least
 
     def __str__(self) -> str:
         size = counted(self.hidden, "hidden unit")
         kind = "with skip connections" if self.skips else "without skip connections"
         verdict = "the fewest, proved exactly"
         if not self.minimal:
-            verdict = f"the best found in the time; at least {self.lower_bound} are needed"
+            verdict = f"the best found in the time; at least {self.at_least} are needed"
         lines = [f"{size}, {kind}: {verdict}", *_unit_lines(self.network)]
         if self.positive not in (None, "1"):
             lines.append(f"The positive label is {self.positive}.")
@@ -70,7 +70,7 @@ class Synthesis(Result):
         return {
             "hidden": self.hidden,
             "minimal": self.minimal,
-            "lower_bound": self.lower_bound,
+            "at_least": self.at_least,
             "skips": self.skips,
             "positive": self.positive,
             "network": self.network.to_json(),

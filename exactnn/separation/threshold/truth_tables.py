@@ -50,7 +50,7 @@ def as_table(given: Any, inputs: Inputs = None, floats: Floats = "auto") -> Tabl
 
 
 def truth_table(
-    net: Network,
+    network: Network,
     values: Any = (0, 1),
     *,
     floats: Floats = "auto",
@@ -62,11 +62,11 @@ def truth_table(
     >>> truth_table(Network.from_expression("step(x + y > 1)")).labels == [0, 0, 0, 1]
     True
     """
-    net = as_network(net)
+    network = as_network(network)
     levels = read_array(values, "values", floats)
     if len(levels.shape) != 1 or not len(levels):
         raise InputError("values must be a list of the numbers that each input takes")
-    size, base = net.input_count, len(levels)
+    size, base = network.input_count, len(levels)
     if base**size > 2**MAX_CUBE_INPUTS:
         raise LimitError(
             f"{base}^{size} rows are past the limit of 2^{MAX_CUBE_INPUTS} rows of a truth table"
@@ -77,11 +77,11 @@ def truth_table(
         column.reshape(base**axis, base, -1)[:] = levels.values[:, None]
     points = Rationals(columns.T, levels.denominator)
     with watch("evaluating", timeout, progress) as budget:
-        outputs, scale = net.outputs_at(points, budget).integers
+        outputs, scale = network.outputs_at(points, budget).integers
     distinct, codes = np.unique(outputs.ravel(), return_inverse=True)
     classes = tuple(Rationals(distinct, scale).fractions())
     codes = codes.reshape(outputs.shape)
-    return Table(net.input_names, points, points, net.output_names, classes, codes, rows)
+    return Table(network.input_names, points, points, network.output_names, classes, codes, rows)
 
 
 def _names(inputs: int | Sequence[str]) -> tuple[str, ...]:

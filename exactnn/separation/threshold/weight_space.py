@@ -140,7 +140,7 @@ def _interval_json(span: Interval) -> Json | None:
 
 @checks_options
 def weight_ranges(
-    net: Network,
+    network: Network,
     table: Any,
     *,
     output: int | str | None = None,
@@ -156,20 +156,20 @@ def weight_ranges(
     >>> weight_ranges(Network.from_expression("step(a + b > 3/2)"), "0001").threshold
     [1, 2)
     """
-    rows = fitted_table(net, table, floats)
-    if output is None and net.output_count > 1:
-        raise InputError(f"the network has {net.output_count} outputs: choose one with output=")
-    (column,) = find_columns(net.output_names, [0 if output is None else output])
-    activation, name = output_activations(net)[column], net.output_names[column]
+    rows = fitted_table(network, table, floats)
+    if output is None and network.output_count > 1:
+        raise InputError(f"the network has {network.output_count} outputs: choose one with output=")
+    (column,) = find_columns(network.output_names, [0 if output is None else output])
+    activation, name = output_activations(network)[column], network.output_names[column]
     if not activation.is_threshold:
         raise Unsupported(f"{name} is a {activation.kind} unit, but this needs a threshold unit")
-    wanted = wanted_outputs(net, rows)
+    wanted = wanted_outputs(network, rows)
     care, asked = wanted.care[:, column], wanted.values[:, column].fractions()
     if (strange := care & (asked != 1) & (asked != off_value(activation))).any():
         index = int(strange.argmax())
         raise InputError(f"row {rows.rows[index]}: {name} never gives {excerpt(asked[index])}")
     with watch("moving each weight", timeout, progress) as budget:
-        rows, weights, bias = _unit_inputs(net, rows, net.outputs[column], budget)
+        rows, weights, bias = _unit_inputs(network, rows, network.outputs[column], budget)
         firing = _limits(rows.take(care & (asked == 1)), 1, activation.strict, weights, bias)
         resting = _limits(rows.take(care & (asked != 1)), -1, not activation.strict, weights, bias)
         spans: list[Interval] = []
@@ -182,19 +182,19 @@ def weight_ranges(
 
 
 def _unit_inputs(
-    net: Network, table: Table, value: int, budget: Budget
+    network: Network, table: Table, value: int, budget: Budget
 ) -> tuple[Table, Vector, Fraction]:
     """The table of what a unit reads, and the unit's weights and bias."""
-    index, unit = unit_place(net, value)
-    if (form := direct_form(net, index, unit)) is not None:
+    index, unit = unit_place(network, value)
+    if (form := direct_form(network, index, unit)) is not None:
         return table, *form
-    layer = net.layers[index]
+    layer = network.layers[index]
     blocks = [table.inputs.T]
-    for _, values in itertools.islice(sweep(net, table.inputs.T), index):
+    for _, values in itertools.islice(sweep(network, table.inputs.T), index):
         budget.check()
         blocks.append(values)
-    read = gather(net, blocks, layer.sources).T
-    names = tuple(net.value_names[source] for source in layer.sources)
+    read = gather(network, blocks, layer.sources).T
+    names = tuple(network.value_names[source] for source in layer.sources)
     seen = Table(names, read, read, table.label_columns, table.classes, table.codes, table.rows)
     row = layer.row_starts[unit]
     return seen, tuple(layer.dense_weights()[row].fractions()), layer.bias.fractions()[row]

@@ -78,7 +78,7 @@ def test_out_of_time_gives_the_best_found_and_says_so(skips, monkeypatch):
 
     monkeypatch.setattr(search.Search, "step", expire)
     found = xn.synthesize(parity(5), skips=skips)
-    assert not found.minimal and found.lower_bound < found.hidden
+    assert not found.minimal and found.at_least < found.hidden
     assert "best found" in str(found) and xn.implements(found.network, parity(5))
     assert json.loads(json.dumps(found.to_json()))["minimal"] is False
     assert pickle.loads(pickle.dumps(found)) == found
