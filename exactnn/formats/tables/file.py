@@ -191,9 +191,9 @@ def _check_for_words(rows: list[Row], plan: _Plan) -> None:
         if _is_word(rows[0].cells[index]) and all(_is_word(row.cells[index]) for row in sample):
             raise InputError(
                 f"{cell_place(rows[0].number, plan.names[index])}: "
-                f"{excerpt(rows[0].cells[index])} is not a number; leave a column of words out "
-                "with --ignore or, in a table with labels, name it with --label (ignore= and "
-                "label= in Python)"
+                f"{excerpt(rows[0].cells[index])} is not a number; name a column of words with "
+                "--label if the table is to have labels, or leave it out with --ignore (label= and "
+                "ignore= in Python)"
             )
 
 
