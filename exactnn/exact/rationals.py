@@ -1,7 +1,7 @@
 """Arrays of exact rationals that stay in numpy's own types where they can."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.numerals import long_repr
+from exactnn.exact.frozen import FrozenArrays, frozen
 
 Vector = tuple[Fraction, ...]
 
@@ -17,15 +18,19 @@ _INT64_LIMIT = 2**62
 
 
 @dataclass(frozen=True, eq=False)
-class Rationals:
+class Rationals(FrozenArrays):
     """The array ``values / denominator``, exactly.
 
     ``values`` holds int64, Python ints (dtype object), or finite float64 that mean their bits, in
     which case the denominator is 1. So a million weights or points cost no Fraction each.
+    It is read-only, and ``floats`` and ``fractions`` give new arrays.
     """
 
     values: np.ndarray
     denominator: int = 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", frozen(self.values))
 
     def __repr__(self) -> str:
         values = np.array2string(self.values, separator=", ", formatter={"object": long_repr})
@@ -42,29 +47,45 @@ class Rationals:
 
     @staticmethod
     def concatenate(parts: Sequence["Rationals"], axis: int = 0) -> "Rationals":
-        if all(part._is_binary() for part in parts) and any(part._is_float for part in parts):
-            return Rationals(np.concatenate([part.floats() for part in parts], axis))
+        kind = next((type(part) for part in parts if type(part) is not Rationals), Rationals)
+        return kind._joined(parts, axis)
+
+    @staticmethod
+    def _joined(parts: Sequence["Rationals"], axis: int) -> "Rationals":
+        is_binary = all(part._is_float or part.has_small_integers for part in parts)
+        if is_binary and any(part._is_float for part in parts):
+            blocks = [part.values.astype(np.float64, copy=False) for part in parts]
+            return Rationals(np.concatenate(blocks, axis))
         scaled = [part.integers for part in parts]
         common = math.lcm(*(denominator for _, denominator in scaled))
         blocks = [multiplied(values, common // denominator) for values, denominator in scaled]
         return Rationals(np.concatenate(blocks, axis), common)
 
     @property
+    def stored(self) -> np.ndarray:
+        """An array with the same order and signs as the numbers, which costs nothing to get."""
+        return self.values
+
+    @property
     def shape(self) -> tuple[int, ...]:
-        return self.values.shape
+        return self.stored.shape
+
+    @property
+    def size(self) -> int:
+        return self.stored.size
 
     @property
     def T(self) -> "Rationals":
-        return Rationals(self.values.T, self.denominator)
+        return self.rearranged(np.transpose)
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.stored)
 
     def __getitem__(self, index: Any) -> "Rationals":
-        return Rationals(np.asarray(self.values[index], self.values.dtype), self.denominator)
+        return self.rearranged(lambda array: array[index])
 
     def __neg__(self) -> "Rationals":
-        return Rationals(-self.values, self.denominator)
+        return self.rearranged(np.negative)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rationals):
@@ -73,7 +94,23 @@ class Rationals:
         return np.array_equal(multiplied(mine, their_scale), multiplied(theirs, my_scale))
 
     def reshape(self, *shape: int) -> "Rationals":
-        return Rationals(self.values.reshape(shape), self.denominator)
+        return self.rearranged(lambda array: array.reshape(shape))
+
+    def rearranged(self, move: Callable[[np.ndarray], np.ndarray]) -> "Rationals":
+        """After a function of arrays that only picks, moves or negates entries."""
+        return Rationals(np.asarray(move(self.values), self.values.dtype), self.denominator)
+
+    def distinct(self) -> tuple["Rationals", np.ndarray]:
+        """The distinct numbers in increasing order, and the place of each entry among them."""
+        numbers, places = np.unique(self.stored.ravel(), return_inverse=True)
+        return self.rearranged(lambda _: numbers), places.reshape(self.shape)
+
+    def scaled_rows(self) -> tuple["Rationals", np.ndarray | None]:
+        """Each row of a matrix times a positive integer, and those integers. None stands for 1.
+
+        Rows are scaled where that spares them a long common denominator.
+        """
+        return self, None
 
     @cached_property
     def integers(self) -> tuple[np.ndarray, int]:
@@ -86,8 +123,10 @@ class Rationals:
         lowest_bits = np.where(whole != 0, exponents - 53 + spare, 0)
         shift = -int(lowest_bits.min(initial=0))
         if int(exponents[whole != 0].max(initial=0)) + shift < 62:
-            return np.ldexp(self.values, shift).astype(np.int64), 1 << shift
-        return (whole >> spare).astype(object) << (lowest_bits + shift).astype(object), 1 << shift
+            numerators = np.ldexp(self.values, shift).astype(np.int64)
+        else:
+            numerators = (whole >> spare).astype(object) << (lowest_bits + shift).astype(object)
+        return frozen(np.asarray(numerators)), 1 << shift
 
     def fractions(self) -> np.ndarray:
         """An object array of Fractions."""
@@ -98,10 +137,15 @@ class Rationals:
             numbers = [Fraction(value, self.denominator) for value in flat]
         return np.array(numbers, dtype=object).reshape(self.shape)
 
+    def ratios(self) -> list[tuple[int, int]]:
+        """The numerator and denominator of each entry in turn, in lowest terms."""
+        numbers = self.values if self.denominator == 1 else self.fractions()
+        return [number.as_integer_ratio() for number in numbers.ravel().tolist()]
+
     def floats(self) -> np.ndarray:
         """Each entry rounded to the nearest float64: infinite on overflow, 0 on underflow."""
         if self._is_float:
-            return self.values
+            return self.values.copy()
         if self.denominator < 2**53 and largest(self.values) < 2**53:
             return self.values.astype(np.float64) / self.denominator
         flat = [nearest_float(value, self.denominator) for value in self.values.ravel().tolist()]
@@ -111,16 +155,31 @@ class Rationals:
     def _is_float(self) -> bool:
         return self.values.dtype == np.float64
 
-    def _is_binary(self) -> bool:
-        return self._is_float or (self.denominator == 1 and largest(self.values) < 2**53)
+    @property
+    def has_small_integers(self) -> bool:
+        """Whether these are stored as integers that floats hold exactly."""
+        return not self._is_float and self.denominator == 1 and largest(self.values) < 2**53
 
 
-def coprime_fraction(numerator: int, denominator: int) -> Fraction:
-    """From lowest terms with a positive denominator, without Python's quadratic gcd once more."""
+def _fraction_by_fields(numerator: int, denominator: int) -> Fraction:
     result = object.__new__(Fraction)
     result._numerator = numerator  # type: ignore[attr-defined]
     result._denominator = denominator  # type: ignore[attr-defined]
     return result
+
+
+def fraction_maker() -> Callable[[int, int], Fraction]:
+    """A constructor that skips the gcd, if Fraction's private fields are what they have been."""
+    try:
+        trial = _fraction_by_fields(3, 4)
+        is_sound = trial + 1 == Fraction(7, 4) and hash(trial) == hash(0.75)
+    except (AttributeError, TypeError):
+        is_sound = False
+    return _fraction_by_fields if is_sound else Fraction
+
+
+coprime_fraction = fraction_maker()
+"""From lowest terms with a positive denominator, without Python's quadratic gcd once more."""
 
 
 def nearest_float(numerator: int, denominator: int) -> float:

@@ -1,7 +1,8 @@
 """Turning what users pass into exact numbers.
 
-Python floats and float64 are judged once for each call. If every one is the rounding of a short
-number, they were typed and mean those numbers. Otherwise they were computed and mean their bits.
+A Python float or a float64 means the short number whose rounding it is, or else its bits, whatever
+stands beside it. Only the weights of a network are judged together. Every array that is read is a
+copy, so nothing that is made from it changes with the caller's.
 """
 
 import math
@@ -17,32 +18,45 @@ from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, parse_number
+from exactnn.exact.lazy import LazyRationals, from_fractions
 from exactnn.exact.rationals import Rationals, Vector, narrowed
+from exactnn.exact.short_numbers import SHORT_DIGITS, short_number
 
 Floats = Literal["auto", "binary"]
 
-SHORT_DIGITS = 12
-SHORT_TERM = 10_000
-
-
-def read_arrays(arrays: Mapping[str, Any], floats: Floats = "auto") -> list[Rationals]:
-    """Read all the numbers of one call. Each key names its array in error messages.
-
-    >>> [array.fractions().tolist() for array in read_arrays({"a": [0.3, "2/3"], "b": [1 / 3]})]
-    [[Fraction(3, 10), Fraction(2, 3)], [Fraction(1, 3)]]
-    """
-    check_choice(floats, "floats", ("auto", "binary"))
-    gathered = [_gather(data, name) for name, data in arrays.items()]
-    if floats == "auto":
-        try:
-            return [_exact(array, typed=True) for array in gathered]
-        except _Computed:
-            pass
-    return [_exact(array, typed=False) for array in gathered]
+_FEW = 32
+"""Up to this many floats are read one by one."""
 
 
 def read_array(data: Any, name: str, floats: Floats = "auto") -> Rationals:
-    return read_arrays({name: data}, floats)[0]
+    """Read nested numbers, which error messages call by this name.
+
+    >>> read_array([0.3, "2/3", 2**-60], "x").fractions().tolist()
+    [Fraction(3, 10), Fraction(2, 3), Fraction(1, 1152921504606846976)]
+    """
+    check_choice(floats, "floats", ("auto", "binary"))
+    return _exact(_gather(data, name), floats)
+
+
+def read_arrays(arrays: Mapping[str, Any], floats: Floats = "auto") -> list[Rationals]:
+    """``read_array`` of each value, named by its key."""
+    return [read_array(data, name, floats) for name, data in arrays.items()]
+
+
+def read_weights(arrays: Mapping[str, Any], floats: Floats = "auto") -> list[Rationals]:
+    """All the weights of one network. If any float is no short number, all mean their bits.
+
+    Trained weights thus stay those of the model, although one in thousands is short by chance.
+    A torch tensor belongs to a model, so it always means its bits.
+    """
+    check_choice(floats, "floats", ("auto", "binary"))
+    gathered = [
+        read_array(data, name, "binary") if hasattr(data, "detach") else _gather(data, name)
+        for name, data in arrays.items()
+    ]
+    is_typed = floats == "auto" and all(map(_is_typed, gathered))
+    read = [_exact(array, "auto" if is_typed else "binary") for array in gathered]
+    return [Rationals(array.values, array.denominator) for array in read]
 
 
 def read_vector(data: Any, name: str, floats: Floats = "auto") -> Vector:
@@ -59,19 +73,15 @@ def read_number(data: Any, name: str, floats: Floats = "auto") -> Fraction:
     return array.fractions().item()
 
 
-class _Computed(Exception):
-    """A float is not the rounding of any short number."""
-
-
 def _gather(data: Any, name: str) -> Rationals | np.ndarray:
     """Rationals where no float is left to judge, else an array of float64 or of mixed numbers."""
     if isinstance(data, Rationals):
         return data
-    if hasattr(data, "detach"):  # A torch tensor belongs to a model, so it means its bits.
+    if hasattr(data, "detach"):
         if data.is_meta:
             raise InputError(f"{name} is a tensor of the meta device, which holds no numbers")
-        array = (data.double() if data.is_floating_point() else data).numpy(force=True)
-        return read_array(array, name, "binary")
+        is_narrow = data.is_floating_point() and data.element_size() < 8
+        data = (data.float() if is_narrow else data).numpy(force=True)
     if hasattr(data, "itertuples"):  # One dtype for a frame's mixed columns would round them.
         if len(set(data.dtypes)) > 1:
             data = list(zip(*(column.to_numpy() for _, column in data.items())))
@@ -82,7 +92,8 @@ def _gather(data: Any, name: str) -> Rationals | np.ndarray:
     if hasattr(data, "__array__"):
         data = np.asarray(data)
         if data.dtype.kind in "biu":
-            return Rationals(narrowed(data))
+            integers = narrowed(data)
+            return Rationals(data.copy() if integers is data else integers)
         if data.dtype.kind == "f" and data.dtype.itemsize <= 8:
             if not np.isfinite(data).all():
                 index = tuple(np.argwhere(~np.isfinite(data))[0])
@@ -94,6 +105,8 @@ def _gather(data: Any, name: str) -> Rationals | np.ndarray:
         return Rationals(narrowed(np.array(flat, dtype=object)).reshape(shape))
     if kinds <= {float, np.float64} or kinds == {np.float32}:
         return _gather(np.array(flat).reshape(shape), name)
+    if kinds == {int, float} and all(abs(item) < 2**53 for item in flat):
+        return _gather(np.array(flat, dtype=np.float64).reshape(shape), name)
     scalars = []
     for position, item in enumerate(flat):
         try:
@@ -146,8 +159,9 @@ def _scalar(item: Any) -> int | Fraction | float:
     if hasattr(item, "numerator") and hasattr(item, "denominator"):  # sympy, flint and gmpy2
         return Fraction(int(item.numerator), int(item.denominator))
     if getattr(item, "is_Float", False):
-        # One of sympy's with more bits than a float has means all the digits that it prints.
-        return _scalar(str(item) if item._prec > 53 else float(item))
+        # One of sympy's with more digits than a float has means all the digits that it prints.
+        is_long = len(Decimal(str(item)).as_tuple().digits) > 15
+        return _scalar(str(item) if is_long or abs(float(item)) in (0, math.inf) else float(item))
     if getattr(item, "ndim", None) == 0 and not isinstance(item, np.generic):
         return _scalar(np.asarray(item)[()])
     raise InputError(f"{excerpt(item)} is not a rational number")
@@ -157,35 +171,56 @@ def _place(name: str, index: Iterable[Any]) -> str:
     return name + "".join(f"[{int(position)}]" for position in index)
 
 
-def _exact(array: Rationals | np.ndarray, typed: bool) -> Rationals:
+def _exact(array: Rationals | np.ndarray, floats: Floats) -> Rationals:
     if isinstance(array, Rationals):
         return array
-    if array.dtype == np.float64:
-        return _typed_array(array) if typed else Rationals(array)
-    meaning = _typed if typed else Fraction
-    flat = [meaning(item) if isinstance(item, float) else item for item in array.ravel().tolist()]
-    return Rationals.of(flat).reshape(*array.shape)
+    if array.dtype == np.float64 and floats == "binary":
+        return Rationals(array.copy())
+    if array.dtype == np.float64 and array.size > _FEW:
+        decimals = _shared_decimals(array)
+        return LazyRationals(array.copy()) if decimals is None else decimals
+    flat = [
+        (floats == "auto" and short_number(item)) or Fraction(item)
+        if isinstance(item, float)
+        else item
+        for item in array.ravel().tolist()
+    ]
+    return from_fractions(flat).reshape(*array.shape)
 
 
-def _typed(value: float) -> Fraction:
-    decimal = f"{value:.{SHORT_DIGITS}g}"
-    if float(decimal) == value:
-        return Fraction(repr(value))
-    fraction = Fraction(value).limit_denominator(SHORT_TERM)
-    if abs(fraction.numerator) <= SHORT_TERM and float(fraction) == value:
-        return fraction
-    raise _Computed
+def _is_typed(array: Rationals | np.ndarray) -> bool:
+    """Whether every float in it is the rounding of a short number."""
+    if isinstance(array, Rationals):
+        return True
+    if array.dtype == np.float64 and array.size > _FEW:
+        if _shared_decimals(array) is not None:
+            return True
+        array = np.unique(array)
+    flat = array.ravel().tolist()
+    return all(short_number(item) is not None for item in flat if isinstance(item, float))
 
 
-def _typed_array(array: np.ndarray) -> Rationals:
-    """``_typed`` of every entry, without a Python step for each where they share their decimals."""
-    sample = [_typed(value) for value in array.flat[:: max(1, array.size // 16)].tolist()]
-    needed = math.lcm(*(number.denominator for number in sample))
+def _shared_decimals(array: np.ndarray) -> Rationals | None:
+    """The floats as integers over one power of ten, if those have at most 12 digits."""
+    sample = [short_number(value) for value in array.flat[:: max(1, array.size // 16)].tolist()]
+    if None in sample:
+        return None
+    needed = math.lcm(*(number.denominator for number in sample if number))
     size = max(float(array.max(initial=0)), -float(array.min(initial=0)))
     for scale in (10**places for places in range(23)):  # Powers of ten up to 1e22 are floats.
         if scale % needed == 0 and size * scale < 10**SHORT_DIGITS:
-            scaled = np.asarray(np.rint(array * float(scale)))
-            if np.array_equal(scaled / float(scale), array):
-                return Rationals(scaled.astype(np.int64), scale)
-    distinct, positions = np.unique(array.ravel(), return_inverse=True)
-    return Rationals.of([_typed(v) for v in distinct.tolist()])[positions].reshape(*array.shape)
+            integers = _integers_over(array, float(scale))
+            if integers is not None:
+                return Rationals(integers, scale)
+    return None
+
+
+def _integers_over(array: np.ndarray, scale: float) -> np.ndarray | None:
+    """The integers whose quotients by the scale round to these floats, or None."""
+    integers, step = np.empty(array.shape, np.int64), 2**16 * len(array) // array.size + 1
+    for start in range(0, len(array), step):
+        part = array[start : start + step]
+        integers[start : start + step] = scaled = np.rint(part * scale)
+        if not np.array_equal(scaled / scale, part):
+            return None
+    return integers

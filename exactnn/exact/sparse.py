@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.errors import InputError, LimitError
+from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.rationals import Rationals, largest, narrowed
 
 MAX_DENSE_ENTRIES = 2**27
@@ -16,7 +17,7 @@ MAX_DENSE_ENTRIES = 2**27
 
 
 @dataclass(frozen=True, eq=False)
-class SparseRationals:
+class SparseRationals(FrozenArrays):
     """Compressed rows: row i has ``entries[starts[i]:starts[i + 1]]`` in those ``columns``.
 
     Within a row the columns increase, and no entry is zero.

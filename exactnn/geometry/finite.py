@@ -62,7 +62,7 @@ class Points(FiniteSet):
     array: Rationals
 
     def __init__(self, points: Any, *, floats: Floats = "auto") -> None:
-        array = points if isinstance(points, Rationals) else read_array(points, "points", floats)
+        array = read_array(points, "points", floats)
         if len(array.shape) not in (1, 2) or array.shape == (0,):
             raise InputError(f"points must be rows of numbers, not of shape {array.shape}")
         object.__setattr__(self, "array", array if array.shape[1:] else array.reshape(-1, 1))
@@ -78,7 +78,8 @@ class Points(FiniteSet):
 
     def __contains__(self, point: Any) -> bool:
         wanted = Rationals.of(coordinates(read_point(point, self.ambient_dimension)))
-        return bool((add(self.array, -wanted).values == 0).all(axis=1).any())
+        candidates = self.array[(self.array.floats() == wanted.floats()).all(axis=1)]
+        return bool((add(candidates, -wanted).values == 0).all(axis=1).any())
 
     def __str__(self) -> str:
         count = len(self.array)

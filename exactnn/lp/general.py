@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from exactnn.base.arguments import check_choice
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
@@ -18,7 +20,7 @@ from exactnn.base.numerals import (
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import Number
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.exact.reading import Floats, read_arrays
+from exactnn.exact.reading import Floats, read_array
 from exactnn.lp.rows import maximize_rows
 from exactnn.lp.simplex import Status
 
@@ -104,17 +106,18 @@ def solve(
     budget = Budget(timeout)
     ends, present = bound_ends(bounds)
     given = {"c": c, "A_ub": A_ub, "b_ub": b_ub, "A_eq": A_eq, "b_eq": b_eq, "bounds": ends}
-    arrays = read_arrays({name: _dense(data) for name, data in given.items()}, floats)
+    arrays = [read_matrix(data, name, floats) for name, data in given.items()]
     if len(arrays[0].shape) != 1 or c is None:
         raise InputError("c must be a list of numbers, one for each variable")
     size, sign = len(arrays[0]), 1 if sense == "max" else -1
     bounded = sum(map(sum, present)) * (size if len(present) == 1 else 1)
-    _refuse_large(bounded + arrays[2].values.size + arrays[4].values.size, size)
+    _refuse_large(bounded + arrays[2].size + arrays[4].size, size)
     inequalities = _rows(arrays[1], arrays[2], size, "ub")
     equations = _rows(arrays[3], arrays[4], size, "eq")
     limits = bound_rows(arrays[5], present, size)
     rows = [*inequalities, *limits.values(), *equations]
-    found = maximize_rows([sign * x for x in _numbers(arrays[0])], rows, len(equations), budget)
+    objective = [sign * x for x in _numbers(arrays[0])]
+    found = maximize_rows(objective, rows, len(equations), budget, is_inner=False)
     if found.status == "unbounded":
         return Solution("unbounded", point=found.point, ray=found.ray)
     zero = Fraction(0)
@@ -138,7 +141,7 @@ def maximize(c: Any, *constraints: Any, **options: Any) -> Solution:
     """``solve`` with ``sense="max"``.
 
     >>> maximize([1, 0], A_ub=[[0, 1]], b_ub=[1])
-    unbounded: from (0, 0) along (1, 0)
+    unbounded: from (0, 1) along (1, 0)
     """
     return solve(c, *constraints, sense="max", **options)
 
@@ -179,11 +182,12 @@ def _finite(end: Any, infinity: float) -> bool:
     return end is not None and bool(end != infinity)
 
 
-def _dense(data: Any) -> Any:
-    if not hasattr(data, "toarray"):
-        return [] if data is None else data
-    _refuse_large(data.shape[0], data.shape[-1])
-    return data.toarray()
+def read_matrix(data: Any, name: str, floats: Floats) -> Rationals:
+    """An argument that may be absent, or one of scipy's sparse matrices."""
+    if hasattr(data, "toarray"):
+        _refuse_large(data.shape[0], data.shape[-1])
+        data = data.toarray()
+    return read_array([] if data is None else data, name, floats)
 
 
 def _refuse_large(rows: int, variables: int) -> None:
@@ -195,8 +199,8 @@ def _refuse_large(rows: int, variables: int) -> None:
 
 
 def _numbers(array: Rationals) -> list[Any]:
-    values, denominator = array.integers
-    return (values if denominator == 1 else array.fractions()).tolist()
+    is_whole = array.stored.dtype == np.int64 and array.denominator == 1
+    return (array.values if is_whole else array.fractions()).tolist()
 
 
 def _rows(matrix: Rationals, right: Rationals, size: int, kind: str) -> list[list[Number]]:

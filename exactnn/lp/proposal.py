@@ -1,15 +1,23 @@
-"""Asking HiGHS where exact pivoting should start. Nothing here decides an answer."""
+"""Asking linprog where exact pivoting should start. Nothing here decides an answer."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 
-_PRIMAL = 4
 _TIGHT = 1e-7
 _FAR = 1e12
 """Right sides are cut off here, well below what HiGHS takes for infinite."""
+
+
+class Proposal(NamedTuple):
+    """What linprog takes for an optimum: the point, and each row's slack and dual value."""
+
+    point: np.ndarray
+    slack: np.ndarray
+    prices: np.ndarray
 
 
 def propose(
@@ -18,7 +26,7 @@ def propose(
     """The rows that seem tight at the answer, and the variables, the nearest to 0 first."""
     cost, matrix, right = _equilibrated(_floats([objective])[0], _floats(rows))
     split = len(rows) - equations
-    found = _minimum(-cost, matrix, right, equations, budget)
+    found = minimum(-cost, matrix, right, equations, budget)
     if found is not None:
         point, slack, prices = found
         slack[split:], prices[split:] = 0, np.inf
@@ -30,7 +38,7 @@ def propose(
     sign = np.r_[np.ones(len(rows)), -np.ones(equations)]
     goal = np.r_[np.zeros(len(cost)), 1.0]
     relaxed = np.vstack([np.c_[matrix[origin] * sign[:, None], -np.ones(len(origin))], -goal])
-    found = _minimum(goal, relaxed, np.r_[right[origin] * sign, 0], 0, budget)
+    found = minimum(goal, relaxed, np.r_[right[origin] * sign, 0], 0, budget)
     if found is None:
         return [], list(range(len(cost)))
     point, slack, prices = (array[:-1] for array in found)
@@ -38,34 +46,36 @@ def propose(
     return list(dict.fromkeys(tight)), np.argsort(np.abs(point), kind="stable").tolist()
 
 
-def _minimum(
-    cost: np.ndarray, matrix: np.ndarray, right: np.ndarray, equations: int, budget: Budget
-) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """The point, slacks and prices under matrix x <= right, whose last rows are equations."""
-    import highspy
+def minimum(
+    cost: np.ndarray,
+    matrix: np.ndarray,
+    right: np.ndarray,
+    equations: int,
+    budget: Budget,
+    bounds: Any = (None, None),
+) -> Proposal | None:
+    """Minimize in floats under matrix x <= right, whose last rows are equations.
+
+    None if linprog reports no optimum, which proves nothing.
+    """
+    from scipy.optimize import linprog
 
     budget.check()
-    (height, width), (rows, columns) = matrix.shape, np.nonzero(matrix)
-    starts = np.searchsorted(rows, np.arange(height + 1))
-    program = highspy.Highs()
-    program.setOptionValue("output_flag", False)
-    # Presolve turns rows on one variable into bounds; on dense rows it only costs time.
-    program.setOptionValue("presolve", "on" if (np.diff(starts) == 1).any() else "off")
-    program.setOptionValue("simplex_iteration_limit", 1000 + 50 * (height + width))
-    program.setOptionValue("time_limit", float(budget.remaining))
-    if not equations and (right >= 0).all():  # The origin is feasible, so no first phase is needed.
-        program.setOptionValue("simplex_strategy", _PRIMAL)
-    program.addVars(width, np.full(width, -np.inf), np.full(width, np.inf))
-    program.changeColsCost(width, np.arange(width), cost)
-    left = np.where(np.arange(height) < height - equations, -np.inf, right)
-    program.addRows(height, left, right, len(rows), starts[:-1], columns, matrix[rows, columns])
-    program.run()
-    if program.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+    if not all(np.isfinite(array).all() for array in (cost, matrix, right)):
         return None
-    found = program.getSolution()
-    if len(found.row_value) < height:  # HiGHS refused the rows.
+    split = len(matrix) - equations
+    options = {
+        # Presolve turns rows on one variable into bounds; on dense rows it only costs time.
+        "presolve": bool((np.count_nonzero(matrix, axis=1) == 1).any()),
+        "maxiter": 1000 + 50 * sum(matrix.shape),
+        "time_limit": float(budget.remaining),
+    }
+    rows = (matrix[:split], right[:split], matrix[split:], right[split:])
+    found = linprog(cost, *rows, bounds, method="highs-ds", options=options)
+    if found.status != 0:
         return None
-    return np.array(found.col_value), right - found.row_value, np.array(found.row_dual)
+    prices = np.r_[found.ineqlin.marginals, found.eqlin.marginals]
+    return Proposal(found.x, np.r_[found.slack, found.con], prices)
 
 
 def _tight(slack: np.ndarray, prices: np.ndarray) -> list[int]:

@@ -10,7 +10,8 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.exact.arithmetic import add, product, reduced
-from exactnn.exact.rationals import Rationals, multiplied, narrowed
+from exactnn.exact.lazy import unscaled
+from exactnn.exact.rationals import Rationals, largest, multiplied, narrowed
 from exactnn.exact.reading import Floats, read_array
 from exactnn.network.activation import Activation
 from exactnn.network.layer import Layer
@@ -37,10 +38,9 @@ def read_point(network: "Network", point: Any, floats: Floats = "auto") -> Ratio
         raise InputError(
             f"the point has the shape {array.shape}: flatten it, or use evaluate() for many points"
         )
-    if array.values.size != len(names):
+    if array.size != len(names):
         raise InputError(
-            f"the point has {array.values.size} coordinates, "
-            f"but the network has {len(names)} inputs"
+            f"the point has {array.size} coordinates, but the network has {len(names)} inputs"
         )
     return array.reshape(1, len(names))
 
@@ -69,24 +69,38 @@ def outputs_at(network: "Network", points: Rationals, budget: Budget) -> Rationa
     for start in range(0, max(1, len(points)), step):
         budget.check(f"{start:,} of {len(points):,} rows were evaluated")
         budget.report(start / max(1, len(points)))
-        inputs = points[start : start + step].T
-        blocks = [inputs, *(values for _, values in sweep(network, inputs))]
-        parts.append(gather(network, blocks, np.array(network.outputs)).T)
+        rows, scales = points[start : start + step].scaled_rows()
+        blocks = [rows.T, *(values for _, values in sweep(network, rows.T, scales))]
+        parts.append(unscaled(gather(network, blocks, np.array(network.outputs)).T, scales))
     return Rationals.concatenate(parts)
 
 
-def sweep(network: "Network", inputs: Rationals) -> Iterator[tuple[Rationals, Rationals]]:
-    """Each layer's sums (rows by points) and values (units by points), from inputs by points."""
+def sweep(
+    network: "Network", inputs: Rationals, scales: np.ndarray | None = None
+) -> Iterator[tuple[Rationals, Rationals]]:
+    """Each layer's sums (rows by points) and values (units by points), from inputs by points.
+
+    With ``scales``, each point's inputs, sums and values are all that many times their true size.
+    """
     network.refuse_smooth("evaluation in fractions, unlike enclose(),")
     blocks = [inputs]
     for layer in network.layers:
         read = gather(network, blocks, layer.sources)
-        sums = add(product(layer.weights, read), layer.bias.reshape(-1, 1))
-        values = activate(layer, sums)
+        sums = add(product(layer.weights, read), _scaled(layer.bias.reshape(-1, 1), scales))
+        values = activate(layer, sums, scales)
         blocks.append(
             reduced(values) if values.denominator.bit_length() < _REDUCE_BELOW_BITS else values
         )
         yield sums, blocks[-1]
+
+
+def _scaled(constants: Rationals, scales: np.ndarray | None) -> Rationals:
+    """Columns, or one column for all points, times each point's scale."""
+    if scales is None:
+        return constants
+    values, denominator = constants.integers
+    fits = max(largest(values), 1) * largest(scales) < 2**62
+    return Rationals(values * (scales if fits else scales.astype(object)), denominator)
 
 
 def gather(network: "Network", blocks: list[Rationals], wanted: np.ndarray) -> Rationals:
@@ -103,15 +117,15 @@ def gather(network: "Network", blocks: list[Rationals], wanted: np.ndarray) -> R
     return Rationals.concatenate(parts)[np.argsort(np.concatenate(places))]
 
 
-def activate(layer: Layer, sums: Rationals) -> Rationals:
+def activate(layer: Layer, sums: Rationals, scales: np.ndarray | None = None) -> Rationals:
     """Units by points, from rows by points."""
     if len(layer.groups) == 1:
-        return apply(layer.activations[0], sums)
-    parts = [apply(kind, sums[rows_of(layer, kind).ravel()]) for kind in layer.groups]
+        return apply(layer.activations[0], sums, scales)
+    parts = [apply(kind, sums[rows_of(layer, kind).ravel()], scales) for kind in layer.groups]
     return Rationals.concatenate(parts)[np.argsort(np.concatenate([*layer.groups.values()]))]
 
 
-def apply(activation: Activation, sums: Rationals) -> Rationals:
+def apply(activation: Activation, sums: Rationals, scales: np.ndarray | None = None) -> Rationals:
     """The values of units that share one piecewise linear activation."""
     values, scale = sums.integers
     match activation.kind:
@@ -128,7 +142,8 @@ def apply(activation: Activation, sums: Rationals) -> Rationals:
         case "clip":
             low, high = activation.low * scale, activation.high * scale
             factor = low.denominator * high.denominator
-            clipped = (values.astype(object) * factor).clip(int(low * factor), int(high * factor))
+            ends = _scaled(Rationals.of([[int(low * factor)], [int(high * factor)]]), scales)
+            clipped = (values.astype(object) * factor).clip(*ends.values.astype(object))
             return Rationals(narrowed(clipped), scale * factor)
         case "max" | "min":
             rows = values.reshape(
@@ -136,7 +151,7 @@ def apply(activation: Activation, sums: Rationals) -> Rationals:
             )
             return Rationals(rows.max(1) if activation.kind == "max" else rows.min(1), scale)
     fires = (values > 0 if activation.strict else values >= 0).astype(np.int64)
-    return Rationals(fires if activation.kind == "step" else 2 * fires - 1)
+    return _scaled(Rationals(fires if activation.kind == "step" else 2 * fires - 1), scales)
 
 
 def apply_to_numbers(activation: Activation, sums: list[Fraction]) -> Fraction:

@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from exactnn.base.errors import InputError
+from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.sparse import Matrix, SparseRationals
 from exactnn.network.activation import Activation
@@ -21,7 +22,7 @@ _SPARSE_FROM = 1024
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class Layer(FrozenArrays):
     """A network's values are its inputs, then the units of each layer in turn, numbered from 0.
 
     A layer may read any earlier values, which is how connections skip.
@@ -36,7 +37,7 @@ class Layer:
     """One for each unit."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "sources", np.asarray(self.sources, np.int64))
+        object.__setattr__(self, "sources", frozen(np.array(self.sources, np.int64)))
         object.__setattr__(self, "activations", tuple(self.activations))
         if len(self.weights.shape) != 2:
             raise InputError(
@@ -84,7 +85,7 @@ class Layer:
     @cached_property
     def row_starts(self) -> np.ndarray:
         """Unit u takes the rows from ``row_starts[u]`` to just before ``row_starts[u + 1]``."""
-        return np.cumsum([0, *(activation.arity for activation in self.activations)])
+        return frozen(np.cumsum([0, *(activation.arity for activation in self.activations)]))
 
     @cached_property
     def groups(self) -> dict[Activation, np.ndarray]:
@@ -95,7 +96,7 @@ class Layer:
             end = start + len(list(run))
             units.setdefault(activation, []).extend(range(start, end))
             start = end
-        return {activation: np.array(members) for activation, members in units.items()}
+        return {activation: frozen(np.array(members)) for activation, members in units.items()}
 
     def dense_weights(self) -> Rationals:
         return self.weights.dense() if isinstance(self.weights, SparseRationals) else self.weights

@@ -11,7 +11,7 @@ from exactnn.base.errors import InputError, LimitError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
 from exactnn.exact.rationals import Rationals
-from exactnn.exact.reading import Floats, read_arrays
+from exactnn.exact.reading import Floats, read_weights
 from exactnn.exact.sparse import MAX_DENSE_ENTRIES, Matrix, SparseRationals
 from exactnn.network.activation import read_activations
 from exactnn.network.layer import Layer
@@ -76,8 +76,7 @@ def _read_numbers(
     for index, (matrix, parts) in enumerate(zip(matrices, given)):
         arrays[f"layers[{index}] weights"] = matrix.data if hasattr(matrix, "tocoo") else matrix
         arrays[f"layers[{index}] bias"] = 0 if parts[1] is None else parts[1]
-    # The copy keeps a network from changing with the arrays that it was made from.
-    read = [Rationals(a.values.copy(), a.denominator) for a in read_arrays(arrays, floats)]
+    read = read_weights(arrays, floats)
     numbers = []
     for index, (matrix, entries, bias) in enumerate(zip(matrices, read[::2], read[1::2])):
         with located(f"layers[{index}]"):

@@ -14,6 +14,7 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.base.result import Json
+from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats
 from exactnn.network import evaluation
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class Network(Operators):
+class Network(Operators, FrozenArrays):
     """A function over the reals, made of layers of units with exact rational weights.
 
     Its *values* are numbered from 0: first the inputs, then the units of each layer in turn.
@@ -157,7 +158,7 @@ class Network(Operators):
     @cached_property
     def starts(self) -> np.ndarray:
         """The number of each layer's first unit, and last the number of values."""
-        return np.cumsum(self.shape)
+        return frozen(np.cumsum(self.shape))
 
     @cached_property
     def value_names(self) -> tuple[str, ...]:

@@ -6,8 +6,6 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from exactnn.base.arguments import read_count
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt, format_number, format_rounded
@@ -36,12 +34,12 @@ def round_weights(
     moves = [Fraction(0)]
 
     def rounded(array: Rationals) -> Rationals:
-        distinct, places = np.unique(array.values.ravel(), return_inverse=True)
-        old = Rationals(distinct, array.denominator).fractions()
+        distinct, places = array.distinct()
+        old = distinct.fractions()
         new = [nearest(number) for number in old]
-        _check_size(new, len(places))
+        _check_size(new, places.size)
         moves.append(max(abs(old - new), default=Fraction(0)))
-        return Rationals.of(new)[places].reshape(*array.shape)
+        return Rationals.of(new)[places]
 
     def rounded_matrix(matrix: Matrix) -> Matrix:
         if isinstance(matrix, Rationals):

@@ -10,7 +10,7 @@ from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_number, format_numbers
 from exactnn.base.result import Json
 from exactnn.exact.rationals import Rationals
-from exactnn.exact.reading import Floats, read_arrays
+from exactnn.exact.reading import Floats, read_weights
 from exactnn.exact.sparse import SparseRationals
 from exactnn.network.activation import read_activations
 from exactnn.network.json_fields import check_header, check_keys, read_list
@@ -125,7 +125,7 @@ def _read_numbers(entries: list[Any], floats: Floats) -> list[Rationals]:
         flat = [weight for row in rows for weight in row.values()] if _is_sparse(entry) else rows
         arrays[f"layers[{index}].weights"] = flat
         arrays[f"layers[{index}].bias"] = entry.get("bias", [0] * len(rows))
-    return read_arrays(arrays, floats)
+    return read_weights(arrays, floats)
 
 
 def _input_names(data: Json, entries: list[Json], numbers: list[Rationals]) -> tuple[str, ...]:

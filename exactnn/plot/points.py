@@ -124,7 +124,7 @@ def _read_groups(
         labels = [f"{name_label(table.label_columns[0])}: {name_label(x)}" for x in (first, second)]
         return [table.inputs[side] for side in sides], table.columns, labels
     groups = read_arrays({"positive": positive, "negative": negative}, floats)
-    shapes = {group.shape[1:] or (1,) for group in groups if group.values.size}
+    shapes = {group.shape[1:] or (1,) for group in groups if group.size}
     if len(shapes) != 1 or len(shape := shapes.pop()) != 1:
         raise InputError("this picture takes points, all with one number of coordinates")
     matrices = [group.reshape(-1, *shape) for group in groups]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.numerals import format_numbers
+from exactnn.exact.lazy import unscaled
 from exactnn.exact.linear import Number
 from exactnn.exact.rationals import Rationals, largest
 
@@ -28,9 +29,8 @@ class Cloud:
 
     @staticmethod
     def of(low: Rationals, high: Rationals | None = None) -> "Cloud":
-        """From a copy of the data, so that a proof that is written later is about these numbers."""
         if high is None or high is low:
-            return Cloud(Rationals(low.values[None].copy(), low.denominator))
+            return Cloud(low[None])
         return Cloud(Rationals.concatenate([low[None], high[None]]))
 
     def __len__(self) -> int:
@@ -44,11 +44,8 @@ class Cloud:
         return tuple(bool(weight < 0) for weight in weights) if self.has_boxes else ()
 
     def point(self, index: int, corner: Corner = ()) -> list[Number]:
-        ends = self.ends
-        values = _at(ends.values[:, index], corner).tolist()
-        if ends.values.dtype == np.float64:
-            return [Fraction(value) for value in values]
-        return values if ends.denominator == 1 else [Fraction(v, ends.denominator) for v in values]
+        row = self._corners(index, corner)
+        return row.values.tolist() if self._is_whole else row.fractions().tolist()
 
     def rough_points(self, indices: Any, corner: Corner) -> np.ndarray:
         values, scale = self._rough
@@ -60,11 +57,14 @@ class Cloud:
 
     def scores(self, weights: Sequence[int], indices: Any = slice(None)) -> tuple[np.ndarray, int]:
         """Exactly the least of weights.x on these rows, as integers over one denominator."""
-        corners = _at(self.ends.values[:, indices], self.facing(weights))
-        values, denominator = Rationals(corners, self.ends.denominator).integers
+        rows, scales = self._corners(indices, self.facing(weights)).scaled_rows()
+        values, denominator = rows.integers
         if self._fits(weights):
             return values @ np.array(weights, dtype=np.int64), denominator
-        return values.astype(object) @ np.array(weights, dtype=object), denominator
+        sums = values.astype(object) @ np.array(weights, dtype=object)
+        if scales is None:
+            return sums, denominator
+        return unscaled(Rationals(sums[:, None], denominator), scales)[:, 0].integers
 
     def lowest(self, weights: Sequence[int], count: int = 1) -> tuple[np.ndarray, np.ndarray, int]:
         """Indices and ``scores`` of all rows that are lowest, and about ``count`` near them."""
@@ -102,20 +102,28 @@ class Cloud:
 
     def texts(self) -> list[list[Any]]:
         """The rows as a certificate holds them: a cell is a number or a pair of ends."""
-        values, denominator = self.ends.values, self.ends.denominator
+        values = self.ends.stored
         if values.dtype == np.int64 and 2 * self._largest < values.size:
-            distinct, places = np.arange(-self._largest, self._largest + 1), values + self._largest
+            distinct = self.ends.rearranged(lambda _: np.arange(-self._largest, self._largest + 1))
+            places = values + self._largest
         else:
-            distinct, places = np.unique(values, return_inverse=True)
-        cells = np.array(_texts(Rationals(distinct, denominator)), dtype=object)
-        low, *high = (cells[end].tolist() for end in places.reshape(values.shape))
+            distinct, places = self.ends.distinct()
+        cells = np.array(_texts(distinct), dtype=object)
+        low, *high = (cells[end].tolist() for end in places)
         if not high:
             return low
         return [[a if a == b else [a, b] for a, b in zip(*ends)] for ends in zip(low, high[0])]
 
+    def _corners(self, indices: Any, corner: Corner) -> Rationals:
+        return self.ends.rearranged(lambda ends: _at(ends[:, indices], corner))
+
+    @cached_property
+    def _is_whole(self) -> bool:
+        return self.ends.stored.dtype == np.int64 and self.ends.denominator == 1
+
     def _fits(self, weights: Sequence[int]) -> bool:
         """Whether int64 holds every partial sum."""
-        if self.ends.values.dtype != np.int64:
+        if self.ends.stored.dtype != np.int64:
             return False
         return max(self._largest, 1) * sum(map(abs, weights)) < 2**63
 
@@ -126,7 +134,9 @@ class Cloud:
     @cached_property
     def _rough(self) -> tuple[np.ndarray, float]:
         """The rows times a positive scale, as int64 or correctly rounded floats, and that scale."""
-        if self.ends.values.dtype == object or self.ends.denominator > 2**500:
+        if self.ends.stored.dtype == np.float64:
+            return self.ends.stored, 1.0
+        if self.ends.stored.dtype == object or self.ends.denominator > 2**500:
             return self.ends.floats(), 1.0
         return self.ends.values, float(self.ends.denominator)
 
@@ -148,11 +158,10 @@ class Cloud:
 
 
 def _texts(numbers: Rationals) -> list[str]:
-    if numbers.values.dtype != np.float64:
+    if numbers.stored.dtype != np.float64:
         return format_numbers(numbers.fractions())
-    # A float's ratio is in lowest terms and has a few hundred digits at most.
-    ratios = map(float.as_integer_ratio, numbers.values.tolist())
-    return [f"{top}/{bottom}" if bottom > 1 else str(top) for top, bottom in ratios]
+    # A float's ratio has a few hundred digits at most.
+    return [f"{top}/{bottom}" if bottom > 1 else str(top) for top, bottom in numbers.ratios()]
 
 
 def _at(ends: np.ndarray, corner: Corner) -> np.ndarray:

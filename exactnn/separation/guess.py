@@ -1,12 +1,15 @@
 """A guess in floats at a solution, or at the rows that contradict each other. It decides nothing.
 
-The shortest u with z.u >= 1 on a working set of rows is a nonnegative least-squares problem
-(Lawson and Hanson's least distance programming). Its support either fixes u or is contradictory.
-The rows that u serves worst join the working set, until it serves all.
+Least squares chooses the rows that matter, and linprog proposes the answer from those rows. Both
+work on a small set of rows, which the rows that their solution u serves worst join in turn.
+
+The shortest u with z.u >= 1 on a set of rows is a nonnegative least-squares problem (Lawson and
+Hanson's least distance programming). Its support either fixes u or is contradictory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,15 +18,21 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector
+from exactnn.lp.proposal import minimum
 from exactnn.separation.task import Pick, Task
 
 _Frame = tuple[slice, np.ndarray, np.ndarray]
+_Method = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, list[int]]]
+"""From rows and their levels: a u that may have rows.u >= levels, and its support."""
 
+_REACH = 2.0**13
+"""linprog's bound on each unknown, which lifts a thin margin clear of its tolerance of 1e-7."""
 _ROUNDS = 200
 _SHORTFALL = 0.1
 _NEWTON_STEPS = 80
 _MANY = 120
 """With more unknowns, a few Newton steps are tried before taking in one row at a time."""
+_GROUPS = 8
 _UNPRICED = 1e3
 """By how much a bias or the scale is made cheaper than a weight, for the Euclidean margin."""
 
@@ -38,10 +47,23 @@ class Guess(NamedTuple):
     """The last working set."""
 
 
-def guess(task: Task, budget: Budget, euclidean: bool = False) -> Guess:
+def by_least_squares(task: Task, budget: Budget, euclidean: bool = False) -> Guess:
     """``euclidean`` asks for the shortest weights, where otherwise any wide margin will do."""
-    picks, enough = task.sample(4 * task.size + 20), 1 - 1e-9 if euclidean else 0.6
-    found = Guess(None, [], [], picks)
+    is_smooth = task.size > _MANY and not euclidean
+    method = partial(_by_newton_or_nnls, budget=budget) if is_smooth else _by_nnls
+    return _with_row_generation(task, task.sample(4 * task.size + 20), method, euclidean, budget)
+
+
+def by_linprog(task: Task, chosen: Guess, budget: Budget) -> Guess:
+    """Starts from the rows that least squares chose."""
+    picks = chosen.support if chosen.unknowns is None and chosen.support else chosen.near
+    return _with_row_generation(task, picks, partial(_by_linprog, budget=budget), False, budget)
+
+
+def _with_row_generation(
+    task: Task, picks: list[Pick], method: _Method, euclidean: bool, budget: Budget
+) -> Guess:
+    found, enough = Guess(None, [], [], picks), 1 - 1e-9 if euclidean else 0.6
     sides = Rationals.of([row for row, _ in task.side_rows]).floats().reshape(-1, task.size)
     if not (all(cloud.suits_floats for cloud in task.clouds) and (np.abs(sides) < 1e150).all()):
         return found
@@ -51,8 +73,8 @@ def guess(task: Task, budget: Budget, euclidean: bool = False) -> Guess:
         rows = np.vstack([_rough_rows(task, picks), sides])
         levels = np.r_[np.ones(len(picks)), side_levels]
         with np.errstate(all="ignore"):
-            frame, smooth = _frame(task, rows[: len(picks)], euclidean), task.size > _MANY
-            unknowns, support = _shortest(rows, levels, frame, smooth and not euclidean, budget)
+            frame = _frame(task, rows[: len(picks)], euclidean)
+            unknowns, support = _in_frame(rows, levels, frame, method)
             held = [picks[row] for row in support if row < len(picks)]
             found = Guess(unknowns, held, [row - len(picks) for row in support[len(held) :]], picks)
             if unknowns is None:
@@ -112,21 +134,45 @@ def _frame(task: Task, rows: np.ndarray, euclidean: bool) -> _Frame:
     return biases, shift, np.where(scales > 1e-13 * sizes + 1e-150, scales, sizes + 1)
 
 
-def _shortest(
-    rows: np.ndarray, levels: np.ndarray, frame: _Frame, smooth: bool, budget: Budget
+def _in_frame(
+    rows: np.ndarray, levels: np.ndarray, frame: _Frame, method: _Method
 ) -> tuple[np.ndarray | None, list[int]]:
     biases, shift, scales = frame
     framed = (rows - rows[:, biases] @ shift) / scales
     lengths = np.abs(framed).max(axis=1, keepdims=True)
     framed /= np.where((levels[:, None] == 0) & (lengths > 0), lengths, 1)
-    if smooth and (short := _by_newton(framed, levels, budget)) is not None:
-        support = np.flatnonzero(framed @ short < levels).tolist()
-    else:
-        short, support = _by_nnls(framed, levels)
+    short, support = method(framed, levels)
     unknowns = short / scales
     unknowns[biases] -= shift @ unknowns
     served = (framed @ short > levels - _SHORTFALL).all() and np.isfinite(unknowns).all()
     return unknowns if served else None, support
+
+
+def _by_linprog(
+    rows: np.ndarray, levels: np.ndarray, budget: Budget
+) -> tuple[np.ndarray, list[int]]:
+    """Maximize t with rows.u >= t levels for u in a cube. At 0 the duals are Farkas' weights."""
+    width = rows.shape[1]
+    if width > _MANY and (short := _by_newton(rows, levels, budget)) is not None:
+        # The simplex method is cubic in the unknowns, so it gets a factor for each group of them.
+        groups = np.arange(width) * _GROUPS // width
+        grouped = np.add.reduceat(rows * short, np.searchsorted(groups, range(_GROUPS)), axis=1)
+        factors, support = _by_linprog(grouped, levels, budget)
+        return short * factors[groups], support
+    cost, bounds = np.r_[np.zeros(width), -1.0], [(-_REACH, _REACH)] * width + [(None, _REACH)]
+    found = minimum(cost, np.c_[-rows, levels], np.zeros(len(rows)), 0, budget, bounds)
+    if found is None:
+        return np.full(width, np.nan), []
+    return found.point[:-1] / found.point[-1], np.flatnonzero(found.prices).tolist()
+
+
+def _by_newton_or_nnls(
+    rows: np.ndarray, levels: np.ndarray, budget: Budget
+) -> tuple[np.ndarray, list[int]]:
+    short = _by_newton(rows, levels, budget)
+    if short is None:
+        return _by_nnls(rows, levels)
+    return short, np.flatnonzero(rows @ short < levels).tolist()
 
 
 def _by_newton(rows: np.ndarray, levels: np.ndarray, budget: Budget) -> np.ndarray | None:

@@ -146,7 +146,7 @@ def _dimension(arrays: dict[str, Rationals]) -> int:
 def _group(array: Rationals, size: int, name: str) -> Group:
     if len(array.shape) < 3:
         return Group(Cloud.of(array.reshape(len(array), size)), np.arange(len(array)))
-    for row, column in np.argwhere(array.values[..., 0] > array.values[..., 1])[:1]:
+    for row, column in np.argwhere(array.stored[..., 0] > array.stored[..., 1])[:1]:
         raise InputError(f"{name}[{row}][{column}]: the low end is above the high end")
     return Group(Cloud.of(array[..., 0], array[..., 1]), np.arange(len(array)))
 

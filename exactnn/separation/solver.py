@@ -12,7 +12,7 @@ from exactnn.base.numerals import long_repr
 from exactnn.exact.linear import Number, cleared
 from exactnn.exact.rationals import Vector
 from exactnn.lp.rows import is_small, maximize_rows
-from exactnn.separation.guess import guess
+from exactnn.separation.guess import Guess, by_least_squares, by_linprog
 from exactnn.separation.rounding import rounded
 from exactnn.separation.spanning import spanning_rows
 from exactnn.separation.task import Pick, Task
@@ -62,26 +62,19 @@ def decide(task: Task, budget: Budget) -> Answer:
     return found if 0 < len(found.shares) < len(answer.shares) else answer
 
 
-def solve(task: Task, budget: Budget) -> Answer:
+def solve(task: Task, budget: Budget, is_inner: bool = False) -> Answer:
+    """linprog proposes the answer, except to one of the many small tasks of an inner loop."""
     budget.check()
     count = sum(len(task.clouds[block.group]) for block in task.blocks)
     check_size(task.size, min(count, 4 * task.size) + len(task.bounds))
-    picks, start = task.sample(6 * task.size + 20), None
+    picks = task.sample(6 * task.size + 20)
     if picks and not is_quick(task):
-        guessed = guess(task, budget)
-        picks = guessed.near
-        if guessed.unknowns is not None:
-            proposal = [Fraction(entry) for entry in guessed.unknowns.tolist()]
-            found = rounded(task, task.take(task.members(picks)), proposal, budget)
-            if found is not None:
-                return Answer(found)
-        elif guessed.support:
-            start = [*range(len(guessed.support))]
-            start += [len(start) + row for row in guessed.side_support]
-            farkas = _solve_rows(task, guessed.support, budget, start)
-            if isinstance(farkas, dict):
-                return Answer(None, shares_of(task, farkas))
-    while not isinstance(point := _solve_rows(task, picks, budget), dict):
+        chosen = by_least_squares(task, budget)
+        found = None if is_inner else _proved(task, by_linprog(task, chosen, budget), budget)
+        if found := found or _proved(task, chosen, budget):
+            return found
+        picks = chosen.near
+    while not isinstance(point := _solve_rows(task, picks, budget, None, is_inner), dict):
         missing = task.short_of(point, Fraction(1, 2), 0)
         if not missing:
             near = task if count <= 1000 else task.take(task.members(picks))
@@ -89,6 +82,20 @@ def solve(task: Task, budget: Budget) -> Answer:
         budget.report(None, f"{len(picks)} rows in the exact program")
         picks = [*picks, *missing]
     return Answer(None, shares_of(task, point))
+
+
+def _proved(task: Task, guess: Guess, budget: Budget) -> Answer | None:
+    """The exact answer that a guess points to, or None if it is wrong."""
+    if guess.unknowns is not None:
+        proposal = [Fraction(entry) for entry in guess.unknowns.tolist()]
+        found = rounded(task, task.take(task.members(guess.near)), proposal, budget)
+        return None if found is None else Answer(found)
+    if not guess.support:
+        return None
+    start = [*range(len(guess.support))]
+    start += [len(start) + row for row in guess.side_support]
+    farkas = _solve_rows(task, guess.support, budget, start)
+    return Answer(None, shares_of(task, farkas)) if isinstance(farkas, dict) else None
 
 
 def check_size(unknowns: int, rows: int = 0) -> None:
@@ -102,13 +109,13 @@ def check_size(unknowns: int, rows: int = 0) -> None:
 
 
 def is_quick(task: Task) -> bool:
-    """Whether exact pivoting alone is quicker than importing scipy for a guess."""
+    """Whether the exact program is so small that no rows need to be chosen for it."""
     return is_small(40 * task.size, task.size, max(cloud.bits for cloud in task.clouds))
 
 
 def solve_among(task: Task, members: Sequence[Sequence[int]], budget: Budget) -> Answer:
     """Solve the task on some points of each group. Shares keep the whole task's indices."""
-    unknowns, shares = solve(task.take(members), budget)
+    unknowns, shares = solve(task.take(members), budget, is_inner=True)
     return Answer(unknowns, tuple(s._replace(place=members[s.group][s.place]) for s in shares))
 
 
@@ -135,7 +142,11 @@ def shares_of(task: Task, weights: dict[Pick, Fraction]) -> tuple[Share, ...]:
 
 
 def _solve_rows(
-    task: Task, picks: Sequence[Pick], budget: Budget, start: Sequence[int] | None = None
+    task: Task,
+    picks: Sequence[Pick],
+    budget: Budget,
+    start: Sequence[int] | None,
+    is_inner: bool = False,
 ) -> list[Fraction] | dict[Pick, Fraction]:
     """Unknowns with z.u >= 1 on strict rows and >= 0 on the others, or Farkas' weights.
 
@@ -150,7 +161,7 @@ def _solve_rows(
         used = spanning_rows([cleared(column)[0] for column in zip(*rows)])
     program = [[*(-row[j] for j in used), -int(level)] for row, level in zip(rows, strict)]
     cost = [sum(column) for column in zip(*program)][:-1]
-    outcome = maximize_rows(cost, program, 0, budget, start)
+    outcome = maximize_rows(cost, program, 0, budget, start, is_inner)
     if outcome.status == "infeasible":
         return {picks[row]: w for row, w in outcome.multipliers.items() if row < len(picks)}
     point = dict(zip(used, outcome.point))

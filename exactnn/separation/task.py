@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from exactnn.exact.arithmetic import add
+from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.linear import Number, cleared
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.separation.cloud import Cloud, Corner
@@ -23,7 +24,7 @@ Model = Literal["unit", "one_hot", "layer", "machine"]
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class Group(FrozenArrays):
     """The points of one class, with the numbers and labels by which a person knows them."""
 
     cloud: Cloud

@@ -18,7 +18,7 @@ from exactnn.exact.linear import Number, cleared, dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.lp.rows import maximize_rows
 from exactnn.lp.simplex import STALL_LIMIT, Outcome
-from exactnn.separation.guess import guess
+from exactnn.separation.guess import by_least_squares
 from exactnn.separation.solver import Share, check_size, is_quick, shares_of
 from exactnn.separation.task import Pick, Task
 
@@ -95,7 +95,7 @@ def _polyhedral(task: Task, norm: Norm, budget: Budget) -> Widest:
     fixed += [[*(-entry for entry in row), *[0] * (width - level + 1)] for row, _ in task.side_rows]
     picks = task.sample(4 * task.size)
     if not is_quick(task):
-        picks = sorted({*task.sample(1), *guess(task, budget).near})
+        picks = sorted({*task.sample(1), *by_least_squares(task, budget).near})
     best, weights = maximize_over(task, picks, sparse_row(width, {level: 1})[:-1], fixed, budget)
     point, price = best.point, best.multipliers.get
     if task.has_scale and not point[scale]:
@@ -122,7 +122,7 @@ class _Euclidean:
         """The pool: rows (z, h) in integers, each with the factor that made it so."""
         self.weights: dict[int, Fraction] = {}
         if not is_quick(task):
-            guessed = guess(task, budget, euclidean=True)
+            guessed = by_least_squares(task, budget, euclidean=True)
             self._add(guessed.support)
             first = range(len(task.side_rows), len(self.rows))
             self.weights = dict.fromkeys([*guessed.side_support, *first], Fraction(0))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import exactnn as xn
 from exactnn.exact.rationals import Rationals
-from exactnn.exact.reading import read_array, read_arrays
+from exactnn.exact.reading import read_array
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
 
@@ -27,11 +27,6 @@ def test_typed_floats_mean_their_short_numbers(container):
         -2,
     ]
     assert read(container([0.5] * 40 + [0.123456789012]))[-1] == Fraction("0.123456789012")
-
-
-def test_one_computed_float_makes_all_of_the_call_binary():
-    first, _ = read_arrays({"a": [0.3, "0.3"], "b": np.array([0.1 + 0.2])})
-    assert first.fractions().tolist() == [Fraction(0.3), Fraction(3, 10)]
 
 
 def test_narrow_floats_and_a_request_mean_bits():

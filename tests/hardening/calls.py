@@ -122,6 +122,7 @@ def calls_on_sets(k):
     yield call((box | triangle).union, box)
     yield call((box | triangle).outline)
     yield call(xn.lp.solve, [-k, -1], [[1, k]], [k], bounds=(0, 2 * k))
+    yield call(xn.lp.linprog, [-k, -1], [[1, k]], [k])
     yield call(xn.lp.maximize, [k, 1], [[1, k]], [k], bounds=(0, None))
     yield call(xn.lp.minimize, [k, 1], [[-1, -k]], [-k], bounds=(0, None))
 

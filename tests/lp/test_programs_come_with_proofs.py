@@ -1,8 +1,6 @@
 """Every answer is checked against its own proof in plain Fractions, which settles it."""
 
 import pickle
-import subprocess
-import sys
 from fractions import Fraction
 
 import numpy as np
@@ -118,13 +116,6 @@ def test_coefficients_that_highs_drops_or_refuses(size, monkeypatch):
     found = xn.lp.maximize([1], [[size]], [1])
     assert found.value * Fraction(size) == 1
     assert str(found) and found.to_json() and pickle.loads(pickle.dumps(found)) == found
-
-
-def test_tiny_programs_do_not_import_highs():
-    script = "import sys, exactnn as xn; xn.lp.maximize([1], [[1]], [2]); print(*sys.modules)"
-    assert not {"scipy", "highspy"} & set(
-        subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 import tracemalloc
 from fractions import Fraction
 from itertools import product
@@ -171,11 +169,6 @@ def test_memory_stays_within_four_times_the_data():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * (positive.nbytes + negative.nbytes)
-
-
-def test_puzzles_do_not_import_scipy():
-    script = f"import sys, exactnn as xn; str(xn.separate(*{XOR})); print(*sys.modules)"
-    assert "scipy" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
-from exactnn.exact.reading import Floats, read_arrays
+from exactnn.exact.reading import Floats, read_arrays, read_weights
 from exactnn.network.builder import Builder, Form
 from exactnn.network.network import Network
 
@@ -22,7 +22,7 @@ def arrangement(weights: Any, biases: Any = 0, *, floats: Floats = "auto") -> Ne
     >>> arrangement([[1, 0], [0, 1], [1, 1]], [0, 0, -1]).shape
     (2, 3, 1)
     """
-    rows, offsets = read_arrays({"weights": weights, "biases": biases}, floats)
+    rows, offsets = read_weights({"weights": weights, "biases": biases}, floats)
     if len(rows.shape) != 2 or offsets.shape not in ((), (len(rows),)):
         raise InputError(
             "each hyperplane needs a row of weights and a bias, "

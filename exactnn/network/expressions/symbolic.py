@@ -8,7 +8,7 @@ import sympy
 
 from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import excerpt
-from exactnn.exact.reading import Floats, read_vector
+from exactnn.exact.reading import Floats, read_weights
 from exactnn.network.activation import Activation, read_activation
 from exactnn.network.builder import Builder, Form
 from exactnn.network.expressions.operations import power, times
@@ -98,7 +98,8 @@ def from_sympy(given: Any, inputs: Sequence[Any] | None, floats: Floats) -> Netw
         inputs = [item.name if isinstance(item, sympy.Symbol) else item for item in inputs]
     try:
         found = list({number for output in outputs for number in output.atoms(sympy.Float)})
-        reader = _Reader(dict(zip(found, read_vector(found, "the floats", floats))))
+        (exact,) = read_weights({"the floats": found}, floats)
+        reader = _Reader(dict(zip(found, exact.fractions())))
         forms = [reader.form(output) for output in outputs]
     except RecursionError:
         raise LimitError(_TOO_DEEP) from None

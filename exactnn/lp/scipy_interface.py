@@ -1,0 +1,135 @@
+"""``scipy.optimize.linprog``'s own arguments, defaults and result, with exact numbers in them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from exactnn.base.errors import InputError, OutOfTime, Unsupported
+from exactnn.base.numerals import excerpt
+from exactnn.exact.arithmetic import add, product
+from exactnn.exact.rationals import Rationals
+from exactnn.exact.reading import Floats, is_sequence, read_array
+from exactnn.lp.general import Solution, bound_ends, read_matrix, solve
+
+_STATUSES = {"optimal": 0, "infeasible": 2, "unbounded": 3}
+_OUT_OF_TIME = 1
+_PARTS = ("ineqlin", "eqlin", "lower", "upper")
+
+
+def linprog(
+    c: Any,
+    A_ub: Any = None,
+    b_ub: Any = None,
+    A_eq: Any = None,
+    b_eq: Any = None,
+    bounds: Any = (0, None),
+    method: str = "highs",
+    callback: None = None,
+    options: Mapping[str, Any] | None = None,
+    x0: Any = None,
+    integrality: Any = None,
+    *,
+    floats: Floats = "auto",
+) -> Any:
+    """Minimize c.x exactly, with the arguments and the result of ``scipy.optimize.linprog``.
+
+    Parameters
+    ----------
+    c, A_ub, b_ub, A_eq, b_eq, bounds
+        As scipy takes them. Variables are nonnegative by default.
+    method, x0
+        They only steer floating point, so they change nothing.
+    options : dict, optional
+        ``time_limit`` is kept. Tolerances and the other options change nothing.
+    callback, integrality
+        A callback and integer variables are refused.
+    floats : {"auto", "binary"}
+        With ``"binary"``, every float means its bits.
+
+    Returns
+    -------
+    scipy.optimize.OptimizeResult
+        ``status`` is 0 (optimal), 1 (out of time), 2 (infeasible) or 3 (unbounded). ``x``, ``fun``,
+        ``slack``, ``con``, and the ``residual`` and ``marginals`` of ``ineqlin``, ``eqlin``,
+        ``lower`` and ``upper`` hold Fractions, or are None without an optimum. ``nit`` is 0, as
+        iterations are not counted. The added field ``solution`` is the `Solution` with its proof.
+
+    See Also
+    --------
+    solve : The same program with free variables by default, and a result with its proof.
+
+    Examples
+    --------
+    >>> found = linprog([1, 1], A_ub=[[-3, -1], [-1, -2]], b_ub=[-1, -1])
+    >>> found.status, found.fun, list(found.x)
+    (0, Fraction(3, 5), [Fraction(1, 5), Fraction(2, 5)])
+    """
+    from scipy.optimize import OptimizeResult
+
+    if callback is not None:
+        raise Unsupported("linprog takes no callback, as scipy's HiGHS methods take none")
+    if integrality is not None and np.any(integrality):
+        raise Unsupported("linprog solves linear programs, and takes no integer variables")
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"options must be a dict, not {excerpt(options)}")
+    cost = _squeezed(c, "c", floats)
+    systems = [
+        (read_matrix(A_ub, "A_ub", floats), _squeezed(b_ub, "b_ub", floats)),
+        (read_matrix(A_eq, "A_eq", floats), _squeezed(b_eq, "b_eq", floats)),
+    ]
+    pairs, timeout = _pairs(bounds), (options or {}).get("time_limit")
+    result = OptimizeResult(dict.fromkeys(("x", "fun", "slack", "con", "solution")), nit=0)
+    result.update({part: OptimizeResult(residual=None, marginals=None) for part in _PARTS})
+    try:
+        found = solve(cost, *systems[0], *systems[1], pairs, floats=floats, timeout=timeout)
+    except OutOfTime as error:
+        result.update(status=_OUT_OF_TIME, success=False, message=str(error))
+        return result
+    status = _STATUSES[found.status]
+    result.update(status=status, success=not status, message=str(found), solution=found)
+    if found.duals is not None:
+        slack, con, *distances = _residuals(found, systems, pairs, floats)
+        ub, eq, lower, upper = map(_array, found.duals)
+        for part, *fields in zip(_PARTS, (slack, con, *distances), (-ub, -eq, lower, -upper)):
+            result[part].update(zip(("residual", "marginals"), fields))
+        result.update(x=_array(found.point or ()), fun=found.value, slack=slack, con=con)
+    return result
+
+
+def _squeezed(data: Any, name: str, floats: Floats) -> Rationals:
+    """scipy takes a number, a row or a column for a vector."""
+    array = read_array([] if data is None else data, name, floats)
+    return array.reshape(-1) if array.size == max(array.shape, default=1) else array
+
+
+def _pairs(bounds: Any) -> Any:
+    """scipy takes nothing for its default, NaN for no bound, and a column for a pair."""
+    if not is_sequence(bounds):
+        return (0, None) if bounds is None else bounds
+    table = np.array(list(bounds), dtype=object)
+    if not table.size:
+        return (0, None)
+    table[table != table] = None
+    return (table.ravel() if table.shape == (2, 1) else table).tolist()
+
+
+def _residuals(
+    found: Solution, systems: list[tuple[Rationals, Rationals]], pairs: Any, floats: Floats
+) -> list[np.ndarray]:
+    """How far the point is from each inequality, equation, lower bound and upper bound."""
+    point = _array(found.point or ())
+    column = Rationals.of(point).reshape(-1, 1)
+    residuals = [
+        add(right, -product(matrix.reshape(len(right), len(point)), column)[:, 0]).fractions()
+        for matrix, right in systems
+    ]
+    ends, present = bound_ends(pairs)
+    gaps = (point[:, None] - read_array(ends, "bounds", floats).fractions()) * [1, -1]
+    return [*residuals, *np.where(present, gaps, math.inf).T]
+
+
+def _array(numbers: Sequence[Fraction] | np.ndarray) -> np.ndarray:
+    return np.array(numbers, dtype=object)
