@@ -36,11 +36,11 @@ class LazyRationals(Rationals):
         return self._stored
 
     @property
-    def values(self) -> np.ndarray:  # type: ignore[override]
+    def values(self) -> np.ndarray:
         return self._common.values
 
     @property
-    def denominator(self) -> int:  # type: ignore[override]
+    def denominator(self) -> int:
         return self._common.denominator
 
     def rearranged(self, move: Callable[[np.ndarray], np.ndarray]) -> Rationals:

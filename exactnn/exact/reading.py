@@ -59,7 +59,19 @@ def read_weights(arrays: Mapping[str, Any], floats: Floats = "auto") -> list[Rat
     return [Rationals(array.values, array.denominator) for array in read]
 
 
+def check_ordered(data: Any, name: str) -> None:
+    """Refuse ``{1, 2}`` where the places of the numbers matter."""
+    if isinstance(data, set | frozenset) and len(data) > 1:
+        raise InputError(f"{name} is a set, which has no order: write a list or a tuple")
+
+
+def labels_of(data: Any) -> list[Any] | None:
+    """The columns of a pandas frame, or the index of a Series."""
+    return list(data.axes[-1]) if hasattr(data, "axes") and hasattr(data, "loc") else None
+
+
 def read_vector(data: Any, name: str, floats: Floats = "auto") -> Vector:
+    check_ordered(data, name)
     array = read_array(data, name, floats)
     if len(array.shape) != 1:
         raise InputError(f"{name} must be a list of numbers, but has the shape {array.shape}")
@@ -124,6 +136,9 @@ def _flatten(data: Any, name: str) -> tuple[tuple[int, ...], list[Any]]:
     while level and is_sequence(level[0]):
         if len(shape) == 32:
             raise InputError(f"{name} is nested too deeply")
+        if shape and not {set, frozenset}.isdisjoint(map(type, level)):
+            for position, item in enumerate(level):
+                check_ordered(item, _place(name, np.unravel_index(position, shape)))
         rows = [list(item) if is_sequence(item) else None for item in level]
         width = len(rows[0] or ())
         level = []

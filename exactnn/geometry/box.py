@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.arguments import checks_options
+from exactnn.base.axes import check_same_places
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
@@ -204,6 +205,8 @@ def read_domain(domain: Any, input_names: Sequence[str]) -> Polyhedron:
             f"the network has {count} inputs, "
             f"but the domain has {polyhedron.ambient_dimension} coordinates"
         )
+    remedy = "put the domain's axes in that order, or pass domain.with_names(None)"
+    check_same_places(polyhedron.names or (), input_names, remedy)
     return polyhedron.with_names(input_names)
 
 

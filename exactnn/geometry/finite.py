@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.axes import order_by_name
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt, format_number, format_numbers
@@ -17,8 +18,8 @@ from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals, Vector, multiplied
-from exactnn.exact.reading import Floats, read_array, read_number
-from exactnn.geometry.box import Box
+from exactnn.exact.reading import Floats, labels_of, read_array, read_number
+from exactnn.geometry.box import Box, read_domain
 from exactnn.geometry.homogeneous import coordinates
 from exactnn.geometry.inequality import read_point
 from exactnn.geometry.polyhedron import Polyhedron
@@ -44,7 +45,7 @@ class FiniteSet(Result):
     def __contains__(self, point: Any) -> bool: ...
 
     def with_names(self, names: Iterable[str]) -> "FiniteSet":
-        """The same points, which print with these names for the axes if they print any."""
+        """The same points as inputs with these names, in their order."""
         return self
 
     def to_list(self) -> list[Vector]:
@@ -60,12 +61,20 @@ class Points(FiniteSet):
     """
 
     array: Rationals
+    names: tuple[Any, ...] | None
+    """The columns of a frame, by which its points are matched with a network's inputs."""
 
     def __init__(self, points: Any, *, floats: Floats = "auto") -> None:
         array = read_array(points, "points", floats)
         if len(array.shape) not in (1, 2) or array.shape == (0,):
             raise InputError(f"points must be rows of numbers, not of shape {array.shape}")
         object.__setattr__(self, "array", array if array.shape[1:] else array.reshape(-1, 1))
+        labels = labels_of(points) if array.shape[1:] else None
+        object.__setattr__(self, "names", labels and tuple(labels))
+
+    def with_names(self, names: Iterable[str]) -> "Points":
+        order = self.names and order_by_name(self.names, tuple(names))
+        return Points(self.array[:, order]) if order else self
 
     @property
     def ambient_dimension(self) -> int:
@@ -116,7 +125,7 @@ class Grid(FiniteSet):
         return self.within.ambient_dimension
 
     def with_names(self, names: Iterable[str]) -> "Grid":
-        return Grid(self.within.with_names(names), self.step)
+        return Grid(read_domain(self.within, tuple(names)), self.step)
 
     @cached_property
     def _axes(self) -> tuple[list[int], list[int]]:

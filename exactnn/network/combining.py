@@ -94,6 +94,11 @@ def shared_inputs(networks: Sequence[Network]) -> tuple[Sequence[str], list[Sequ
     own: list[Sequence[str]] = [network.input_names for network in networks]
     unnamed = [names for names in own if names and names == default_input_names(len(names))]
     named = _union([names for names in own if names not in unnamed])
+    if unnamed and "x0" in named and not set(_union(unnamed)) <= set(named):
+        raise InputError(
+            "one network numbers its inputs from x0 and another from x1: "
+            "give both the same names with with_input_names"
+        )
     if unnamed and named and not any(re.fullmatch("x[1-9][0-9]*", name) for name in named):
         if any(len(names) != len(named) for names in unnamed):
             raise InputError(

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from exactnn.base.axes import order_by_name
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.exact.arithmetic import add, product, reduced
 from exactnn.exact.lazy import unscaled
 from exactnn.exact.rationals import Rationals, largest, multiplied, narrowed
-from exactnn.exact.reading import Floats, read_array
+from exactnn.exact.reading import Floats, check_ordered, labels_of, read_array
 from exactnn.network.activation import Activation
 from exactnn.network.layer import Layer
 from exactnn.network.pieces import rows_of
@@ -29,11 +30,12 @@ _VALUES_AT_ONCE = 2**21
 def read_point(network: "Network", point: Any, floats: Floats = "auto") -> Rationals:
     """One point as a matrix of one row, from its coordinates in order or by name."""
     names = network.input_names
+    check_ordered(point, "the point")
     if isinstance(point, Mapping):
         if set(point) != set(names):
             raise InputError(f"the point names {excerpt(list(point))}, not {excerpt(list(names))}")
         point = [point[name] for name in names]
-    array = read_array(_in_order(point, names), "the point", floats)
+    array = read_inputs(network, point, "the point", floats)
     if len(array.shape) > 1:
         raise InputError(
             f"the point has the shape {array.shape}: flatten it, or use evaluate() for many points"
@@ -46,7 +48,7 @@ def read_point(network: "Network", point: Any, floats: Floats = "auto") -> Ratio
 
 
 def read_points(network: "Network", points: Any, floats: Floats = "auto") -> Rationals:
-    array = read_array(_in_order(points, network.input_names), "the points", floats)
+    array = read_inputs(network, points, "the points", floats)
     width = network.input_count
     if len(array.shape) == 1 and (width == 1 or not len(array)):
         return array.reshape(len(array), width)
@@ -55,11 +57,11 @@ def read_points(network: "Network", points: Any, floats: Floats = "auto") -> Rat
     return array
 
 
-def _in_order(given: Any, names: tuple[str, ...]) -> Any:
-    """A pandas Series or frame that is labelled with just these names, in their order."""
-    if hasattr(given, "axes") and hasattr(given, "loc") and set(given.axes[-1]) == set(names):
-        return given[list(names)]
-    return given
+def read_inputs(network: "Network", given: Any, name: str, floats: Floats) -> Rationals:
+    """Numbers for the inputs. A pandas Series or frame that has their names may be in any order."""
+    array, labels = read_array(given, name, floats), labels_of(given)
+    order = labels and order_by_name(labels, network.input_names)
+    return array[..., order] if order else array
 
 
 def outputs_at(network: "Network", points: Rationals, budget: Budget) -> Rationals:

@@ -9,8 +9,9 @@ from exactnn.base.errors import InputError
 from exactnn.exact.arithmetic import add
 from exactnn.exact.linear import rank
 from exactnn.exact.rationals import Rationals
-from exactnn.exact.reading import Floats, read_arrays
+from exactnn.exact.reading import Floats, check_ordered, read_arrays
 from exactnn.network.assembly import Assembly, affine
+from exactnn.network.evaluation import read_inputs
 from exactnn.network.names import default_input_names, read_names
 from exactnn.network.network import Network
 
@@ -38,7 +39,10 @@ def through(
     if len(points) < 2:
         raise InputError("a slice takes two points for a line, or three for a plane: slice(p, q)")
     given = {f"point {number}": point for number, point in enumerate(points, 1)}
-    columns = [array.reshape(-1, 1) for array in read_arrays(given, floats)]
+    columns = []
+    for name, point in given.items():
+        check_ordered(point, name)
+        columns.append(read_inputs(network, point, name, floats).reshape(-1, 1))
     for name, column in zip(given, columns):
         if len(column) != network.input_count:
             raise InputError(

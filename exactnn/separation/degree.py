@@ -52,6 +52,10 @@ class LowestDegree(Certified):
         terms = self.terms.items()
         return sympy.Add(*(sympy.Mul(c.numerator, *(symbols[j] for j in m)) for m, c in terms))
 
+    def __bool__(self) -> bool:
+        """Whether a polynomial of an allowed degree separates the classes."""
+        return self.degree is not None
+
     def _certificate(self) -> Json:
         parts = []
         if self.degree is not None:

@@ -45,7 +45,7 @@ class LinearFit(Certified):
     """The weights and bias with the least squared error."""
 
     exact: bool
-    """Whether they give every value exactly."""
+    """Whether they give every value exactly. It is also the result's truth value."""
     weights: Vector
     bias: Fraction
     mean_squared_error: Fraction
@@ -55,6 +55,9 @@ class LinearFit(Certified):
     """Of the equations' left sides. If it is less than the unknowns, other weights fit as well."""
     has_bias: bool
     table: Table = field(compare=False)
+
+    def __bool__(self) -> bool:
+        return self.exact
 
     @property
     def squared_error(self) -> Fraction:

@@ -38,6 +38,10 @@ class WeakSeparation(Certified):
     balance: dict[tuple[int, int], Number] = field(compare=False)
     """Positive weights on those points with which the two classes have the same sum."""
 
+    def __bool__(self) -> bool:
+        """Whether the classes are separated, completely or quasi-completely."""
+        return self.status != "overlapping"
+
     def _certificate(self) -> Json:
         unit = proofs.unit(self.weights or [0] * len(self.task.columns), self.bias or 0)
         weights = [proofs.multiplier(*point, weight) for point, weight in self.balance.items()]

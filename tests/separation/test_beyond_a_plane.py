@@ -136,3 +136,10 @@ def test_a_contradiction_among_multiples_of_a_prime():
     points = [(1, 0), (1, 2**61 - 1), (2, 2**61 - 1)]
     assert xn.linear_fit(points, [0, 1, 5], bias=False).contradiction == {0: -1, 1: -1, 2: 1}
     assert xn.linear_fit([(0,), (0,)], [1, 2], bias=False).contradiction == {0: 1}
+
+
+def test_a_yes_or_no_result_is_true_just_for_yes():
+    square = [(0, 0), (0, 1), (1, 0), (1, 1)]
+    assert xn.linear_fit(square, [0, 1, 1, 2]) and not xn.linear_fit(square, [0, 1, 1, 0])
+    assert xn.weak_separation([1, 2], [0, 1]) and not xn.weak_separation([0, 2], [1])
+    assert xn.lowest_degree([0, 2], [1]) and not xn.lowest_degree([0, 2], [1], max_degree=1)
