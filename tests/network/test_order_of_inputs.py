@@ -35,13 +35,9 @@ def test_a_domain_whose_axes_are_in_another_order_is_refused():
 
 
 def test_a_set_is_no_point():
-    for call in (
-        lambda: NET({5, 1}),
-        lambda: xn.Points([{5, 1}]),
-        lambda: NET.slice({5, 1}, (0, 0)),
-    ):
+    for call in (NET, lambda point: xn.Points([point]), lambda point: NET.slice(point, (0, 0))):
         with pytest.raises(xn.InputError, match="no order"):
-            call()
+            call({5, 1})
     assert xn.separate({(0, 1), (0, 2)}, {(3, 3)}) and xn.separate({1, 2}, {3})
 
 
