@@ -1,6 +1,7 @@
-"""Numbers as text, in both directions, with no rounding and no limit at 4,300 digits."""
+"""Numbers and formulas as text, with no rounding and no limit at 4,300 digits."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -12,12 +13,17 @@ MAX_DIGITS = 100_000
 """The most digits that a written number may have, and its largest exponent."""
 MAX_EXPANDED_DIGITS = 5_000_000
 """The most that the exponents of one file may add up to, counting those from 1,000."""
+SHORT_DIGITS = 12
+SHORT_TERM = 10_000
+"""A short number is a decimal of so many digits, or a fraction with neither term above this."""
 
 _DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(rf"([-+]?)\s*({_DECIMAL})(?:\s*/\s*([-+]?{_DECIMAL}))?")
 _SHORT_FRACTION = re.compile(r"(-?[0-9]{1,600})(?:/([1-9][0-9]{0,600}))?")
 """What saved files hold by the million."""
 _LONG_EXPONENT = r"[eE][-+]?0*([1-9][0-9]{3,4})(?![\w-])"
+_WORDS_OF_FORMULAS = frozenset({"inf", "nan", "and", "or", "not"})
+_PLAIN_LABEL = re.compile(r"""[^\s'"()\[\]]+""")
 
 
 def parse_number(text: str) -> Fraction:
@@ -57,6 +63,21 @@ def check_exponents(text: str) -> None:
             raise LimitError(
                 f"written in full, its numbers are past the limit of {MAX_EXPANDED_DIGITS:,} digits"
             )
+
+
+def short_number(value: float) -> Fraction | None:
+    """The short number that rounds to this float, if there is one.
+
+    >>> short_number(0.3), short_number(1 / 3), short_number(0.1 + 0.2)
+    (Fraction(3, 10), Fraction(1, 3), None)
+    """
+    if float(f"{value:.{SHORT_DIGITS}g}") == value:
+        return Fraction(repr(value))
+    if 1 / SHORT_TERM <= abs(value) <= SHORT_TERM:
+        fraction = Fraction(value).limit_denominator(SHORT_TERM)
+        if abs(fraction.numerator) <= SHORT_TERM and float(fraction) == value:
+            return fraction
+    return None
 
 
 def format_number(value: Fraction | int) -> str:
@@ -102,16 +123,58 @@ def format_bound(bound: Fraction | float, readable: bool = False) -> str:
     return format_readable(bound) if readable else format_number(bound)
 
 
+class Verbatim(str):
+    """A piece of a formula, such as ``x*y`` or a name in its quotes. It is not quoted again."""
+
+    __slots__ = ()
+
+
+def format_name(name: str) -> Verbatim:
+    """A name as a formula has it: in quotes, unless it is a plain identifier.
+
+    >>> print(format_name("width"), format_name("max-min"), format_name("2"))
+    width 'max-min' '2'
+    """
+    if isinstance(name, Verbatim):
+        return name
+    is_plain = name.isidentifier() and name.isprintable() and name not in _WORDS_OF_FORMULAS
+    return Verbatim(name if is_plain else repr(str(name)))
+
+
+def format_names(names: Iterable[str]) -> list[Verbatim]:
+    """The names of a formula's variables. If two would look alike, each gets its place from 1.
+
+    >>> print(*format_names(["u", "u", "a b"]))
+    u[1] u[2] 'a b'[3]
+    """
+    given = list(names)
+    looks = [unicodedata.normalize("NFC", name) for name in given if type(name) is not Verbatim]
+    if len(set(looks)) == len(looks):
+        return list(map(format_name, given))
+    return [Verbatim(f"{format_name(name)}[{place}]") for place, name in enumerate(given, 1)]
+
+
+def format_label(label: str) -> str:
+    """The label of a class as a sentence has it: in quotes, unless it is one word or number.
+
+    >>> print(format_label("Iris-setosa"), format_label("-1"), format_label("cat or dog"))
+    Iris-setosa -1 'cat or dog'
+    """
+    return label if _PLAIN_LABEL.fullmatch(label) and label.isprintable() else repr(str(label))
+
+
 def format_linear(
     weights: Iterable[Fraction | int], names: Iterable[str], bias: Fraction | int = 0
 ) -> str:
-    """An affine form as people write it.
+    """An affine form as people write it, with its names as ``format_names`` gives them.
 
     >>> format_linear([2, 0, -1], "xyz", Fraction(1, 2))
     '2*x - z + 1/2'
+    >>> print(format_linear([2, 1], ["max-min", Verbatim("x*y")]))
+    2*'max-min' + x*y
     """
     text = ""
-    for weight, name in [*zip(weights, names), (bias, "")]:
+    for weight, name in [*zip(weights, format_names(names)), (bias, "")]:
         if weight:
             size = format_number(-weight if weight < 0 else weight)
             term = size if not name else name if size == "1" else f"{size}*{name}"
