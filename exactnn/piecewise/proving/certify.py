@@ -7,6 +7,7 @@ from typing import Any
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, Unsupported
+from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_number, format_numbers, format_point
 from exactnn.base.result import Json
 from exactnn.certificates.fields import certificate
@@ -87,6 +88,9 @@ def certify_bounds(
     On {-1 <= x <= 2}, the output of the network (1 input, 1 unit) is at least 0 and at most 5.
     """
     network = as_network(network)
+    if domain is not None and not isinstance(domain, Polyhedron):
+        with located("the domain"):
+            domain = Box(domain, floats=floats)
     weights, domain = read_output(network, output), read_domain(domain, network.input_names)
     ends: Json = {"low": None, "high": None}
     if low is None and high is None:
