@@ -3,28 +3,20 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactnn.base.arguments import read_listener
 from exactnn.base.budget import Budget, Listener
 from exactnn.base.errors import InputError
 from exactnn.base.files import PathLike, read_json
-from exactnn.base.numerals import excerpt
+from exactnn.base.numerals import excerpt, format_label
 from exactnn.base.result import Json, Result
 from exactnn.certificates import fences, fits, planes, polynomials
-from exactnn.certificates.classes import printable
 from exactnn.certificates.fields import FORMAT, VERSION, demand, field
 from exactnn.certificates.networks.claims import CLAIMS, check_claim
-from exactnn.certificates.networks.subjects import about_networks, about_property, refuse_table
-from exactnn.certificates.tables import renumbered
-
-
-def _check_all(certificate: Json, budget: Budget) -> str:
-    parts = field(certificate, "parts", list)
-    demand(parts, "there are no parts")
-    demand(all(field(part, "kind") != "all" for part in parts), "a part cannot have parts")
-    return "\n".join(_statement(part, budget) for part in parts)
-
+from exactnn.certificates.networks.subjects import match_subjects, refuse_table
+from exactnn.certificates.tables import match_table
+from exactnn.certificates.timing import limited
 
 _ABOUT_POINTS: dict[str, Callable[[Json], str]] = {
     "separable": planes.check_separable,
@@ -46,13 +38,31 @@ class Proved(Result):
     """What a valid certificate proves, in words that the checker chose."""
 
     kind: str
+    """The form of the proof. Only the statement has the whole claim, with its conditions."""
     statement: str
+    holds: bool | None = None
+    """For a comparison or a property, whether it is proved true or false. Otherwise None."""
+    partial: bool = False
+    """Whether the claim is made without some rows: those dropped, or those of labels left out."""
 
     def __str__(self) -> str:
         return self.statement
 
     def to_json(self) -> Json:
-        return {"valid": True, "kind": self.kind, "statement": self.statement}
+        data = {"valid": True, "kind": self.kind, "statement": self.statement}
+        return data | {"holds": self.holds, "partial": self.partial}
+
+
+class Confirmed(NamedTuple):
+    """A valid certificate, in the names of the subjects that it was held against."""
+
+    kind: str
+    parts: list[Json]
+    statements: list[str]
+    """One for each part."""
+    notes: list[str]
+    """What was confirmed of the subjects."""
+    leaves_out_labels: bool = False
 
 
 def check(
@@ -61,41 +71,82 @@ def check(
     *,
     network: Any = None,
     property: Any = None,
+    domain: Any = None,
     timeout: float | None = None,
     progress: Listener | None = None,
 ) -> Proved:
-    """Confirm a certificate, given as a dict or a path, or raise InvalidCertificate.
+    """Confirm a certificate, or raise InvalidCertificate.
 
-    With a ``table`` (a Table), also confirm that the proof is about that table's rows and labels.
-    Likewise with a ``network`` (for a comparison, a list of two) and with a ``property``.
-    Past the ``timeout`` it raises OutOfTime, and the certificate is neither confirmed nor refuted.
-    ``progress`` is a function of (done, note): the checker loads no library to draw a bar with.
+    A certificate holds its own data. Give your own too, to confirm that the proof is about them.
+    The statement then uses their names.
 
+    Parameters
+    ----------
+    certificate : dict or path
+    table : Table, optional
+    network : Network, optional
+        For a comparison, a list of both.
+    property : Property, optional
+    domain : Polyhedron, Grid, Points or list, optional
+        A list has a range (low, high) for each input. One of any other shape lists points.
+    timeout : float, optional
+        Seconds after which OutOfTime is raised, with the certificate neither confirmed nor refuted.
+    progress : function of (done, note), optional
+        The checker loads no library to draw a bar with.
+
+    Examples
+    --------
     >>> import exactnn as xn
     >>> check(xn.separate([(1, 1)], [(0, 0), (0, 1), (1, 0)]).certificate)
     Separable: 2*x1 + 2*x2 - 3 is > 0 on 1 positive point and < 0 on 3 negative points.
     """
-    budget = Budget(timeout, read_listener(progress, "a function of (done, note)"))
-    data = read_certificate(certificate)
-    statement = _statement(data, budget)
-    if table is not None:
-        refuse_table(data)
-        matched, left_out = renumbered(data, table)
-        if matched == data:
-            statement += "\nThe proof is about this table."
-        else:
-            statement = _statement(matched, budget)
-            statement += (
-                "\nThe proof is about this table, whose names and row numbers are used here."
-            )
-        if left_out:
-            labels = ", ".join(map(printable, left_out))
-            statement += f"\nIt says nothing of the rows labelled {labels}."
-    if network is not None:
-        statement += "\n" + about_networks(data, network)
-    if property is not None:
-        statement += "\n" + about_property(data, property)
-    return Proved(data["kind"], statement)
+    budget = budget_of(timeout, progress)
+    found = confirm(certificate, budget, table, network=network, property=property, domain=domain)
+    is_verdict = found.kind in ("comparison", "property")
+    drops = any(part["kind"] == "separable" and part.get("dropped") for part in found.parts)
+    return Proved(
+        found.kind,
+        "\n".join(found.statements + found.notes),
+        "counterexample" not in found.parts[0] if is_verdict else None,
+        drops or found.leaves_out_labels,
+    )
+
+
+def budget_of(timeout: float | None, progress: Listener | None) -> Budget:
+    return Budget(timeout, read_listener(progress, "a function of (done, note)"))
+
+
+def confirm(certificate: Json | PathLike, budget: Budget, table: Any, **subjects: Any) -> Confirmed:
+    """``subjects`` are the network, the property and the domain, each of which may be None."""
+    with limited(budget):
+        data = read_certificate(certificate)
+        parts = _parts(data)
+        found = Confirmed(data["kind"], parts, [_statement(part, budget) for part in parts], [])
+        if table is not None:
+            found = _about_table(found, table, budget)
+        if any(given is not None for given in subjects.values()):
+            matched, notes = match_subjects(data, **subjects)
+            # Neither other names nor the order of an equation's sides need another proof.
+            said = found.statements if matched is data else [CLAIMS[found.kind](matched).statement]
+            found = Confirmed(found.kind, [matched], said, notes)
+    return found
+
+
+def _about_table(found: Confirmed, table: Any, budget: Budget) -> Confirmed:
+    for part in found.parts:
+        refuse_table(part)
+    parts, left_out, gaps = match_table(found.parts, table)
+    said, notes = found.statements, ["The proof is about this table."]
+    if parts != found.parts:
+        said = [_statement(part, budget) for part in parts]
+        notes = ["The proof is about this table, whose names and row numbers are used here."]
+    said = [f"{text} This part {_silence(gap)}" if gap else text for text, gap in zip(said, gaps)]
+    notes += [f"It {_silence(left_out)}"] if left_out else []
+    return Confirmed(found.kind, parts, said, notes, bool(left_out) or any(gaps))
+
+
+def _silence(labels: list[str]) -> str:
+    return f"says nothing of the rows labelled {', '.join(map(format_label, labels))}."
 
 
 def read_certificate(certificate: Json | PathLike) -> Json:
@@ -109,12 +160,25 @@ def read_certificate(certificate: Json | PathLike) -> Json:
     return data
 
 
-def _statement(data: Json, budget: Budget) -> str:
+def _parts(data: Json) -> list[Json]:
+    if _kind(data) != "all":
+        return [data]
+    parts = field(data, "parts", list)
+    demand(parts, "there are no parts")
+    demand(all(_kind(part) != "all" for part in parts), "a part cannot have parts")
+    return parts
+
+
+def _kind(data: Json) -> str:
     form, version, kind = field(data, "format"), field(data, "version"), field(data, "kind", str)
     demand(form == FORMAT, f"the format is {excerpt(form)}, not {FORMAT!r}")
     demand(version == VERSION, f"the version is {excerpt(version)}, and this reads {VERSION}")
     demand(kind in KINDS, f"there is no kind of certificate {excerpt(kind)}")
-    if kind in CLAIMS:
-        return check_claim(data, budget)
+    return kind
+
+
+def _statement(part: Json, budget: Budget) -> str:
     budget.check()
-    return _check_all(data, budget) if kind == "all" else _ABOUT_POINTS[kind](data)
+    return (
+        check_claim(part, budget) if part["kind"] in CLAIMS else _ABOUT_POINTS[part["kind"]](part)
+    )

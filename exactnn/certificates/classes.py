@@ -2,20 +2,18 @@
 
 import math
 import operator
-import re
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from exactnn.base.memory import collector_paused
-from exactnn.base.numerals import format_numbers
+from exactnn.base.numerals import Verbatim, format_label, format_names, format_numbers
 from exactnn.base.result import Json
 from exactnn.base.wording import counted
 from exactnn.certificates.fields import Number, demand, field, items, number, texts, vector
+from exactnn.certificates.timing import in_time
 
 Point = tuple[Number, ...]
-
-_NUMERAL = re.compile(r"[-+*/. ]*[0-9][-+*/. 0-9eE]*")
 
 
 class Span(NamedTuple):
@@ -39,36 +37,36 @@ class Span(NamedTuple):
 
 class Class(NamedTuple):
     name: str
+    """As a statement has it."""
     labels: list[str] | None
     """The labels that its rows have in a table."""
     spans: list[Span]
     rows: list[int] | None
 
     def cite(self, index: int) -> str:
-        if self.labels is None:
+        if not self.labels:
             return f"{self.name} point {self.rows[index] if self.rows else index}"
-        return f"row {self.rows[index] if self.rows else index} (label {printable(self.name)})"
+        if not self.rows:
+            return f"point {index} of those labelled {self.name}"
+        return f"row {self.rows[index]} (label {self.name})"
+
+    @property
+    def label(self) -> str:
+        """For the kinds in which a label says what is wanted at its points."""
+        demand(self.labels and len(self.labels) == 1, "each class must have one label")
+        return "".join(self.labels or ())
 
     def __str__(self) -> str:
         boxes = any(span.low != span.high for span in self.spans)
         nouns = ("box", "boxes") if boxes else ("point", "points")
         if self.labels:
-            return f"{counted(len(self.spans), *nouns)} labelled {printable(self.name)}"
+            return f"{counted(len(self.spans), *nouns)} labelled {self.name}"
         return counted(len(self.spans), *(f"{self.name} {noun}" for noun in nouns))
 
 
-def printable(text: str) -> str:
-    """Quoted if it could not be seen, or could pass for a further line of the statement."""
-    return text if text.isprintable() and text.strip() else repr(text)
-
-
-def read_columns(certificate: Json) -> list[str]:
-    """Names that keep a formula true: none can pass for a number, or for another column."""
-    given = texts(field(certificate, "columns"), "the columns")
-    names = [repr(name) if _NUMERAL.fullmatch(name) else printable(name) for name in given]
-    if len(set(names)) < len(names):
-        return [f"{name}[{place}]" for place, name in enumerate(names, 1)]
-    return names
+def read_columns(certificate: Json) -> list[Verbatim]:
+    """Names that keep a formula true: none can pass for a term, or for another column."""
+    return format_names(texts(field(certificate, "columns"), "the columns"))
 
 
 @collector_paused()
@@ -79,11 +77,11 @@ def read_classes(certificate: Json, count: int | None = None) -> list[Class]:
     names = ["positive", "negative"] if len(entries) == 2 else []
     classes = []
     for place, entry in enumerate(entries):
-        spans = [_span(point, size) for point in field(entry, "points", list)]
+        spans = [_span(point, size) for point in in_time(field(entry, "points", list))]
         labels, rows = field(entry, "labels", default=None), field(entry, "rows", default=None)
         name = names[place] if names else f"class {place}"
         if labels is not None:
-            name = " or ".join(texts(labels, "the labels")) or name
+            name = " or ".join(map(format_label, texts(labels, "the labels"))) or name
         if rows is not None:
             numbered = all(type(row) is int for row in items(rows, len(spans), "the rows"))
             demand(numbered and max(map(abs, rows), default=0) < 2**63, "rows must be integers")
@@ -116,7 +114,7 @@ def read_widened_classes(certificate: Json, count: int | None) -> tuple[list[Cla
         return Span(low, tuple(x + r for x, r in zip(span.high, radius)))
 
     sizes = format_numbers(radius[:1] if len(set(radius)) == 1 else radius)
-    classes = [group._replace(spans=list(map(widened, group.spans))) for group in classes]
+    classes = [group._replace(spans=[*map(widened, in_time(group.spans))]) for group in classes]
     return classes, f"each cell may be off by {', '.join(sizes)}"
 
 

@@ -23,6 +23,7 @@ from exactnn.certificates.fields import (
     texts,
     vector,
 )
+from exactnn.certificates.timing import in_time
 
 Unit = list[Number]
 
@@ -67,7 +68,7 @@ class Demands:
         if self.model == "layer":
             self._read_layer(certificate)
             return
-        for group in range(len(self.classes)):
+        for group in in_time(range(len(self.classes))):
             for unit in range(self.unit_count):
                 if self.model != "machine":
                     self._ask(group, unit, group == unit)
@@ -83,9 +84,9 @@ class Demands:
 
     def _read_layer(self, certificate: Json) -> None:
         on, off = (texts(field(certificate, key), repr(key)) for key in ("on", "off"))
-        self.unit_count = len(self.classes[0].name.split(","))
+        self.unit_count = len(self.classes[0].label.split(","))
         for place, group in enumerate(self.classes):
-            outputs = items(group.name.split(","), self.unit_count, "each label of a layer")
+            outputs = items(group.label.split(","), self.unit_count, "each label of a layer")
             for unit, output in enumerate(outputs):
                 if output in on + off:
                     self._ask(place, unit, output in on)
@@ -109,12 +110,12 @@ class Demands:
         form = [sum(sign * units[u][j] for u, sign in signs) for j in range(len(self.bounds))]
         scale = math.lcm(*(entry.denominator for entry in form))
         *weights, bias = (int(entry * scale) for entry in form)
-        return [span.least(weights) + bias for span in self.classes[key[0]].spans], scale
+        return [span.least(weights) + bias for span in in_time(self.classes[key[0]].spans)], scale
 
     def confirm(self, units: Sequence[Unit], dropped: Any = ()) -> Fraction | None:
         """Check every demand on every point that is not dropped, and return the least value."""
         least = []
-        for (group, unit), wanted in self.demands.items():
+        for (group, unit), wanted in in_time(self.demands.items()):
             values, scale = self.least_values(units, (group, unit))
             for index, value in enumerate(values):
                 if value <= 0 and (value or wanted.strict):
@@ -125,7 +126,7 @@ class Demands:
 
     def read_multipliers(self, certificate: Json) -> list[Multiplier]:
         found = []
-        for entry in field(certificate, "multipliers", list):
+        for entry in in_time(field(certificate, "multipliers", list)):
             group = position(field(entry, "class"), len(self.classes), "a class")
             spans = self.classes[group].spans
             index = position(field(entry, "index"), len(spans), "an index")
@@ -143,7 +144,7 @@ class Demands:
         """The coefficient of each weight and bias in the weighted sum of the demands."""
         total: list[Unit] = [[0] * len(self.bounds) for _ in range(self.unit_count)]
         scale = math.lcm(*(each.weight.denominator for each in multipliers))
-        for each in multipliers:
+        for each in in_time(multipliers):
             for unit, sign in self.demands[each.group, each.unit].signs.items():
                 weight = sign * int(each.weight * scale)
                 total[unit] = [t + weight * x for t, x in zip(total[unit], (*each.point, 1))]

@@ -7,6 +7,7 @@ from exactnn.base.numerals import format_linear, format_number
 from exactnn.base.result import Json
 from exactnn.certificates.classes import Class, Point, read_columns, read_point_classes
 from exactnn.certificates.fields import Number, demand, field, number, position, vector
+from exactnn.certificates.timing import in_time
 
 _TRUTH_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
@@ -16,9 +17,9 @@ def check_linear_fit(certificate: Json) -> str:
     columns, classes = read_columns(certificate), read_point_classes(certificate)
     weights = vector(field(certificate, "weights"), len(columns), "the weights")
     has_bias, bias = "bias" in certificate, number(field(certificate, "bias", default=0))
-    rows = [(span, wanted_value(group)) for group in classes for span in group.spans]
+    rows = [(span, wanted_value(group)) for group in classes for span in in_time(group.spans)]
     demand(rows, "there are no rows")
-    residuals = [(wanted - span.least(weights) - bias, span.low) for span, wanted in rows]
+    residuals = [(wanted - span.least(weights) - bias, span.low) for span, wanted in in_time(rows)]
     demand(_cancels(residuals, has_bias), "other weights fit better")
     error = Fraction(sum(residual**2 for residual, _ in residuals), len(rows))
     demand(error == number(field(certificate, "mean_squared_error")), "the error is not as stated")
@@ -36,8 +37,8 @@ def check_linear_fit(certificate: Json) -> str:
 
 def wanted_value(group: Class) -> Number:
     """The rows of a fit are grouped by their value, which is their label."""
-    word = group.name.lower()
-    return _TRUTH_WORDS[word] if word in _TRUTH_WORDS else number(group.name)
+    word = group.label.lower()
+    return _TRUTH_WORDS[word] if word in _TRUTH_WORDS else number(group.label)
 
 
 def contradicting_rows(certificate: Json, classes: list[Class]) -> list[tuple[Number, Class, int]]:
@@ -58,5 +59,5 @@ def _contradiction(certificate: Json, classes: list[Class]) -> str:
 
 
 def _cancels(weighted: Sequence[tuple[Number, Point]], has_bias: bool) -> bool:
-    columns = zip(*((*point, int(has_bias)) for _, point in weighted))
+    columns = in_time(zip(*((*point, int(has_bias)) for _, point in weighted)))
     return not any(sum(w * x for (w, _), x in zip(weighted, column) if x) for column in columns)

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from exactnn.base.numerals import format_linear, format_number
+from exactnn.base.numerals import Verbatim, format_linear, format_number
 from exactnn.base.wording import aligned
 from exactnn.certificates.fields import Number
 
@@ -64,7 +64,7 @@ def linear(weights: Sequence[Number], names: Sequence[Math], bias: Number = 0) -
         if weight
     ]
     terms += ["+" * (bias > 0) + numeral(bias).tex] if bias or not terms else []
-    text = format_linear(weights, [each.text for each in names], bias)
+    text = format_linear(weights, [Verbatim(each.text) for each in names], bias)
     return Math(text, " ".join(terms).removeprefix("+"))
 
 

@@ -39,6 +39,9 @@ def check_separable(certificate: Json) -> str:
         dropped[group, index] = asked.classes[group].cite(index)
     units = asked.read_units(certificate)
     asked.confirm(units, dropped)
+    for group, members in enumerate(asked.classes):  # The statement counts only what was tested.
+        kept = [span for index, span in enumerate(members.spans) if (group, index) not in dropped]
+        asked.classes[group] = members._replace(spans=kept, rows=None)
     but = f" without {', '.join(dropped.values())}" if dropped else ""
     return f"Separable{but}: {_success(asked, units)}{asked.conditions()}."
 
@@ -76,6 +79,8 @@ def check_margin(certificate: Json) -> str:
         reached = least ** (2 if norm == "2" else 1) == margin * length
     demand(reached, "the margin is not the one that the weights reach")
     demand(bound == margin, "the margin is not the one that the multipliers bound")
+    # Along a direction with no margin, the units need never meet the demands.
+    demand(margin or not limit, "a margin of 0 cannot be a limit")
     how = "It is approached, as the weights grow, by the plane where" if limit else "It is reached:"
     claim = f"The largest {name} is {format_number(margin)}{asked.conditions()}."
     return f"{claim} {how} {_success(asked, units)}."

@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 
 from exactnn.base.errors import LimitError
-from exactnn.base.numerals import format_linear
+from exactnn.base.numerals import Verbatim, format_linear
 from exactnn.base.result import Json
 from exactnn.certificates.classes import Point, read_columns, read_point_classes
 from exactnn.certificates.demands import Demands, Multiplier
 from exactnn.certificates.fields import Number, demand, field, items, number, position
+from exactnn.certificates.timing import in_time
 
 MAX_DEGREE = 1_000
 MAX_MONOMIALS = 1_000_000
@@ -23,10 +24,10 @@ def check_polynomial(certificate: Json) -> str:
         monomials.append([position(factor, len(columns), "a factor") for factor in factors])
         coefficients.append(number(field(term, "coefficient")))
     for group, sign in zip(classes, (1, -1)):
-        for index, (point, _) in enumerate(group.spans):
+        for index, (point, _) in enumerate(in_time(group.spans)):
             value = sum(c * _value(m, point) for c, m in zip(coefficients, monomials))
             demand(sign * value > 0, f"{group.cite(index)} is not on its side")
-    names = ["*".join(columns[factor] for factor in monomial) for monomial in monomials]
+    names = [Verbatim("*".join(columns[factor] for factor in monomial)) for monomial in monomials]
     form = format_linear(coefficients, names) if len(names) <= 12 else "a polynomial"
     degree = max(map(len, monomials), default=0)
     return f"Degree {degree} is enough: {form} is > 0 on {classes[0]} and < 0 on {classes[1]}."
@@ -57,7 +58,7 @@ def _confirm_balance(multipliers: Sequence[Multiplier], degree: int) -> None:
     scale = math.lcm(*(each.weight.denominator for each in multipliers))
     signed = [int(each.weight * scale) * (-1 if each.group else 1) for each in multipliers]
     pending: list[tuple[list[int], list[Number]]] = [([], list(signed))]
-    for _ in range(MAX_MONOMIALS):
+    for _ in in_time(range(MAX_MONOMIALS)):
         if not pending:
             return
         factors, values = pending.pop()

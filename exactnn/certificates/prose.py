@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import chain, count
 from typing import Any
 
 from exactnn.base.arguments import checks_options
+from exactnn.base.budget import Listener
 from exactnn.base.files import PathLike
 from exactnn.base.result import Json
-from exactnn.certificates.check import check, read_certificate
-from exactnn.certificates.classes import Point, printable, read_classes, read_columns
+from exactnn.certificates.check import budget_of, confirm
+from exactnn.certificates.classes import Point, read_classes, read_columns
 from exactnn.certificates.demands import Demands, Multiplier
 from exactnn.certificates.fields import vector
 from exactnn.certificates.fits import contradicting_rows, wanted_value
@@ -26,27 +28,35 @@ from exactnn.certificates.markup import (
     numeral,
     symbol,
 )
-from exactnn.certificates.tables import renumbered
+from exactnn.certificates.timing import limited
 
 
 @checks_options
-def proof(certificate: Json | PathLike, table: Any = None, *, latex: bool = False) -> str:
+def proof(
+    certificate: Json | PathLike,
+    table: Any = None,
+    *,
+    latex: bool = False,
+    network: Any = None,
+    property: Any = None,
+    domain: Any = None,
+    timeout: float | None = None,
+    progress: Listener | None = None,
+) -> str:
     """Check a certificate, and write out its claim and its argument as text or as LaTeX.
 
-    With a ``table`` it cites that table's row numbers and column names.
+    The other arguments are those of ``check``. With a ``table`` it cites that table's row numbers
+    and column names.
     """
-    data = read_certificate(certificate)
-    if table is not None:
-        check(data, table)
-        data, _ = renumbered(data, table)
-    return (as_latex if latex else as_text)(_blocks(data))
-
-
-def _blocks(data: Json) -> list[Block]:
-    claim = check(data)
-    if claim.kind == "all":
-        return [block for part in data["parts"] for block in _blocks(part)]
-    return [[claim.statement], *(_ARGUMENTS[claim.kind](data) if claim.kind in _ARGUMENTS else [])]
+    budget = budget_of(timeout, progress)
+    found = confirm(certificate, budget, table, network=network, property=property, domain=domain)
+    blocks: list[Block] = []
+    with limited(budget):
+        for part, statement in zip(found.parts, found.statements):
+            blocks.append([statement])
+            blocks += _ARGUMENTS[part["kind"]](part) if part["kind"] in _ARGUMENTS else []
+    blocks += [[note] for note in found.notes]
+    return (as_latex if latex else as_text)(blocks)
 
 
 def _separable(data: Json) -> list[Block]:
@@ -63,7 +73,7 @@ def _separable(data: Json) -> list[Block]:
         values, scale = asked.least_values(units, (group, 0))
         if values:
             nearest = numeral(Fraction(-min(values) if group else min(values), scale))
-            bound = formula("f <= " if group else "f >= ", nearest)
+            bound = formula(_function(asked, 0), " <= " if group else " >= ", nearest)
             row = members.cite(values.index(min(values)))
             blocks.append([f"On {members}, ", bound, f", with equality at {row}."])
     return blocks
@@ -85,8 +95,9 @@ def _inseparable(data: Json) -> list[Block]:
             "With these weights both classes average to the same point, ",
             _at("", point),
         ]
-        ending += [". An affine function keeps averages, so ", formula(_at("f", point), above)]
-        return [*blocks, [*ending, " and ", formula(_at("f", point), below), ". Both cannot hold."]]
+        value = _at(_function(asked, 0), point)
+        ending += [". An affine function keeps averages, so ", formula(value, above)]
+        return [*blocks, [*ending, " and ", formula(value, below), ". Both cannot hold."]]
     added = formula(_in_unknowns(asked, total), " > 0" if strict else " >= 0")
     reason: Paragraph = [", which is false."]
     if any(map(any, total)):
@@ -137,19 +148,21 @@ def _no_polynomial(data: Json) -> list[Block]:
     asked = Demands.on_points(data)
     what = "function" if data["degree"] == "any" else f"monomial up to degree {data['degree']}"
     ending: Paragraph = [f"With these weights every {what} has the same average on both classes. "]
-    ending += ["So has ", symbol("f"), ", whose average cannot be both positive and negative."]
+    ending += ["So has ", _function(asked, 0)]
+    ending += [", whose average cannot be both positive and negative."]
     return [["Suppose there were one. Then:"], _grid(asked, asked.read_multipliers(data)), ending]
 
 
 def _linear_fit(data: Json) -> list[Block]:
-    names = list(map(name, read_columns(data)))
+    columns = read_columns(data)
+    names, letter = list(map(name, columns)), _letter(columns)
     *weights, bias = vector([*data["weights"], data.get("bias", 0)], None, "the weights")
     if not vector([data["mean_squared_error"]], 1, "the error")[0]:
         return []
     rows = contradicting_rows(data, read_classes(data))
-    lines: list[list[str | Math]] = [["at", call("f", names), "weight"]]
+    lines: list[list[str | Math]] = [["at", call(letter, names), "weight"]]
     for weight, group, index in rows:
-        wanted = formula(_at("f", group.spans[index].low), " = ", numeral(wanted_value(group)))
+        wanted = formula(_at(letter, group.spans[index].low), " = ", numeral(wanted_value(group)))
         lines.append([group.cite(index), wanted, numeral(weight)])
     total = formula("0 = ", numeral(sum(w * wanted_value(group) for w, group, _ in rows)))
     ending: Paragraph = [
@@ -162,7 +175,8 @@ def _linear_fit(data: Json) -> list[Block]:
 
 
 def _grid(asked: Demands, multipliers: Sequence[Multiplier], weak: bool = False) -> Grid:
-    rows: list[list[str | Math]] = [["at", call("f", map(name, asked.columns)), "weight"]]
+    heading = call(_letter(asked.columns), map(name, asked.columns))
+    rows: list[list[str | Math]] = [["at", heading, "weight"]]
     for group, place, unit, weight, point in multipliers:
         if asked.model == "machine":
             sides = (_at(_function(asked, each), point) for each in (group, unit))
@@ -178,11 +192,17 @@ def _relation(asked: Demands, group: int, unit: int, weak: bool = False) -> str:
     return (" >" if signs[unit] > 0 else " <") + "=" * (weak or not strict) + " 0"
 
 
-def _function(asked: Demands, unit: int, letter: str = "f") -> Math:
+def _letter(columns: Sequence[str]) -> str:
+    """What the function is called. With a column f, ``f >= 1`` would be about that column."""
+    return next(each for each in chain("fgh", map("f{}".format, count())) if each not in columns)
+
+
+def _function(asked: Demands, unit: int, letter: str | None = None) -> Math:
+    letter = letter or _letter(asked.columns)
     if asked.model == "unit":
         return symbol(letter)
     label = str(unit + 1) if asked.model == "layer" else asked.classes[unit].name
-    return formula(letter + "[", name(printable(label)), "]")
+    return formula(letter + "[", name(label), "]")
 
 
 def _in_unknowns(asked: Demands, total: Sequence[Sequence[Any]]) -> Math:

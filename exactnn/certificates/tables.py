@@ -1,50 +1,59 @@
 """Confirming that a certificate is about a given table."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
-from exactnn.base.errors import InputError, InvalidCertificate, Unsupported
-from exactnn.base.numerals import excerpt, format_point
+from exactnn.base.errors import InputError, InvalidCertificate
+from exactnn.base.numerals import excerpt, format_number, format_point
 from exactnn.base.result import Json
 from exactnn.certificates.classes import Class, Span, read_classes, read_columns
 from exactnn.certificates.demands import Demands
 from exactnn.certificates.fields import demand, field, number, texts
+from exactnn.certificates.timing import in_time
 
 _ON_SOME_ROWS = ("inseparable", "no_polynomial")
 """These kinds hold for a table once they hold for some of its rows. Others must hold every row."""
 
+_WITH_MODEL = ("separable", "inseparable", "margin")
+
 _Rows = dict[Span, list[int]]
 
 
-def renumbered(certificate: Json, table: Any) -> tuple[Json, list[str]]:
-    """The certificate with the table's row numbers, labels and column names, if it is about it.
+class Matched(NamedTuple):
+    parts: list[Json]
+    """With the table's row numbers, labels and column names."""
+    left_out: list[str]
+    """The labels of whose rows no part says anything."""
+    gaps: list[list[str]]
+    """For each part, the other labels that it leaves out and that no part makes up for."""
+
+
+def match_table(given: list[Json], table: Any) -> Matched:
+    """Confirm that valid certificates about points are about a table.
 
     Rows are matched by their cells and labels, so a table may be sorted or saved in another way.
-    With it come the labels whose rows it says nothing of.
     """
     if not hasattr(table, "label_columns"):
         raise InputError(f"table must be a Table, as from load_table, not {excerpt(table)}")
-    cells = table.to_json()
     by_label: dict[str, _Rows] = defaultdict(lambda: defaultdict(list))
     asked: set[tuple[str, bool]] = set()
-    for row, inputs, labels, care in zip(
-        cells["rows"], cells["inputs"], cells["labels"], table.care
-    ):
+    cells = {}
+    for index, (row, care) in enumerate(in_time(zip(table.rows.tolist(), table.care))):
         if any(care):
-            by_label[",".join(labels)][_span(inputs)].append(row)
+            cells[row], labels = table.input_texts(index), table.label_texts(index)
+            by_label[",".join(labels)][_span(cells[row])].append(row)
             asked.update(zip(labels, map(bool, care)))
-    whole = certificate["kind"] == "all"
-    given = certificate["parts"] if whole else [certificate]
-    parts = [_renumbered(part, cells["columns"], by_label) for part in given]
+    if len(table.label_columns) > 1 or any(map(_is_layer, given)):
+        demand(not any("," in output for output, _ in asked), "an output holds a comma")
+    parts = [_renumbered(part, list(table.columns), by_label) for part in given]
     for part in parts:
         if part["kind"] == "inseparable" and table.open_ends is not None:
-            _avoid_open_ends(part, dict(zip(cells["rows"], cells["inputs"])))
-        if part.get("model") == "layer":
-            _ask_as_the_table_does(part, asked)
-    held = {label for part in parts for entry in part["classes"] for label in entry["labels"]}
-    is_witness = any(part["kind"] in _ON_SOME_ROWS for part in parts)
-    left_out = [] if is_witness else [label for label in by_label if label not in held]
-    return certificate | {"parts": parts} if whole else parts[0], left_out
+            _avoid_open_ends(part, cells)
+        if _is_layer(part):
+            _ask_as_the_table_does(part, asked, _text(table.positive))
+    if table.chosen is not None and len(table.label_columns) == 1:
+        _keep_the_positive_label(parts, _text(table.chosen))
+    return Matched(parts, *_omissions(parts, list(by_label)))
 
 
 def label_columns(certificate: Json) -> list[str]:
@@ -53,22 +62,42 @@ def label_columns(certificate: Json) -> list[str]:
     return texts(field(first, "label_columns", default=[]), "the label columns")
 
 
+def _is_layer(certificate: Json) -> bool:
+    return certificate["kind"] in _WITH_MODEL and certificate.get("model") == "layer"
+
+
+def _text(label: Any) -> Any:
+    return label if label is None or isinstance(label, str) else format_number(label)
+
+
+def _omissions(parts: list[Json], labels: list[str]) -> tuple[list[str], list[list[str]]]:
+    """A witness needs no other rows, but neither does it stand in for those that a part lacks."""
+    named = [{label for entry in part["classes"] for label in entry["labels"]} for part in parts]
+    in_full = [own for own, part in zip(named, parts) if part["kind"] not in _ON_SOME_ROWS]
+    anywhere, covered = set().union(*named), set().union(*in_full)
+    gaps = []
+    for own, part in zip(named, parts):
+        # Only the statement of a fit does not name the labels that it is about.
+        held = own if part["kind"] == "linear_fit" else covered
+        missing = set() if part["kind"] in _ON_SOME_ROWS else anywhere - held
+        gaps.append([label for label in labels if label in missing])
+    return [label for label in labels if in_full and label not in anywhere], gaps
+
+
 def _renumbered(certificate: Json, columns: list[str], by_label: dict[str, _Rows]) -> Json:
-    if "classes" not in certificate:
-        raise Unsupported(f"a certificate of the kind {certificate['kind']!r} is about no table")
     size, complete = len(read_columns(certificate)), certificate["kind"] not in _ON_SOME_ROWS
     demand(size == len(columns), f"the proof has {size} inputs, and the table {len(columns)}")
     classes, entries = read_classes(certificate), []
     taken: list[str] = []
     for group, entry in zip(classes, certificate["classes"]):
         labels = _guess_labels(group, by_label, taken) if group.labels is None else group.labels
-        demand(not set(labels) & set(taken), "two classes of the proof have the same label")
         taken += labels
+        demand(len(set(taken)) == len(taken), "the proof gives the same label twice")
         pool: _Rows = defaultdict(list)
         for label in labels:
             for span, numbers in by_label.get(label, {}).items():
                 pool[span] += numbers
-        rows = [_take_row(group, index, pool, complete) for index in range(len(group.spans))]
+        rows = [_take_row(group, index, pool) for index in in_time(range(len(group.spans)))]
         missed = min((row for numbers in pool.values() for row in numbers), default=None)
         demand(not complete or missed is None, f"the proof leaves out row {missed} of the table")
         entries.append(entry | {"labels": labels, "rows": rows})
@@ -88,14 +117,28 @@ def _avoid_open_ends(certificate: Json, cells: dict[int, list[str]]) -> None:
             demand(not left_out, f"the proof uses an end that {cell} in row {row} leaves out")
 
 
-def _ask_as_the_table_does(certificate: Json, asked: set[tuple[str, bool]]) -> None:
-    """A layer's proof must demand every output that the table gives, and none left open."""
-    demanded = {text for key in ("on", "off") for text in texts(field(certificate, key), repr(key))}
+def _ask_as_the_table_does(certificate: Json, asked: set[tuple[str, bool]], positive: Any) -> None:
+    """A layer's proof must demand every output as the table gives it, and none left open."""
+    on, off = certificate["on"], certificate["off"]
     for output, is_cared_for in sorted(asked):
         wrong = "asks nothing at" if is_cared_for else "makes a demand of the open"
-        demand((output in demanded) == is_cared_for, f"the proof {wrong} output {excerpt(output)}")
-    single = all(len(entry["labels"]) == 1 for entry in certificate["classes"])
-    demand(single, "a class of a layer must have one label")
+        demand((output in on + off) == is_cared_for, f"the proof {wrong} output {excerpt(output)}")
+        wrong = "fire" if output in on else "rest"
+        is_alike = not is_cared_for or (output in on) == (output == positive)
+        demand(is_alike, f"the proof has units {wrong} at {excerpt(output)}, unlike the table")
+
+
+def _keep_the_positive_label(parts: list[Json], positive: str) -> None:
+    """Of the claims about one label against all others, one must be about the label named."""
+    sides = [
+        [entry["labels"] for entry in part["classes"]]
+        for part in parts
+        if part["kind"] != "linear_fit"
+        and (part["kind"] not in _WITH_MODEL or part.get("model", "unit") == "unit")
+        and not part.get("other_labels")
+    ]
+    is_kept = any(set(first) <= {positive} and positive not in second for first, second in sides)
+    demand(is_kept or not sides, f"the proof's positive label is not {excerpt(positive)}")
 
 
 def _guess_labels(group: Class, by_label: dict[str, _Rows], taken: list[str]) -> list[str]:
@@ -105,14 +148,13 @@ def _guess_labels(group: Class, by_label: dict[str, _Rows], taken: list[str]) ->
     return sorted(free, key=lambda label: -counts[label])[:1]
 
 
-def _take_row(group: Class, index: int, pool: _Rows, complete: bool) -> int:
+def _take_row(group: Class, index: int, pool: _Rows) -> int:
     numbers = pool[group.spans[index]]
     if not numbers:
         cells = format_point(group.spans[index].low)
         raise InvalidCertificate(f"{group.cite(index)} of the proof, {cells}, is not in the table")
     row = group.rows[index] if group.rows and group.rows[index] in numbers else numbers[0]
-    if complete:
-        numbers.remove(row)
+    numbers.remove(row)
     return row
 
 

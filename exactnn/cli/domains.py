@@ -32,7 +32,7 @@ def read_domain(
 
     with located("--where"):
         parts = [parse_domain(text, names) for text in where]
-    given = [domain, *parts] if domain else parts
+    given = parts if domain is None else [domain, *parts]
     return xn.Polyhedron([each for part in given for each in part.inequalities], len(names))
 
 

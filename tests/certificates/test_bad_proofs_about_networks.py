@@ -57,6 +57,7 @@ def optimum(net, domain, status, *steps, **fields):
 TENT = network(([["1"], ["1"]], ["0", "-1"], "relu"), ([["1", "-2"]], ["0"], "linear"))
 RELU, STEP, ABS, LINE = (network(([["1"]], ["0"], kind)) for kind in ("relu", "step>", "abs", "linear"))
 LARGER = network(([["1"], ["-1"]], ["0", "0"], {"kind": "max", "arity": 2})) | {"outputs": [1]}
+DIFFERENCE = network(([["1", "-1"]], ["0"], "linear"), inputs=("a", "b"))
 ASKED = {"format": "exactnn.property", "version": 1, "inputs": 1, "outputs": 1, "cases": [{"box": [["-1", "2"]], "clauses": [[row(y="1", bias="-3")], [row(y="-1", strict=True)]]}]}
 
 GOOD = {
@@ -73,6 +74,8 @@ GOOD = {
     "no box": bounds(LINE, {"box": [["1", "0"]]}, high="-9") | {"trees": [[]]},
     "equal": proof("comparison", [ABS, LARGER], refute(0), refute(1), relation="==", inputs=["x"], domain={}),
     "below": proof("comparison", [RELU, ABS], refute(sums={"2": "-1"}), relation="<=", inputs=["x"], domain={}),
+    "two inputs": bounds(DIFFERENCE, {"box": [["0", "1"], ["5", "9"]]}, refute(), high="0"),
+    "no cases": proof("property", [RELU], property=ASKED | {"cases": []}),
     "differ": proof("comparison", [RELU, ABS], relation="==", inputs=["x"], domain={"points": [["-1"], ["1"]]}, counterexample=["-1"]),
     "unsat": proof("property", [RELU], lemma(2, "<=", "2"), refute(0), refute(1), property=ASKED),
     "sat": proof("property", [LINE], property=ASKED, counterexample=["-1"]),
@@ -150,6 +153,7 @@ BAD = {
     "a counterexample to half a clause": ("sat", {"property.cases.0.clauses.1": [row(y="-1"), row(y="1")]}, "no counterexample"),
     "a case without a tree": ("unsat", {"property.cases": ASKED["cases"] * 2}, "'trees' must be"),
     "a property of other inputs": ("unsat", {"property.inputs": 2}, "'inputs' must be"),
+    "a property of other outputs": ("unsat", {"property.outputs": 2}, "'outputs' must be"),
     "inputs pulled apart": ("differ", {"inputs": ["x", "x"]}, "not the networks' inputs"),
     "inputs exchanged": ("differ", {"networks.1.inputs": ["y"], "inputs": ["x", "y"], "domain": {}, "counterexample": ["-1", "0"]}, "no counterexample"),
     "x1 taken for x2": ("equal", {"networks.0.inputs": ["x1"], "networks.1.inputs": ["x2"], "inputs": ["x2"]}, "not the networks' inputs"),
@@ -175,6 +179,16 @@ OTHER_FILES = {
     "another property's box": ("unsat", {"property": edited(ASKED, {"cases.0.box.0.1": "3"})}, "another property"),
     "another property's clause": ("unsat", {"property": edited(ASKED, {"cases.0.clauses.1.0.strict": False})}, "another property"),
     "a property for an optimum": ("tent", {"property": ASKED}, "not about a property"),
+    "a property for more outputs": ("unsat", {"property": ASKED | {"outputs": 2}}, "'outputs' must be"),
+    "inputs under each other's names": ("two inputs", {"network": DIFFERENCE | {"inputs": ["b", "a"]}}, "'b' is input 1 of this network"),
+    "a wider box": ("chord", {"domain": [(-1, 4)]}, "another domain"),
+    "a box of more inputs": ("chord", {"domain": xn.Box([(-1, 3)] * 2)}, "it has 1 coordinates"),
+    "a box for points": ("listed", {"domain": [(0, 3)]}, "finitely many points"),
+    "points for a box": ("chord", {"domain": xn.Points([-1, 3])}, "lists no points"),
+    "a point more": ("listed", {"domain": [0, 0.5, 1, 3]}, r"leaves out \(1\)"),
+    "a point less": ("listed", {"domain": [0, 3]}, r"also has \(1/2\)"),
+    "a domain for no cases": ("no cases", {"domain": [(0, 1)]}, "no cases"),
+    "a domain for a separation": ("plane", {"domain": [(0, 1)]}, "not about a domain"),
     "a table for an optimum": ("tent", {"table": xn.Table.of([(0, 0), (1, 1)])}, "not a table"),
     "a network for a separation": ("plane", {"network": RELU}, "not about a network"),
 }

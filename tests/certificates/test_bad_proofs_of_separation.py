@@ -94,6 +94,7 @@ BAD = {
     "a gap too short": ("margin", {"gap.0": "0", "bounds": [["0", "9"], [None, None], [None, None]]}, "add up to the gap"),
     "no plane at all": ("margin", {**ZERO, "fires": ">", "classes.0.points": [], "classes.0.rows": [], "multipliers": [{"class": 1, "index": 0, "weight": "1"}], "gap": ["0", "0"], "bounds": [[None, None], [None, None], ["0", "0"]]}, "all 0"),
     "a limit called attained": ("limit", {"limit": False}, "bound is broken"),
+    "a limit that no unit comes near": ("limit", {"fires": ">=", "classes.0.points.0.0": "0", "margin": "0", "gap": ["0"], "multipliers": [{"class": 0, "index": 0, "weight": "1"}]}, "cannot be a limit"),
     "a weak plane with a wrong point": ("weak", {"classes.0.points.1": ["0"]}, "wrong side"),
     "a tie without a multiplier": ("weak", {"multipliers": []}, "has no multiplier"),
     "unbalanced ties": ("weak", {"multipliers.0.weight": "7"}, "do not balance"),
@@ -128,6 +129,11 @@ OTHER_TABLES = {
     "a layer that drops outputs": ("open layer", {"off": []}, OPEN, "asks nothing at"),
     "a layer that fills in outputs": ("open layer", {"off": ["0", "-"], "units.1": {"weights": ["0"], "bias": "-1"}}, OPEN, "of the open"),
     "a layer that merges labels": ("open layer", {"classes": [{"labels": ["0,-", "1,0"], "points": [["0"], ["1"]]}], "units": [{"weights": ["0"], "bias": "-1"}] * 3}, OPEN, "one label"),
+    "a layer that never fires": ("open layer", {"on": [], "off": ["0", "1"], "units": [{"weights": ["0"], "bias": "-1"}] * 2}, OPEN, "rest at '1'"),
+    "a layer that splits a label": ("open layer", {"on": [], "off": ["0,-", "1,0"]}, [(0, "0,-"), (1, "1,0")], "holds a comma"),
+    "a label that counts twice": ("table", {"classes.0": {"labels": ["yes", "yes"], "points": [["1", "1"]] * 2}}, ROWS, "same label"),
+    "a row that counts twice": ("boxes", {"classes.0": {"points": [[["0", "1"]]] * 2}}, [("[0, 1]", 1), ("[1, 2]", 0)], "is not in the table"),
+    "another positive label": ("table", {}, TABLE.with_positive("no"), "positive label is not 'no'"),
 }  # fmt: skip
 
 

@@ -1,5 +1,6 @@
-"""--certificate on the commands about networks, and check with --network and --property."""
+"""--certificate on the commands about networks, and check with the subjects of a proof."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,51 @@ def test_checking_reports_its_progress(monkeypatch):
     assert len(shares) > 1 and shares == [k / len(shares) for k in range(len(shares))]
     monkeypatch.setattr("exactnn.runtime.progress._PATIENCE", 0)
     assert "checking" in run("check", "proof.json").err
+
+
+DOMAINS = [
+    ["--box=:"],
+    ["--box=0:9"],
+    ["--box=0:9,0:8"],
+    ["--box=0:9", "--where=x + 2*y <= 5"],
+    ["--box=0:9", "--grid=1"],
+    ["--points=points.csv", "--ignore=id"],
+]
+
+
+@pytest.mark.parametrize("question", ["min g.json", "dominates f.json g.json"])
+def test_a_proof_is_about_its_domain_and_no_other(question):
+    Path("points.csv").write_text("id,y,x\na,1,2\nb,3,4\n")
+    for made in DOMAINS:
+        assert run(*question.split(), *made, "--certificate=proof.json").status == 0
+        for given in DOMAINS:
+            checked = run("check", "proof.json", *given, "--json")
+            assert (checked.status, checked.json["valid"]) == (int(given != made), given == made)
+    assert "{(2, 1), (4, 3)}" in run("check", "proof.json", *made).out
+
+
+@pytest.mark.parametrize("form", [[], ["--proof"], ["--latex"]])
+def test_every_form_of_output_has_the_names_of_the_given_network(form):
+    run("max", "g.json", "--where=0 <= x <= 1, 5 <= y <= 9", "--certificate=proof.json")
+    xn.save(xn.load("g.json").with_input_names(["speed", "gap"]), "named.json")
+    where = "--where=0 <= speed <= 1, 5 <= gap <= 9"
+    checked = run("check", "proof.json", "--network=named.json", where, *form)
+    assert checked.status == 0 and "speed" in checked.out and "this domain" in checked.out
+    assert run("check", "proof.json", "--timeout=0", *form).status == 3
+
+
+@pytest.mark.parametrize("form", [[], ["--json"], ["--proof"], ["--latex"]])
+def test_a_proof_that_chooses_the_label_column_says_so(form):
+    Path("t.csv").write_text("a,b,y\n0,0,0\n0,1,0\n1,0,0\n1,1,1\n")
+    run("separate", "t.csv", "--label=a", "--certificate=proof.json")
+    line = "check", "proof.json", "--table=t.csv", *form
+    assert "The labels were read from a," in run(*line).out
+    told = run(*line, "--label=a")
+    assert told.status == 0 and "were read" not in told.out
+
+
+def test_options_that_would_confirm_nothing_are_refused():
+    Path("proof.json").write_text(json.dumps(xn.separate([1], [0]).certificate))
+    for option in ("--positive=1", "--label=y", "--ignore=id", "--no-header"):
+        assert run("check", "proof.json", option).status == 2
+    assert run("check", "proof.json", "--box=0:1", "--json").json["valid"] is False

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from exactnn.certificates.fields import Number
 from exactnn.certificates.networks.reading import Constraint, Network, Unit
+from exactnn.certificates.timing import in_time
 
 Terms = dict[int, int]
 """The nonzero coefficient of each variable."""
@@ -49,7 +50,7 @@ class Circuit:
     def add(self, network: Network, inputs: Iterable[int]) -> None:
         """Append the gates and outputs of a network that reads these inputs, counted from 0."""
         values = [self.sums[1 + index] for index in inputs]
-        for unit in network.units:
+        for unit in in_time(network.units):
             sums = [
                 combined((bias, ONE), *((weight, values[k]) for k, weight in weights.items()))
                 for weights, bias in unit.rows

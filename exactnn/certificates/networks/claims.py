@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from exactnn.base.budget import Budget
-from exactnn.base.numerals import format_linear, format_point, format_readable
+from exactnn.base.numerals import format_linear, format_names, format_point, format_readable
 from exactnn.base.result import Json
 from exactnn.certificates.fields import Number, choice, demand, field, items, number, texts, vector
 from exactnn.certificates.networks import words
@@ -38,7 +38,7 @@ def check_claim(certificate: Json, budget: Budget) -> str:
     total = sum(len(case.domain.points or items(t, None, "a tree")) for case, t in pairs)
     done = itertools.count()
 
-    def in_time(work: Iterable[Any]) -> Iterator[Any]:
+    def reported(work: Iterable[Any]) -> Iterator[Any]:
         for each in work:
             budget.check()
             budget.report(next(done) / total)
@@ -46,8 +46,8 @@ def check_claim(certificate: Json, budget: Budget) -> str:
 
     for case, tree in pairs:
         if case.domain.points is None:
-            replay(circuit, case, in_time(read_steps(tree, len(circuit.sums), case)))
-        for point in in_time(case.domain.points or ()):
+            replay(circuit, case, reported(read_steps(tree, len(circuit.sums), case)))
+        for point in reported(case.domain.points or ()):
             demand(not _is_met(circuit, case, point), f"it fails at {format_point(point)}")
     return statement
 
@@ -63,7 +63,7 @@ def _optimum(certificate: Json) -> Claim:
         way = vector(field(certificate, "direction"), len(names), "the direction")
     ends: list[Any] = [[1, *point], [0, *way]]
     position = Position(circuit, *(ends[::-1] if status == "unbounded" else ends))
-    is_inside = _is_inside(circuit, domain, position)
+    is_inside = _all_hold(circuit, domain.constraints(), position)
     is_listed = domain.points is None or (point in domain.points and not any(way))
     demand(is_inside and is_listed, "the point or its direction leaves the domain")
     found = position.leading(circuit.form(_beyond(weights, 1, 0, strict=False)))
@@ -99,7 +99,7 @@ def _comparison(certificate: Json) -> Claim:
     first, second = map(read_network, items(field(certificate, "networks"), 2, "'networks'"))
     count, names = len(first.outputs), texts(field(certificate, "inputs"), "the inputs")
     demand(count == len(second.outputs), "the networks differ in their number of outputs")
-    read = _matched_inputs(first, second), _matched_inputs(second, first)
+    read = matched_inputs(first, second), matched_inputs(second, first)
     demand(sorted(names) == sorted({*read[0], *read[1]}), "'inputs' are not the networks' inputs")
     circuit, places = Circuit(len(names)), {name: k for k, name in enumerate(names)}
     for network, own in zip((first, second), read):
@@ -114,10 +114,15 @@ def _comparison(certificate: Json) -> Claim:
     relation = "equals" if is_equation else "is at most"
     said = f"the first network ({words.size(first)}) {relation} the second ({words.size(second)})"
     said += f" on {words.domain(domain, names)}"
-    return _decided(certificate, said, circuit, [Case(domain, clauses)])
+    claim = _decided(certificate, said, circuit, [Case(domain, clauses)])
+    has_points = domain.points is not None or "counterexample" in certificate
+    if has_points and not names == read[0] == read[1]:
+        order = f"Points are written as ({', '.join(format_names(names))})."
+        return claim._replace(statement=f"{claim.statement} {order}")
+    return claim
 
 
-def _matched_inputs(network: Network, other: Network) -> list[str]:
+def matched_inputs(network: Network, other: Network) -> list[str]:
     """Inputs go by their names, but x1, x2, ... go by position beside names of another kind."""
     is_unnamed = network.inputs == [f"x{k + 1}" for k in range(len(other.inputs))]
     is_other_named = not any(re.fullmatch("x[1-9][0-9]*", name) for name in other.inputs)
@@ -155,7 +160,7 @@ def _objective(certificate: Json) -> tuple[Circuit, Domain, list[Number], list[s
     network, circuit = _lowered(certificate)
     domain = read_domain(field(certificate, "domain"), len(network.inputs))
     weights = vector(field(certificate, "weights"), len(network.outputs), "the weights")
-    output = format_linear(weights, [f"output {k}" for k in range(len(weights))])
+    output = format_linear(weights, map(words.output, range(len(weights))))
     subject = f"{'the output' if weights == [1] else output} of the network ({words.size(network)})"
     return circuit, domain, weights, network.inputs, subject
 
@@ -169,19 +174,9 @@ def _all_hold(circuit: Circuit, constraints: list[Constraint], position: Positio
     return all(position.meets(circuit.form(each), each.strict) for each in constraints)
 
 
-def _is_inside(circuit: Circuit, domain: Domain, position: Position) -> bool:
-    sides = [
-        Constraint({k: sign}, {}, -sign * end, False)
-        for k, ends in enumerate(domain.box)
-        for sign, end in zip((1, -1), ends)
-        if end is not None
-    ]
-    return _all_hold(circuit, sides + domain.where, position)
-
-
 def _is_met(circuit: Circuit, case: Case, point: list[Number]) -> bool:
     position = Position(circuit, [1, *point], [0] * circuit.first_gate)
-    return _is_inside(circuit, case.domain, position) and any(
+    return _all_hold(circuit, case.domain.constraints(), position) and any(
         _all_hold(circuit, clause, position) for clause in case.clauses
     )
 

@@ -16,6 +16,7 @@ from exactnn.certificates.fields import (
     texts,
     vector,
 )
+from exactnn.certificates.timing import in_time
 
 Weights = dict[int, Number]
 """By their indices, without the zeros."""
@@ -61,6 +62,16 @@ class Domain(NamedTuple):
     @property
     def has_empty_box(self) -> bool:
         return any(low is not None and high is not None and low > high for low, high in self.box)
+
+    def constraints(self) -> list[Constraint]:
+        """The sides of the box, and then ``where``."""
+        sides = [
+            Constraint({k: sign}, {}, -sign * end, False)
+            for k, ends in enumerate(self.box)
+            for sign, end in zip((1, -1), ends)
+            if end is not None
+        ]
+        return sides + self.where
 
 
 class Case(NamedTuple):
@@ -110,7 +121,7 @@ def _read_rows(layer: Any, previous: range) -> list[tuple[Weights, Number]]:
         read_weights(row, previous.stop, "a source")
         if isinstance(row, dict)
         else {k: w for k, w in zip(sources, vector(row, len(sources), "a row of weights")) if w}
-        for row in field(layer, "weights", list)
+        for row in in_time(field(layer, "weights", list))
     ]
     return list(zip(rows, vector(field(layer, "bias"), len(rows), "the bias")))
 
@@ -147,7 +158,7 @@ def read_weights(data: dict[Any, Any], count: int, name: str) -> Weights:
 def read_domain(data: Any, inputs: int) -> Domain:
     space: list[Any] = [(None, None)] * inputs
     if (points := field(data, "points", list, None)) is not None:
-        return Domain(space, [], [vector(point, inputs, "a point") for point in points])
+        return Domain(space, [], [vector(point, inputs, "a point") for point in in_time(points)])
     given = items(field(data, "box", default=[[None, None]] * inputs), inputs, "the box")
     box: list[Any] = [
         tuple(None if end is None else number(end) for end in items(ends, 2, "a range"))
@@ -159,6 +170,7 @@ def read_domain(data: Any, inputs: int) -> Domain:
 def read_property(data: Any, inputs: int, outputs: int) -> list[Case]:
     choice(data, "version", (1,))
     choice(data, "inputs", (inputs,))
+    choice(data, "outputs", (None, outputs), None)
     return [
         Case(
             read_domain(case, inputs),
@@ -167,7 +179,7 @@ def read_property(data: Any, inputs: int, outputs: int) -> list[Case]:
                 for clause in field(case, "clauses", list)
             ],
         )
-        for case in field(data, "cases", list)
+        for case in in_time(field(data, "cases", list))
     ]
 
 

@@ -1,6 +1,16 @@
 """Networks, domains and properties, as a statement names them."""
 
-from exactnn.base.numerals import format_linear, format_number, format_point
+import math
+from itertools import pairwise
+
+from exactnn.base.numerals import (
+    Verbatim,
+    format_linear,
+    format_names,
+    format_number,
+    format_numbers,
+    format_point,
+)
 from exactnn.base.wording import counted
 from exactnn.certificates.fields import Number
 from exactnn.certificates.networks.reading import Case, Constraint, Domain, Network
@@ -9,9 +19,8 @@ _SHOWN = 20
 """Of the coordinates of a counterexample, the listed points, or the conditions of a property."""
 
 
-def _name(text: str) -> str:
-    """A name cannot pass for a part of the statement."""
-    return text if text.isidentifier() else repr(text)
+def output(index: int) -> Verbatim:
+    return Verbatim(f"output {index}")
 
 
 def size(network: Network) -> str:
@@ -22,14 +31,33 @@ def point(coordinates: list[Number]) -> str:
     return format_point(coordinates) if len(coordinates) <= _SHOWN else "the point that is given"
 
 
-def domain(given: Domain, names: list[str]) -> str:
+def domain(given: Domain, inputs: list[str]) -> str:
     if given.points is not None:
-        if not 0 < len(given.points) <= _SHOWN:
-            return f"a list of {counted(len(given.points), 'point')}"
-        return f"{{{', '.join(map(format_point, given.points))}}}"
-    said = [_range(_name(name), *ends) for name, ends in zip(names, given.box)]
+        return _finite_set(list(dict.fromkeys(map(tuple, given.points))))
+    names = format_names(inputs)
+    said = [_range(name, *ends) for name, ends in zip(names, given.box)]
     said = [*filter(None, said), *(_constraint(each, names) for each in given.where)]
     return f"{{{', '.join(said)}}}" if said else f"all of R^{len(names)}"
+
+
+def _finite_set(points: list[tuple[Number, ...]]) -> str:
+    """Distinct points: in full if they are few or fill a grid, and else by their number."""
+    if len(points) <= _SHOWN:
+        return f"{{{', '.join(map(format_point, points))}}}" if points else "the empty set"
+    axes = [sorted(set(column)) for column in zip(*points)]
+    sides = list(map(_axis, axes))
+    if math.prod(map(len, axes)) != len(points) or not all(sides):
+        return f"the {len(points):,} distinct points that the certificate lists"
+    is_power = len(sides) > 1 and len(set(sides)) == 1
+    grid = f"{sides[0]}^{len(sides)}" if is_power else " x ".join(sides)
+    return f"the {len(points):,} points of {grid}"
+
+
+def _axis(values: list[Number]) -> str:
+    """Dots stand only for equal steps. Many values that have none give no text."""
+    if len(values) > 4 and len({b - a for a, b in pairwise(values)}) == 1:
+        return "{{{}, {}, ..., {}}}".format(*format_numbers([*values[:2], values[-1]]))
+    return f"{{{', '.join(format_numbers(values))}}}" if len(values) <= _SHOWN else ""
 
 
 def _range(name: str, low: Number | None, high: Number | None) -> str:
@@ -40,8 +68,8 @@ def _range(name: str, low: Number | None, high: Number | None) -> str:
     return f"{format_number(low)} <= {name} <= {format_number(high)}"
 
 
-def _constraint(given: Constraint, names: list[str]) -> str:
-    terms = [*(_name(names[k]) for k in given.inputs), *(f"output {k}" for k in given.outputs)]
+def _constraint(given: Constraint, names: list[Verbatim]) -> str:
+    terms = [*(names[k] for k in given.inputs), *map(output, given.outputs)]
     total = format_linear([*given.inputs.values(), *given.outputs.values()], terms)
     return f"{total} {'>' if given.strict else '>='} {format_number(-given.bias)}"
 
@@ -56,7 +84,7 @@ def cases(given: list[Case], names: list[str]) -> str:
     return ", nor one ".join(
         f"in {domain(case.domain, names)} with "
         + " or with ".join(
-            " and ".join(_constraint(each, names) for each in clause) or "any outputs"
+            " and ".join(_constraint(each, format_names(names)) for each in clause) or "any outputs"
             for clause in case.clauses
         )
         for case in given

@@ -1,0 +1,121 @@
+"""Holding the domain of a proof against a user's Polyhedron, Grid, Points or list."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from fractions import Fraction
+from numbers import Rational
+from typing import Any
+
+from exactnn.base.budget import Budget
+from exactnn.base.errors import InputError, InvalidCertificate
+from exactnn.base.files import located
+from exactnn.base.numerals import excerpt, format_point, parse_number, short_number
+from exactnn.certificates.fields import Number, demand
+from exactnn.certificates.networks.reading import Constraint, Domain
+from exactnn.certificates.timing import in_time
+
+_Point = tuple[Number, ...]
+_Halfspaces = dict[frozenset[tuple[int, Fraction]], tuple[Fraction, bool]]
+"""For each direction, the least bias and whether that inequality is closed."""
+
+_OTHER = "the proof is about another domain"
+_WANTED = "domain must be a Polyhedron, a Grid, Points, or a list of ranges or of points"
+
+
+def confirm_domain(held: Sequence[Domain], axes: list[int], given: Any) -> None:
+    """Each domain is the given one, whose axis ``axes[k]`` is their coordinate k."""
+    is_list = not hasattr(given, "ambient_dimension")
+    if is_list:
+        given = _read_list(given, len(axes))
+    else:
+        demand(given.ambient_dimension == len(axes), f"{_OTHER}: it has {len(axes)} coordinates")
+        given = given if hasattr(given, "batches") else _read_polyhedron(given)
+    for domain in held:
+        if isinstance(given, Domain):
+            hint = ". A list with a pair for each input is a box: give Points" * is_list
+            demand(domain.points is None, f"{_OTHER}: it is about finitely many points{hint}")
+            is_same = _halfspaces(domain, axes) == _halfspaces(given, range(len(axes)))
+            demand(is_same, f"{_OTHER}, or one that is written with other inequalities")
+        else:
+            demand(domain.points is not None, f"{_OTHER}: it lists no points")
+            order = sorted(range(len(axes)), key=axes.__getitem__)
+            listed = {tuple(point[k] for k in order) for point in in_time(domain.points or ())}
+            _confirm_points(listed, given if is_list else _points_of(given))
+
+
+def _confirm_points(listed: set[_Point], given: Iterable[_Point]) -> None:
+    """Order and repeats do not count. A vast grid is refused at its first point that is missing."""
+    unseen = set(listed)
+    for point in in_time(given):
+        if point not in listed:
+            raise InvalidCertificate(f"{_OTHER}: it leaves out {format_point(point)}")
+        unseen.discard(point)
+    demand(not unseen, f"{_OTHER}: it also has {format_point(min(unseen, default=()))}")
+
+
+def _points_of(finite: Any) -> Iterator[_Point]:
+    for batch in in_time(finite.batches(Budget())):
+        yield from map(tuple, batch.fractions())
+
+
+def _halfspaces(domain: Domain, axes: Sequence[int]) -> _Halfspaces:
+    """A form in which the order and the scale of inequalities, and weaker parallel ones, vanish."""
+    found: _Halfspaces = {}
+    for weights, _, bias, strict in in_time(domain.constraints()):
+        if not weights and (bias > 0 or (bias == 0 and not strict)):
+            continue
+        scale = Fraction(max((max(w, -w) for w in weights.values()), default=1))
+        direction = frozenset((axes[k], weight / scale) for k, weight in weights.items())
+        bound = (bias / scale, not strict) if weights else (Fraction(0), False)
+        found[direction] = min(bound, found.get(direction, bound))
+    return found
+
+
+def _read_polyhedron(given: Any) -> Domain:
+    if hasattr(given, "ranges"):
+        return Domain(given.ranges, [])
+    if not hasattr(given, "rows"):
+        raise InputError(f"{_WANTED}, not a {type(given).__name__}")
+    where = [
+        Constraint(
+            {k: w for k, w in enumerate(weights) if w}, {}, bias, bool(given.strict >> n & 1)
+        )
+        for n, (bias, *weights) in enumerate(given.rows)
+    ]
+    return Domain([], where)
+
+
+def _read_list(given: Any, size: int) -> Domain | list[_Point]:
+    """A pair for each input is a box, as in every question. Any other list is one of points."""
+    if not _is_listing(given):
+        raise InputError(f"{_WANTED}, not {excerpt(given)}")
+    rows = [tuple(row) if _is_listing(row) else (row,) for row in in_time(given)]
+    with located("domain"):
+        if isinstance(given, Set) or len(rows) != size or any(len(row) != 2 for row in rows):
+            return [tuple(map(_number, row)) for row in in_time(rows)]
+        return Domain([(_end(low, -math.inf), _end(high, math.inf)) for low, high in rows], [])
+
+
+def _is_listing(item: Any) -> bool:
+    is_nested = isinstance(item, Iterable) and getattr(item, "ndim", 1) > 0
+    return (
+        is_nested and not isinstance(item, str | bytes | Mapping) and not hasattr(item, "columns")
+    )
+
+
+def _end(given: Any, endless: float) -> Number | None:
+    is_float = hasattr(given, "is_integer") and not _is_listing(given)
+    return None if given is None or (is_float and given == endless) else _number(given)
+
+
+def _number(given: Any) -> Number:
+    """As the questions read it: a float is the short number whose rounding it is, or its bits."""
+    if isinstance(given, str):
+        return parse_number(given)
+    if isinstance(given, Rational):
+        return Fraction(int(given.numerator), int(given.denominator))
+    with suppress(AttributeError, OverflowError, ValueError):
+        bits = Fraction(*given.as_integer_ratio())
+        return (isinstance(given, float) and short_number(float(given))) or bits
+    raise InputError(f"{excerpt(given)} is not a finite number")
