@@ -75,27 +75,16 @@ def check(
     timeout: float | None = None,
     progress: Listener | None = None,
 ) -> Proved:
-    """Confirm a certificate, or raise InvalidCertificate.
+    """Confirm a certificate, given as a dict or a path, or raise InvalidCertificate.
 
-    A certificate holds its own data. Give your own too, to confirm that the proof is about them.
-    The statement then uses their names.
+    A certificate holds its own data. To confirm that the proof is about yours, give a ``table``
+    (a Table), a ``network`` (for a comparison, a list of two), a ``property`` or a ``domain``. The
+    statement then uses their names. The domain is a Polyhedron, a Grid, Points, or a list with a
+    range for each input. A list of any other shape is one of points.
 
-    Parameters
-    ----------
-    certificate : dict or path
-    table : Table, optional
-    network : Network, optional
-        For a comparison, a list of both.
-    property : Property, optional
-    domain : Polyhedron, Grid, Points or list, optional
-        A list has a range (low, high) for each input. One of any other shape lists points.
-    timeout : float, optional
-        Seconds after which OutOfTime is raised, with the certificate neither confirmed nor refuted.
-    progress : function of (done, note), optional
-        The checker loads no library to draw a bar with.
+    Past the ``timeout`` it raises OutOfTime, and the certificate is neither confirmed nor refuted.
+    ``progress`` is a function of (done, note): the checker loads no library to draw a bar with.
 
-    Examples
-    --------
     >>> import exactnn as xn
     >>> check(xn.separate([(1, 1)], [(0, 0), (0, 1), (1, 0)]).certificate)
     Separable: 2*x1 + 2*x2 - 3 is > 0 on 1 positive point and < 0 on 3 negative points.
