@@ -230,6 +230,7 @@ def test_what_is_no_certificate_is_bad_input():
 )
 def test_no_name_of_a_column_makes_the_statement_false(columns, formula):
     proof = xn.separate([(1, 0)], [(0, 1)]).certificate | {"columns": columns}
+    proof["units"] = [{"weights": ["1", "-1"], "bias": "0"}]
     assert str(xn.check(proof)).startswith(f"Separable: {formula} is > 0")
 
 
