@@ -45,6 +45,8 @@ def from_sklearn(estimator: Any) -> Network:
         tensor = _predicted(model, tensor)
         if hasattr(model, "classes_"):
             graph.notes[_meaning(model, tensor.shape[0])] = None
+        elif hasattr(model, "offset_"):
+            graph.notes["the output is a score: above 0 for an inlier"] = None
     return graph.network([tensor], input_names=names or None)
 
 
@@ -52,7 +54,16 @@ def _name(estimator: Any) -> str:
     return type(estimator).__name__
 
 
+def _refuse_overrides(step: Any) -> None:
+    """The fitted attributes give the function only if scikit-learn's own code applies them."""
+    for name in ("predict", "decision_function", "transform"):
+        home = getattr(getattr(step, name, None), "__module__", "sklearn.")
+        if not str(home).startswith("sklearn."):
+            raise Unsupported(f"{_name(step)} has its own {name}, which cannot be read")
+
+
 def _steps(estimator: Any) -> list[Any]:
+    _refuse_overrides(estimator)
     if hasattr(estimator, "best_estimator_"):
         return _steps(estimator.best_estimator_)
     if _name(estimator) != "Pipeline":
@@ -95,11 +106,17 @@ def _predicted(model: Any, tensor: Tensor) -> Tensor:
         raise Unsupported("it is neither an MLP nor a linear model")
     if hasattr(model, "decision_function_shape") and len(model.classes_) > 2:
         raise Unsupported("its classes are voted on in pairs: LinearSVC has a score for each")
-    link = getattr(getattr(model, "_base_loss", None), "link", None)
-    if link is not None and _name(link) != "IdentityLink":
+    if _has_log_link(model):
         raise Unsupported("its prediction is an exponential, which is not piecewise linear")
     bias = -_bits(model.offset_) if hasattr(model, "offset_") else _bits(model.intercept_)
     return affine.linear(tensor, _bits(model.coef_).reshape(-1, tensor.shape[0]), bias.reshape(-1))
+
+
+def _has_log_link(model: Any) -> bool:
+    kinds = {kind.__name__ for kind in type(model).__mro__}
+    if "TweedieRegressor" in kinds:
+        return model.link == "log" or (model.link == "auto" and model.power > 0)
+    return not kinds.isdisjoint(["PoissonRegressor", "GammaRegressor"])
 
 
 def _perceptron(model: Any, tensor: Tensor) -> Tensor:
@@ -115,5 +132,5 @@ def _perceptron(model: Any, tensor: Tensor) -> Tensor:
 def _meaning(classifier: Any, count: int) -> str:
     classes = list(map(str, classifier.classes_))
     if count == 1 and len(classes) == 2:
-        return f"the output is a score: above 0 for the class {classes[1]}, else {classes[0]}"
+        return f"the output is a score: above 0 for the class {classes[1]}, below for {classes[0]}"
     return f"the outputs are the scores of the classes {', '.join(classes)}"

@@ -73,7 +73,9 @@ class _Reader:
         self.offset = 0
         """Where an error raised now would be."""
         self.nodes: dict[str, int] = {}
+        self._names: dict[int, str] = {}
         self.assertions: list[Formula] = []
+        self._is_asked = False
         self._words = self._scan(text)
 
     def _scan(self, text: str) -> Iterator[str]:
@@ -94,7 +96,10 @@ class _Reader:
                 raise InputError("this bracket is never closed") from None
 
     def _command(self, name: str) -> None:
+        self._is_asked |= name in ("check-sat", "exit")
         if name == "assert":
+            if self._is_asked:
+                raise InputError("an assertion after check-sat or exit is no part of the question")
             self.assertions.append(_conditions(name, [self._term()])[0])
             self._expect(")")
         elif name in ("declare-const", "declare-fun"):
@@ -118,7 +123,10 @@ class _Reader:
         match = _VARIABLE.fullmatch(name)
         if match is None:
             raise InputError(f"{excerpt(name)} is no input X_0, X_1, ... or output Y_0, Y_1, ...")
-        self.nodes[name] = int(match[2]) if match[1] == "X" else ~int(match[2])
+        node = int(match[2]) if match[1] == "X" else ~int(match[2])
+        if (earlier := self._names.setdefault(node, name)) != name:
+            raise InputError(f"{name} and {earlier} are two variables with one number")
+        self.nodes[name] = node
 
     def _term(self) -> _Value:
         unfinished: list[tuple[str, list[_Value]]] = []

@@ -37,6 +37,7 @@ def outputs(estimator):
         (linear_model.TweedieRegressor(), NUMBERS[:, 0]),
         (svm.SVR(kernel="linear"), NUMBERS[:, 0]),
         (linear_model.LogisticRegression(), THREE),
+        (linear_model.TweedieRegressor(power=1, link="identity"), NUMBERS[:, 0] + 9),
         (linear_model.Perceptron(), TWO),
         (linear_model.SGDOneClassSVM(), TWO),
         (svm.LinearSVC(), THREE),
@@ -89,6 +90,35 @@ def test_refusals_name_the_cause(estimator, message):
         xn.from_sklearn(estimator)
     with pytest.raises(xn.Unsupported, match=message):
         xn.from_sklearn(estimator.fit(X, THREE))
+
+
+def test_a_subclass_that_predicts_in_its_own_way_is_refused():
+    class Renamed(linear_model.Ridge):
+        pass
+
+    class Positive(linear_model.Ridge):
+        def predict(self, rows):
+            return super().predict(rows).clip(0)
+
+    assert xn.from_sklearn(Renamed().fit(X, TWO)).shape == (3, 1)
+    for estimator in (Positive(), make_pipeline(preprocessing.StandardScaler(), Positive())):
+        with pytest.raises(xn.Unsupported, match="Positive has its own predict"):
+            xn.from_sklearn(estimator.fit(X, TWO))
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        *(linear_model.PoissonRegressor(), linear_model.GammaRegressor()),
+        *(linear_model.TweedieRegressor(power=1), linear_model.TweedieRegressor(link="log")),
+    ],
+)
+def test_an_exponential_is_known_by_public_attributes(estimator):
+    estimator.fit(X, NUMBERS[:, 0])
+    for name in [name for name in vars(estimator) if name.startswith("_")]:
+        delattr(estimator, name)
+    with pytest.raises(xn.Unsupported, match="exponential"):
+        xn.from_sklearn(estimator)
 
 
 def test_a_class_or_a_broken_pipeline_is_explained():

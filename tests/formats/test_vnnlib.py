@@ -202,3 +202,15 @@ def test_the_result_file_has_floats_in_full(tmp_path):
     assert (word, found) == ("sat", [("X_0", tiny), ("X_1", 10**30), ("Y_0", -2)])
     write_result(path, "unsat")
     assert path.read_text() == "unsat\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("(assert (> Y_0 0)) (check-sat) (assert (< Y_0 0))", "after check-sat"),
+        ("(declare-const X_01 Real) (assert (< X_1 X_01))", "two variables with one number"),
+    ],
+)
+def test_what_would_be_merged_into_an_empty_set_is_refused(text, message):
+    with pytest.raises(xn.InputError, match=message):
+        parse_vnnlib(HEAD + text)
