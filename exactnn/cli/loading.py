@@ -13,6 +13,7 @@ import exactnn as xn
 from exactnn.base.errors import InputError
 from exactnn.base.files import parse_json
 from exactnn.base.numerals import excerpt
+from exactnn.cli import notes
 from exactnn.cli.parameters import NAMES, WIDTHS, Parsed
 
 _ACTIVATION = Parsed("kind", lambda text: parse_json(text) if "{" in text else text)
@@ -24,9 +25,19 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
     "activation": (
         "--activation",
         {"type": _ACTIVATION},
-        "State dict or .npz: the hidden units, if not relu.",
+        "State dict or .npz: the hidden units, such as relu.",
+    ),
+    "output_activation": (
+        "--output-activation",
+        {"type": _ACTIVATION},
+        "State dict or .npz: the last units, if not linear.",
     ),
     "layers": ("--layers", {"type": NAMES}, "State dict: its layers in order, as fc1,out."),
+    "leave_out": (
+        "--leave-out",
+        {"type": NAMES},
+        "State dict: tensors or modules that are no part of the function.",
+    ),
     "transposed": ("--transposed", {"flag_value": True}, ".npz: weights are inputs by outputs."),
 }
 """For each option of ``xn.load``: its flag, what click needs to know, and its help."""
@@ -46,11 +57,26 @@ def load_networks(files: Sequence[str], arguments: dict[str, Any]) -> list[xn.Ne
     for file in files:
         if not (Path(file).suffix[1:].isalpha() or os.path.exists(file)):
             raise InputError(f"there is no file {excerpt(file)}: give an expression as --expr=TEXT")
-    if not given:
-        return [xn.load(file) for file in files]
-    from exactnn.formats.files import options_of
+    taken: list[set[str]] = [set() for _ in files]
+    if given:
+        from exactnn.formats.files import options_of
 
-    taken = [given.keys() & options_of(file) for file in files]
+        taken = [given.keys() & options_of(file) for file in files]
     for name in given.keys() - set().union(*taken):
         raise InputError(f"{_OPTIONS[name][0]} does not apply to {' or '.join(files) or '--expr'}")
-    return [xn.load(file, **{k: given[k] for k in names}) for file, names in zip(files, taken)]
+    nets = [xn.load(file, **{k: given[k] for k in names}) for file, names in zip(files, taken)]
+    for file, net in zip(files, nets):
+        notes.keep(net, file if len(files) > 1 else None)
+    return nets
+
+
+def load_without_options(file: str) -> xn.Network:
+    """For a command that has other uses for the options' names."""
+    try:
+        net = xn.load(file)
+    except InputError as error:
+        if any(flag in str(error) for flag, _, _ in _OPTIONS.values()):
+            error.args = (f"{error}. Give that to `exactnn convert`, and use the file it writes",)
+        raise
+    notes.keep(net)
+    return net

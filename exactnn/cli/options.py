@@ -38,7 +38,7 @@ plot_option = click.option(
 
 
 def network_options(command: Command) -> Command:
-    """NET or ``--expr``, passed as ``net``."""
+    """NET or ``--expr``, passed as ``net``. Files in an option named ``others`` are read too."""
     return _networks_options(command, ["net"], "[NET]")
 
 
@@ -75,7 +75,9 @@ def _networks_options(command: Command, keys: Sequence[str], usage: str) -> Comm
             raise click.UsageError(f"give {wanted}{found}: a file, or --expr=TEXT")
         if input_names is not None and not expressions:
             raise click.UsageError("--inputs goes with --expr")
-        nets = load_networks(files, given)
+        nets = load_networks([*files, *given.get("others", ())], given)
+        if "others" in given:
+            nets, given["others"] = nets[: len(files)], nets[len(files) :]
         with located("--expr"):
             nets += _read_expressions(expressions, input_names, nets)
         if files and expressions and _is_typed_after_expr(files[0]):

@@ -13,6 +13,7 @@ import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.base.files import write_json
 from exactnn.base.result import Json, Result
+from exactnn.cli import notes
 from exactnn.cli.status import Status
 
 
@@ -21,7 +22,7 @@ def show(result: Result, as_json: bool) -> None:
     if as_json:
         show_json(result.to_json())
     else:
-        click.echo(str(result))
+        show_text(str(result))
 
 
 def announce(verdict: Any, as_json: bool) -> Status:
@@ -31,13 +32,18 @@ def announce(verdict: Any, as_json: bool) -> Status:
 
 
 def show_json(data: Json) -> None:
-    click.echo(json.dumps(data))
+    """Print one line of JSON, with the notes of the command's networks if there are any."""
+    click.echo(json.dumps(notes.added_to(data)))
+
+
+def show_text(text: str) -> None:
+    """Print text that may hold a network. The notes printed with it are not shown again."""
+    notes.mark_shown(text)
+    click.echo(text)
 
 
 def show_notes(net: "xn.Network") -> None:
-    """Print what a reader should know of a network, such as that it is a reconstruction."""
-    for line in net.notes:
-        click.echo(f"note: {line}")
+    notes.keep(net)
 
 
 def note(message: str) -> None:

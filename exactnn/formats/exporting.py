@@ -1,4 +1,4 @@
-"""A network as arrays of floats, ready for another library, with any rounding reported."""
+"""A network as arrays of floats, ready for another library, and rounded only on request."""
 
 import warnings
 from dataclasses import dataclass
@@ -11,9 +11,12 @@ import numpy as np
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import Unsupported
 from exactnn.exact.rationals import Rationals
+from exactnn.formats.graph.numbers import compact
 from exactnn.network.activation import Activation
 from exactnn.network.network import Network
 from exactnn.network.pieces import rows_of
+
+KEEP_AS_JSON = "save as .json to keep them"
 
 
 class RoundingWarning(UserWarning):
@@ -31,25 +34,42 @@ def plain_layers(network: Network, holder: str) -> list[tuple[Rationals, Rationa
     return [(layer.weights_on(*span), layer.bias) for layer, span in zip(network.layers, spans)]
 
 
+def report_rounding(count: int, target: str, is_allowed: bool, remedy: str) -> list[str]:
+    """Refuse if any numbers were rounded. If that is allowed, warn, and return a note."""
+    if not count:
+        return []
+    if not is_allowed:
+        raise Unsupported(
+            f"{count:,} of the network's numbers would be rounded to {target}, which gives another "
+            f"function: {remedy}, or pass allow_rounding=True "
+            "(--allow-rounding on the command line)"
+        )
+    note = f"{count:,} of the network's numbers had to be rounded to {target}"
+    warnings.warn(note, RoundingWarning, stacklevel=4)
+    return [note]
+
+
 class Rounder:
     """Rounds exact arrays to the nearest floats of one type, and counts the numbers that change."""
 
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, allow_rounding: bool) -> None:
         is_type = type(dtype).__module__.startswith(("numpy", "torch"))
         name = str(dtype).removeprefix("torch.") if is_type else getattr(dtype, "__name__", dtype)
         check_choice(name, "dtype", ("float32", "float64"))
         self.dtype = np.dtype(name)
-        self._changed = 0
+        self._is_allowed, self._changed, self._fits_float64 = allow_rounding, 0, True
 
     def __call__(self, exact: Rationals) -> np.ndarray:
+        exact = compact(exact)
         doubles = exact.floats()
         with np.errstate(over="ignore"):
             floats = doubles.astype(self.dtype)
         if not np.isfinite(floats).all():
-            raise Unsupported(f"a weight is too large for {self.dtype}")
+            raise Unsupported(f"a weight is too large for {self.dtype}: save as .json")
         if exact.values.dtype == np.float64:
             self._changed += int((floats != doubles).sum())
             return floats
+        self._fits_float64 = False
         for place in zip(*np.nonzero(exact.values)):
             number = Fraction(int(exact.values[place]), exact.denominator)
             floats[place] = _nearer(floats[place], number)
@@ -57,12 +77,10 @@ class Rounder:
         return floats
 
     def report(self) -> list[str]:
-        """Warn if anything was rounded, and give the same words as a note."""
-        if not self._changed:
-            return []
-        note = f"{self._changed:,} of the network's numbers had to be rounded to {self.dtype}"
-        warnings.warn(note, RoundingWarning, stacklevel=3)
-        return [note]
+        """Call this before anything is written: see ``report_rounding``."""
+        wider = 'pass dtype="float64" (--dtype=float64) to keep them'
+        remedy = wider if self._fits_float64 else KEEP_AS_JSON
+        return report_rounding(self._changed, self.dtype.name, self._is_allowed, remedy)
 
 
 def _nearer(rounded: Any, number: Fraction) -> Any:

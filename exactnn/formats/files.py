@@ -24,27 +24,31 @@ FORMATS = {
 """The module of this package for each extension, imported when it is first needed.
 
 Each has ``read(path, **options)``, whose errors name the file, and may have
-``write(network, path, **options)``.
+``write(network, path, allow_rounding, **options)``.
 """
 
 
 def load(path: PathLike, **options: Any) -> Network:
     """Read a network with every bit kept. Nothing in the file is run or unpickled.
 
-    The options are those of the format, such as ``drop_softmax=True`` for an .onnx file.
+    The options are those of the format, such as ``drop_softmax=True`` for an .onnx file. A file
+    that does not name its hidden units, such as a state dict, needs ``activation=``.
     """
     return _handler(path, "read", options)(Path(path), **options)
 
 
-def save(network: Network, path: PathLike, **options: Any) -> None:
-    """Write a network. JSON keeps everything; no format loses anything without saying so.
+@checks_options
+def save(network: Network, path: PathLike, *, allow_rounding: bool = False, **options: Any) -> None:
+    """Write a network, in the format that the extension names. Only JSON keeps everything.
 
-    Rounded weights bring a RoundingWarning. An existing file is replaced
-    only once the new one is whole.
+    A format that cannot hold its numbers is refused. With ``allow_rounding=True`` they are rounded
+    to the nearest that it can hold, and a RoundingWarning says how many were. The one other option
+    is ``dtype``: "float32" (the default) or "float64", for .onnx, .pt and .safetensors. An
+    existing file is replaced only once the new one is whole.
     """
     if not isinstance(network, Network):
         raise InputError(f"save takes a network and then a path, but got {excerpt(network)} first")
-    _handler(path, "write", options)(network, Path(path), **options)
+    _handler(path, "write", options)(network, Path(path), allow_rounding, **options)
 
 
 def options_of(path: PathLike) -> set[str]:

@@ -14,7 +14,7 @@ def read(path: Path) -> Network:
         return Network.from_json(data)
 
 
-def write(network: Network, path: Path) -> None:
+def write(network: Network, path: Path, allow_rounding: bool) -> None:
     with replacing(path) as draft:
         draft.write_text(_laid_out(network.to_json()) + "\n", encoding="utf-8")
 

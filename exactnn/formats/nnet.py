@@ -1,7 +1,6 @@
 """Networks in the .nnet text format of the ACAS Xu benchmarks."""
 
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
@@ -11,7 +10,7 @@ from exactnn.base.errors import InputError
 from exactnn.base.files import located, read_text, replacing
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.exact.rationals import Rationals
-from exactnn.formats.exporting import RoundingWarning, plain_layers
+from exactnn.formats.exporting import KEEP_AS_JSON, plain_layers, report_rounding
 from exactnn.formats.graph import affine, shapes, units
 from exactnn.formats.graph.numbers import LARGEST_FLOAT32, of_fractions
 from exactnn.formats.graph.signals import Graph, Tensor
@@ -177,7 +176,7 @@ def _scaling(means: _Line, ranges: _Line, sizes: list[int]) -> tuple[Rationals, 
     return Rationals.of(centers), Rationals.of(widths)
 
 
-def write(network: Network, path: Path) -> None:
+def write(network: Network, path: Path, allow_rounding: bool) -> None:
     with located(path):
         layers = plain_layers(network, "an .nnet file")
     sizes, count = network.shape, network.input_count
@@ -188,9 +187,9 @@ def write(network: Network, path: Path) -> None:
         rows += [*weights.fractions(), *bias.reshape(-1, 1).fractions()]
     decimals = [[(number, as_decimal(Fraction(number))) for number in row] for row in rows]
     lines = ["".join(f"{decimal:f}," for _, decimal in row) for row in decimals]
-    if rounded := sum(number != decimal for row in decimals for number, decimal in row):
-        note = f"{rounded:,} of the network's numbers had to be rounded to decimals"
-        warnings.warn(note, RoundingWarning, stacklevel=3)
-        lines.insert(0, f"// {note}")
+    rounded = sum(number != decimal for row in decimals for number, decimal in row)
+    with located(path):
+        notes = report_rounding(rounded, "decimals", allow_rounding, KEEP_AS_JSON)
+    comments = [f"// {text}" for text in ("Written by exactnn", *notes)]
     with replacing(path) as draft:
-        draft.write_text("\n".join(["// Written by exactnn", *lines, ""]), encoding="utf-8")
+        draft.write_text("\n".join([*comments, *lines, ""]), encoding="utf-8")

@@ -6,21 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
-from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupported
+from exactnn.base.errors import ExactNNError, InputError, LimitError
 from exactnn.base.files import MAX_FILE_BYTES, located, read_bytes, replacing
 from exactnn.base.numerals import excerpt
 from exactnn.exact.arithmetic import reduced
 from exactnn.exact.rationals import Rationals
 from exactnn.formats.archives import whole_archive
-from exactnn.formats.exporting import plain_layers
-from exactnn.network.activation import ActivationLike
+from exactnn.formats.exporting import Rounder, plain_layers
+from exactnn.formats.state_dicts import hidden_activation
+from exactnn.network.activation import ActivationLike, read_activation
 from exactnn.network.network import Network
+
+_KEYS = "the keys are W0, b0, W1, b1, ... and activation"
 
 
 def read(
     path: Path,
     *,
-    activation: ActivationLike = "relu",
+    activation: ActivationLike | None = None,
     output_activation: ActivationLike = "linear",
     transposed: bool = False,
 ) -> Network:
@@ -32,21 +35,28 @@ def read(
             raise
         except Exception as error:  # Damage makes zipfile and numpy raise nearly anything.
             raise InputError(f"this is no .npz file, or a damaged one ({error})") from error
+        if "activation" in arrays:
+            stored = read_activation(arrays.pop("activation").tolist())
+            if activation is not None and read_activation(activation) != stored:
+                raise InputError(f"its key activation says {stored}, not {excerpt(activation)}")
+            activation = stored
+        layers = _paired(arrays)
         return Network.from_layers(
-            _paired(arrays),
-            activation=activation,
+            layers,
+            activation=hidden_activation(activation, len(layers)),
             output_activation=output_activation,
             transposed=transposed,
             floats="binary",
         )
 
 
-def write(network: Network, path: Path) -> None:
-    arrays = {}
+def write(network: Network, path: Path, allow_rounding: bool) -> None:
+    rounder, arrays = Rounder("float64", allow_rounding), {"activation": np.array("relu")}
     with located(path):
-        for index, (weights, bias) in enumerate(plain_layers(network, "an .npz file")):
+        for index, layer in enumerate(plain_layers(network, "an .npz file")):
             with located(f"layers[{index}]"):
-                arrays[f"W{index}"], arrays[f"b{index}"] = _lossless(weights), _lossless(bias)
+                arrays[f"W{index}"], arrays[f"b{index}"] = (_stored(a, rounder) for a in layer)
+        rounder.report()
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
 
@@ -57,14 +67,15 @@ def _arrays(data: bytes) -> dict[str, np.ndarray]:
     with whole_archive(data) as archive:
         for member in archive.namelist():
             key = member.removesuffix(".npy")
-            if not re.fullmatch("[Wb][0-9]{1,9}", key):
-                raise InputError(f"unknown key {excerpt(key)}: the keys are W0, b0, W1, b1, ...")
+            if not re.fullmatch("[Wb][0-9]{1,9}|activation", key):
+                raise InputError(f"unknown key {excerpt(key)}: {_KEYS}")
             with archive.open(member) as file:
                 is_first_version = np.lib.format.read_magic(file) == (1, 0)
                 formats = np.lib.format.read_array_header_1_0, np.lib.format.read_array_header_2_0
                 shape, _, dtype = formats[0 if is_first_version else 1](file)
-                if dtype.kind not in "biuf":
-                    raise InputError(f"{key} holds {dtype}, not real numbers")
+                kinds, wanted = ("U", "text") if key == "activation" else ("biuf", "real numbers")
+                if dtype.kind not in kinds:
+                    raise InputError(f"{key} holds {dtype}, not {wanted}")
                 # Each entry takes at least 8 bytes once read, and an empty axis hides the others.
                 claimed += math.prod(max(1, abs(size)) for size in shape) * max(8, dtype.itemsize)
                 if claimed > MAX_FILE_BYTES:
@@ -86,15 +97,14 @@ def _paired(arrays: dict[str, np.ndarray]) -> list[tuple[np.ndarray, np.ndarray 
             raise InputError(f"the key W{number} is missing")
         layers.append((arrays.pop(f"W{number}"), arrays.pop(f"b{number}", None)))
     if arrays:
-        raise InputError(f"unknown key {min(arrays)!r}: the keys are W0, b0, W1, b1, ...")
+        raise InputError(f"unknown key {min(arrays)!r}: {_KEYS}")
     return layers
 
 
-def _lossless(array: Rationals) -> np.ndarray:
+def _stored(array: Rationals, rounder: Rounder) -> np.ndarray:
+    """Whole numbers as int64 where they fit, and others as float64."""
+    if array.values.dtype == np.float64 and (array.values % 1).any():
+        return array.values
     whole = reduced(array)
-    if whole.denominator == 1 and whole.values.dtype == np.int64:
-        return whole.values
-    floats = array.floats()
-    if not np.isfinite(floats).all() or Rationals(floats) != array:
-        raise Unsupported("float64 would round some of its numbers: save as .json")
-    return floats
+    is_int64 = whole.denominator == 1 and whole.values.dtype == np.int64
+    return whole.values if is_int64 else rounder(array)

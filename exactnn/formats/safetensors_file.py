@@ -10,7 +10,7 @@ from exactnn.base.errors import InputError, Unsupported, require
 from exactnn.base.files import located, read_bytes, replacing
 from exactnn.base.numerals import excerpt
 from exactnn.formats.graph.numbers import checked_size, from_bfloat16
-from exactnn.formats.state_dicts import from_state, to_state
+from exactnn.formats.state_dicts import from_state, to_state, without
 from exactnn.network.activation import ActivationLike
 from exactnn.network.network import Network
 
@@ -22,6 +22,7 @@ def read(
     path: Path,
     *,
     layers: Sequence[str] | None = None,
+    leave_out: Sequence[str] = (),
     activation: ActivationLike | None = None,
     output_activation: ActivationLike = "linear",
 ) -> Network:
@@ -32,13 +33,14 @@ def read(
         except safetensors.SafetensorError as error:
             raise InputError(f"this is no .safetensors file, or a damaged one ({error})") from error
         checked_size([sum(checked_size(each["shape"], excerpt(key)) for key, each in entries)])
-        arrays = {key: _array(key, entry) for key, entry in entries}
-        return from_state(arrays, False, layers, activation, output_activation)
+        kept, notes = without(dict(entries), leave_out)
+        arrays = {key: _array(key, entry) for key, entry in kept.items()}
+        return from_state(arrays, layers, activation, output_activation, notes)
 
 
-def write(network: Network, path: Path, *, dtype: str = "float32") -> None:
+def write(network: Network, path: Path, allow_rounding: bool, *, dtype: str = "float32") -> None:
     with located(path):
-        data = require("safetensors.numpy", "torch").save(to_state(network, dtype))
+        data = require("safetensors.numpy", "torch").save(to_state(network, dtype, allow_rounding))
     with replacing(path) as draft:
         draft.write_bytes(data)
 

@@ -1,12 +1,13 @@
 """Chains of linear layers from the named tensors of a state dict, and back.
 
-A state dict says neither in what order its layers run nor what lies between them.
+A state dict says neither in what order its layers run nor what lies between them. The order of its
+keys is that in which a module made its layers, and their names prove nothing either.
 """
 
-import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise, permutations
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from exactnn.network.activation import ActivationLike
 from exactnn.network.names import natural_order
 from exactnn.network.network import Network
 
-_MOST_FAMILIES = 6
-"""Every order of up to so many families of names (fc1, fc2, ... is one) is tried."""
+LEAVE_OUT = "name them with leave_out=[...] (--leave-out on the command line)"
+
+_MOST_LISTED = 40
 
 Arrays = Mapping[str, Any]
 """Numpy's arrays or torch's tensors."""
@@ -27,37 +29,59 @@ Arrays = Mapping[str, Any]
 
 def from_state(
     arrays: Arrays,
-    is_ordered: bool,
     layers: Sequence[str] | None,
     activation: ActivationLike | None,
     output_activation: ActivationLike,
+    notes: Sequence[str],
 ) -> Network:
+    """The chain that uses every tensor."""
     weights = {_layer(key): array for key, array in arrays.items() if _role(key) == "weight"}
     biases = {_layer(key): array for key, array in arrays.items() if _role(key) == "bias"}
-    if layers is None:
-        _refuse_others(arrays, weights)
-        names = _order(weights, is_ordered)
-    else:
-        names = _chosen(layers, weights)
-    if not _fits(names, weights):
-        shapes = ", ".join(f"{name} {list(weights[name].shape)}" for name in names[:8])
-        raise InputError(f"the layers do not fit one after another: {shapes}")
+    _refuse_others(arrays, weights)
+    names = _only_order(weights) if layers is None else _chosen(layers, weights)
     network = Network.from_layers(
         [(weights[name], biases.get(name)) for name in names],
-        activation=activation or "relu",
+        activation=hidden_activation(activation, len(names)),
         output_activation=output_activation,
         floats="binary",
     )
-    if len(names) == 1 or (layers is not None and activation is not None):
-        return network
-    between = "ReLU" if activation is None else "the given activation"
-    note = f"a state dict names no operators: read as {', '.join(names)}, with {between} between"
-    return replace(network, notes=(note,))
+    if layers is None and len(names) > 1:
+        notes = [*notes, f"a state dict names no operators: read as the chain {_listed(names)}"]
+    return replace(network, notes=tuple(notes))
 
 
-def to_state(network: Network, dtype: Any) -> dict[str, np.ndarray]:
+def hidden_activation(given: ActivationLike | None, depth: int) -> ActivationLike:
+    """The hidden units of a file that does not name them. A single layer has none."""
+    if given is None and depth > 1:
+        raise InputError(
+            'the file does not say what lies between its layers: pass activation="relu" '
+            "(--activation=relu on the command line), or whichever it is. The last layer is linear "
+            "unless you pass output_activation= (--output-activation)"
+        )
+    return "linear" if given is None else given
+
+
+def without(entries: Arrays, leave_out: Any) -> tuple[Arrays, list[str]]:
+    """The entries that are neither named nor part of a module that is, and a note of the rest."""
+    names, kept = list(dict.fromkeys(name_list(leave_out, "leave_out"))), dict(entries)
+    for name in names:
+        keys = [key for key in entries if f"{key}.".startswith(f"{name}.")]
+        if not keys:
+            raise InputError(f"there is no {excerpt(name)} to leave out: {excerpt([*entries])}")
+        for key in keys:
+            kept.pop(key, None)
+    return kept, [f"the tensors of {_listed(names)} were left out"] if names else []
+
+
+def name_list(given: Any, option: str) -> list[str]:
+    if not isinstance(given, list | tuple) or not all(isinstance(name, str) for name in given):
+        raise InputError(f"{option} must be a list of names, not {excerpt(given)}")
+    return list(given)
+
+
+def to_state(network: Network, dtype: Any, allow_rounding: bool) -> dict[str, np.ndarray]:
     """The state dict of the Sequential that ``to_torch`` gives."""
-    rounder, arrays = Rounder(dtype), {}
+    rounder, arrays = Rounder(dtype, allow_rounding), {}
     for index, (weights, bias) in enumerate(plain_layers(network, "a state dict")):
         arrays[f"{2 * index}.weight"] = np.ascontiguousarray(rounder(weights))
         arrays[f"{2 * index}.bias"] = rounder(bias)
@@ -73,54 +97,98 @@ def _role(key: str) -> str:
     return key.rpartition(".")[2]
 
 
+def _listed(names: Sequence[str], between: str = ", ") -> str:
+    return between.join([*names[:_MOST_LISTED], *["..."] * (len(names) > _MOST_LISTED)])
+
+
 def _refuse_others(arrays: Arrays, weights: Arrays) -> None:
     for key in natural_order(arrays):
         owner = weights.get(_layer(key))
         if _role(key) not in ("weight", "bias") or owner is None or owner.ndim != 2:
             raise Unsupported(
                 f"{excerpt(key)} is not part of a linear layer, and a state dict does not say how "
-                "it is used: load it into its module and call from_torch, or export to ONNX"
+                "it is used: load it into its module and call from_torch, or export to ONNX. If "
+                f"such tensors are no part of the function, {LEAVE_OUT}"
             )
     if not weights:
         raise InputError("there is no tensor called weight")
 
 
 def _chosen(layers: Any, weights: Arrays) -> list[str]:
-    if not isinstance(layers, list | tuple) or not layers:
-        raise InputError(f"layers must be a list of names, not {excerpt(layers)}")
-    for name in layers:
-        if not isinstance(name, str) or name not in weights or weights[name].ndim != 2:
+    names = name_list(layers, "layers")
+    for name in names:
+        if name not in weights:
             raise InputError(f"{excerpt(name)} is no linear layer: there are {excerpt([*weights])}")
-    return list(layers)
+    if unused := natural_order(weights.keys() - set(names)):
+        raise InputError(
+            f"the layers given do not include {excerpt(unused)}. If those are no part of the "
+            f"function, {LEAVE_OUT}"
+        )
+    _check_fit(names, weights)
+    return names
 
 
 def _fits(names: Sequence[str], weights: Arrays) -> bool:
     return all(len(weights[a]) == weights[b].shape[1] for a, b in pairwise(names))
 
 
-def _order(weights: Arrays, is_ordered: bool) -> list[str]:
-    """The stored order if there is one and it fits, else the only order of families that fits."""
-    if is_ordered and _fits(list(weights), weights) and not _has_shuffled_numbers(list(weights)):
-        return list(weights)
-    families = _families(natural_order(weights))
-    orders = permutations(families) if len(families) <= _MOST_FAMILIES else ()
-    candidates = ([name for family in order for name in family] for order in orders)
-    fitting = [names for names in candidates if _fits(names, weights)]
-    if len(fitting) == 1 or len(families) == 1:
-        return fitting[0] if fitting else families[0]
-    raise InputError(
-        f"the sizes do not settle the order of the layers {excerpt(natural_order(weights))}: "
-        "name them in order with layers= (--layers on the command line)"
-    )
+def _check_fit(names: Sequence[str], weights: Arrays) -> None:
+    if not _fits(names, weights):
+        shapes = _listed([f"{name} {list(weights[name].shape)}" for name in names])
+        raise InputError(f"the layers do not fit one after another: {shapes}")
 
 
-def _families(names: Sequence[str]) -> list[list[str]]:
-    families: dict[str, list[str]] = {}
-    for name in names:
-        families.setdefault(re.sub("[0-9]+", "0", name), []).append(name)
-    return list(families.values())
+def _only_order(weights: Arrays) -> list[str]:
+    """The order in which the layers' sizes fit, if there is just one."""
+    by_name, names = natural_order(weights), _trail(weights)
+    _check_fit(names if len(names) == len(weights) else by_name, weights)
+    if _has_another_order([weights[names[0]].shape[1], *(len(weights[name]) for name in names)]):
+        example = next(order for order in (by_name, names) if _fits(order, weights))
+        raise InputError(
+            "the sizes do not settle the order of the layers. Name them in the order in which they "
+            f"run, such as layers=[{_listed([*map(repr, example)])}] "
+            f"(--layers={_listed(example, ',')} on the command line)"
+        )
+    return names
 
 
-def _has_shuffled_numbers(names: Sequence[str]) -> bool:
-    """Keys that were sorted as text have 10 before 2."""
-    return any(family != natural_order(family) for family in _families(names))
+def _trail(weights: Arrays) -> list[str]:
+    """An order that fits and has every layer, if any does.
+
+    A layer is an edge from its number of inputs to its number of outputs, so such an order is an
+    Eulerian trail. This is Hierholzer's algorithm.
+    """
+    leaving, surplus = defaultdict(list), Counter[int]()
+    for name in reversed(natural_order(weights)):
+        outputs, inputs = weights[name].shape
+        leaving[inputs].append(name)
+        surplus[inputs] += 1
+        surplus[outputs] -= 1
+    path, backwards = [("", max(leaving, key=surplus.__getitem__))], []
+    while path:
+        if onward := leaving[path[-1][1]]:
+            name = onward.pop()
+            path.append((name, len(weights[name])))
+        else:
+            backwards.append(path.pop()[0])
+    return backwards[-2::-1]
+
+
+def _has_another_order(widths: Sequence[int]) -> bool:
+    """Whether the layers of a chain with these widths, the inputs first, fit in another order too.
+
+    A closed chain can be rotated. Otherwise two runs of layers must join the same two widths, so
+    that they can be swapped: a width occurs three times, or two occur as a, b, a, b.
+
+    >>> _has_another_order([3, 8, 8, 1]), _has_another_order([3, 8, 8, 8, 1])
+    (False, True)
+    """
+    counts, unclosed = Counter(widths), list[int]()
+    if len(widths) > 2 and (widths[0] == widths[-1] or max(counts.values()) > 2):
+        return True
+    for width in widths:
+        if unclosed and unclosed[-1] == width:
+            unclosed.pop()
+        elif counts[width] == 2:
+            unclosed.append(width)
+    return bool(unclosed)

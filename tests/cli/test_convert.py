@@ -15,11 +15,17 @@ def test_each_format_keeps_a_float32_network(tmp_path, suffix):
     target = tmp_path / f"net{suffix}"
     done = run("convert", PAIR, target, "--json")
     assert (done.status, done.err, done.json["shape"]) == (0, "", [2, 2, 2])
-    assert xn.load(target).layers == xn.load(PAIR).layers
+    chain = {"activation": "relu", "layers": ["0", "2"]} if suffix == ".safetensors" else {}
+    assert xn.load(target, **chain).layers == xn.load(PAIR).layers
 
 
-def test_rounding_is_reported(tmp_path):
-    done = run("convert", "--expr=x/3", tmp_path / "net.onnx", "--dtype=float64")
+@pytest.mark.parametrize("line", ["convert --expr=x/3 {}", "show --expr=x/3 --out={}"])
+def test_rounding_is_refused_unless_it_is_asked_for(tmp_path, line):
+    arguments = [word.format(tmp_path / "net.onnx") for word in [*line.split(), "--dtype=float64"]]
+    refused = run(*arguments)
+    assert (refused.status, refused.out, list(tmp_path.iterdir())) == (2, "", [])
+    assert "--allow-rounding" in refused.err
+    done = run(*arguments, "--allow-rounding")
     assert done.status == 0
     assert "1 of the network's numbers had to be rounded to float64" in done.err
 
@@ -29,7 +35,7 @@ def test_a_softmax_is_dropped_as_the_error_says(tmp_path):
     assert "--input-shape" in run("eval", path, "--at=1,2").err
     arguments = ["eval", path, "--at=1,2", "--input-shape=1,2", "--json"]
     assert "--drop-softmax" in run(*arguments).err
-    assert run(*arguments, "--drop-softmax").json == {"output": ["1", "2"]}
+    assert run(*arguments, "--drop-softmax").json["output"] == ["1", "2"]
 
 
 def test_the_bare_network_of_an_nnet_file(tmp_path):
@@ -44,6 +50,8 @@ def test_a_state_dict_is_told_its_layers(tmp_path):
     leaky = '--activation={"kind": "leaky_relu", "slope": "1/2"}'
     done = run("eval", path, "--at=-2", "--layers=2,0", leaky, "--json")
     assert done.json == {"output": ["-5"]}
+    done = run("eval", path, "--at=-2", "--leave-out=2", "--output-activation=abs", "--json")
+    assert done.json == {"output": ["3"], "notes": ["the tensors of 2 were left out"]}
 
 
 def test_an_option_of_another_format_is_refused():

@@ -10,6 +10,11 @@ import exactnn as xn
 SMALL, WIDE = xn.Network.random((2, 3, 2), 1), xn.Network.random((40, 40, 2), 1)
 
 
+def load(path):
+    chain = {"activation": "relu", "layers": ["0", "2"]}
+    return xn.load(path, **(chain if path.suffix in (".pt", ".safetensors") else {}))
+
+
 def saved(path, net):
     xn.save(net, path)
     return path.read_bytes()
@@ -23,7 +28,7 @@ def test_a_changed_byte_never_gives_another_network(tmp_path, name):
     for place in [*range(0, directory, 13), *range(directory, len(whole))[:520]]:
         path.write_bytes(whole[:place] + b"\xff" + whole[place + 1 :])
         with suppress(xn.ExactNNError):
-            assert xn.load(path).to_json()["layers"] == SMALL.to_json()["layers"], place
+            assert load(path).to_json()["layers"] == SMALL.to_json()["layers"], place
 
 
 @pytest.mark.parametrize("kind", [b"<f4", b"<i8", b">f8"])
@@ -41,7 +46,7 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, suffix):
     for length in range(0, len(whole) * 3 // 4, 23):
         path.write_bytes(whole[:length])
         with pytest.raises(xn.InputError, match=path.name):
-            xn.load(path)
+            load(path)
 
 
 def test_a_file_that_torch_wrote_without_checksums_is_read(tmp_path):
@@ -50,4 +55,4 @@ def test_a_file_that_torch_wrote_without_checksums_is_read(tmp_path):
         xn.save(SMALL, tmp_path / "net.pt")
     finally:
         torch.serialization.set_crc32_options(True)
-    assert xn.load(tmp_path / "net.pt")([1, 2]) == SMALL([1, 2])
+    assert load(tmp_path / "net.pt")([1, 2]) == SMALL([1, 2])

@@ -91,9 +91,21 @@ def test_any_value_in_any_place_is_read_or_explained():
 
 def test_npz_files_mean_their_bits(tmp_path):
     np.savez_compressed(tmp_path / "net.npz", W0=[[0.1, 1], [0, 1]], b0=[0, -1], W1=[[1, 1]])
-    assert xn.load(tmp_path / "net.npz")([1, 0]) == (Fraction(0.1),)
+    assert xn.load(tmp_path / "net.npz", activation="relu")([1, 0]) == (Fraction(0.1),)
     np.savez(tmp_path / "net.npz", W1=[[1, -1]], W2=[[1], [1]], b2=[[5]])
-    assert xn.load(tmp_path / "net.npz", transposed=True)([-3]) == (8,)
+    assert xn.load(tmp_path / "net.npz", activation="relu", transposed=True)([-3]) == (8,)
+
+
+def test_an_npz_file_says_its_activation_or_is_told_it(tmp_path):
+    path, arrays = tmp_path / "net.npz", {"W0": [[1]], "W1": [[2]]}
+    np.savez(path, **arrays)
+    with pytest.raises(xn.InputError, match=r'activation="relu" .--activation=relu'):
+        xn.load(path)
+    assert xn.load(path, activation="abs")([-3]) == (6,)
+    np.savez(path, **arrays, activation="abs")
+    assert xn.load(path)([-3]) == xn.load(path, activation="abs")([-3]) == (6,)
+    with pytest.raises(xn.InputError, match="says abs, not 'relu'"):
+        xn.load(path, activation="relu")
 
 
 def test_npz_layers_are_in_the_order_of_their_numbers(tmp_path):
@@ -114,6 +126,8 @@ def test_npz_refuses_to_change_a_network(tmp_path, text):
     [
         ({"W0": np.array([[{}]], dtype=object)}, "object"),
         ({"W0": [[1j]]}, "complex"),
+        ({"W0": [[1]], "activation": 3}, "not text"),
+        ({"W0": [[1]], "activation": ["relu", "abs"]}, "no activation"),
         ({"W0": [[np.inf]]}, "finite"),
         ({"weights": [[1]]}, "unknown key"),
         ({"W0": [[1]], "W2": [[1]]}, "W1 is missing"),

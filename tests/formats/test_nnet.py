@@ -91,13 +91,13 @@ def test_damage_gives_a_network_or_a_clear_error(text):
     assert len(net([0] * net.input_count)) == net.output_count
 
 
-def test_floats_and_decimals_are_written_in_full_and_other_numbers_with_a_warning(tmp_path):
+def test_floats_and_decimals_are_written_in_full_and_other_numbers_on_request(tmp_path):
     path = tmp_path / "n.nnet"
     for net in (BARE, xn.Network.random([3, 4, 2])):
         xn.save(net, path)
         assert xn.load(path) == net
     with pytest.warns(xn.RoundingWarning, match="1 of the network's numbers"):
-        xn.save(xn.Network.from_expression("x/3"), path)
+        xn.save(xn.Network.from_expression("x/3"), path, allow_rounding=True)
     with pytest.raises(xn.Unsupported, match="only ReLU layers"):
         xn.save(xn.Network.from_expression("abs(x)"), path)
 

@@ -19,6 +19,7 @@ import exactnn as xn
 from exactnn.exact.sparse import SparseRationals
 from exactnn.formats.graph import forms
 from exactnn.formats.graph.numbers import inverse_root
+from exactnn.formats.onnx.messages import messages
 from tests.formats import onnx_models
 from tests.formats.onnx_models import assert_agrees, f32, floats, ints, model, node, saved
 from tests.formats.test_onnx_operators import CASES
@@ -119,6 +120,124 @@ def test_an_open_shape_is_asked_for(load):
     assert load(proto, input_shape=[1, 1, 1, 3])([1, 1, 0]) == (Fraction(2, 3),)
 
 
+@pytest.mark.parametrize("shape", [[1, 1, "length"], [1, "width"], ["length"], [2, None, 3]])
+def test_only_the_first_of_several_sizes_is_taken_for_the_batch(load, shape):
+    with pytest.raises(xn.InputError, match=r"open shape .* give input_shape"):
+        load(model(shape, node("Relu", "x")))
+
+
+@pytest.mark.parametrize("axes", [[], [ints(0)], [ints(-2, -1)]])
+def test_an_open_first_axis_that_is_summed_is_no_batch(load, axes):
+    proto = model(["steps", 2], node("ReduceSum", "x", *axes))
+    with pytest.raises(xn.InputError, match="give input_shape"):
+        load(proto)
+    assert sum(load(proto, input_shape=[2, 2])([1, 2, 3, 4])) == 10
+    assert load(model(["N", 2], node("ReduceSum", "x", ints(1))))([1, 2]) == (3,)
+
+
+@pytest.mark.parametrize("shape", [(1, 2, 2, 3), (3, 2, 2)])
+def test_a_given_shape_must_fit_the_declared_one(load, shape):
+    proto = model([8, 3, "H", "W"], node("GlobalAveragePool", "x"))
+    with pytest.raises(xn.InputError, match="has the shape"):
+        load(proto, input_shape=shape)
+    assert load(proto, input_shape=(1, 3, 2, 2)).shape == (12, 3)
+
+
+def test_the_slopes_of_prelu_run_along_the_axis_that_its_operator_set_says(load, tmp_path):
+    def prelu(opset):
+        return model([1, 2, 2], node("PRelu", "x", f32([2, 3])), opset=opset)
+
+    assert load(prelu(6))([-1] * 4) == (-2, -2, -3, -3)
+    assert assert_agrees(saved(prelu(7), tmp_path))([-1] * 4) == (-2, -3, -2, -3)
+
+
+@pytest.mark.parametrize(
+    "operands", [["Dropout", "x"], ["BatchNormalization", "x", *map(f32, [[1], [0], [0], [1]])]]
+)
+def test_before_operator_set_7_the_default_is_training(load, operands):
+    with pytest.raises(xn.Unsupported, match="training mode"):
+        load(model([1, 1], node(*operands), opset=6))
+    assert load(model([1, 1], node(*operands, is_test=1), opset=6))([0]) == (0,)
+
+
+def test_a_model_must_name_its_operator_set(load):
+    proto = model([1], node("Relu", "x"))
+    del proto.opset_import[:]
+    with pytest.raises(xn.InputError, match="no operator set"):
+        load(proto)
+
+
+@pytest.mark.parametrize(
+    "pick",
+    [
+        node("Gather", "s", np.array(1), axis=1),
+        node("Slice", "s", ints(0), ints(1), ints(1)),
+        node("Gather", "s", ints(1, 1), axis=1),
+    ],
+)
+def test_a_part_of_a_softmax_is_not_replaced_by_its_score(load, pick):
+    scores = node("MatMul", "x", f32([[2, 1]]), out="m")
+    with pytest.raises(xn.Unsupported, match="picks among the entries of a Softmax"):
+        load(model([1, 1], scores, node("Softmax", "m", out="s"), pick), drop_softmax=True)
+
+
+def test_the_axes_of_a_softmax_are_those_of_its_operator_set(load):
+    def dropped(shape, opset):
+        return load(model(shape, node("Softmax", "x"), opset=opset), drop_softmax=True)
+
+    assert "groups" not in str(dropped([1, 3, 1], 11)) + str(dropped([1, 3, 2], 11))
+    assert "within each of its 3 groups" in str(dropped([1, 3, 2], 13))
+    with pytest.raises(xn.Unsupported, match="it is constant"):
+        dropped([1, 3, 1], 13)
+
+
+@pytest.mark.parametrize(
+    "disputed",
+    [
+        node("MaxPool", "x", kernel_shape=[2], dilations=[2], auto_pad="SAME_UPPER"),
+        node("AveragePool", "x", kernel_shape=[1], strides=[4], auto_pad="SAME_LOWER"),
+        node("Conv", "x", f32([[[1]]]), strides=[4], auto_pad="SAME_UPPER"),
+        node("Slice", "x", ints(-1), ints(2**63 - 1), ints(2), ints(-1)),
+        node("Squeeze", "x", ints()),
+    ],
+)
+def test_what_the_specification_and_onnxruntime_read_differently_is_refused(load, disputed):
+    with pytest.raises(xn.Unsupported, match="specification and onnxruntime differ"):
+        load(model([1, 1, 4], disputed))
+
+
+def test_two_paddings_that_differ_are_refused(load):
+    pool = node("MaxPool", "x", kernel_shape=[2], pads=[1, 0], auto_pad="VALID")
+    with pytest.raises(xn.InputError, match="different paddings"):
+        load(model([1, 1, 4], pool))
+
+
+@pytest.mark.parametrize("kind", ["FLOAT", "FLOAT16", "BFLOAT16"])
+def test_a_constant_is_cast_as_the_model_says(load, kind):
+    code, numbers = getattr(TensorProto, kind), np.array([0.1, 1 + 2**-8, 1 + 3 * 2**-8])
+    expected = numbers.astype(helper.tensor_dtype_to_np_dtype(code)).astype(np.float64)
+    for cast in (node("Cast", numbers, to=code, out="c"), node("CastLike", numbers, "n", out="c")):
+        proto = model([3], node("Cast", "x", to=code, out="n"), cast, node("Mul", "n", "c"))
+        assert load(proto)([1, 1, 1]) == tuple(exact(expected))
+
+
+def test_a_sparse_initializer_is_not_taken_for_an_input(load):
+    proto = model([2], node("Add", "x", "w"), inputs="x w")
+    parts = onnx.numpy_helper.from_array(f32([5]), "w"), onnx.numpy_helper.from_array(ints(1))
+    proto.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [2]))
+    with pytest.raises(xn.InputError, match="'w' is no input, dense initializer"):
+        load(proto)
+
+
+@pytest.mark.parametrize("source", [None, "from . import missing"])
+def test_the_onnx_package_stands_in_for_its_module_of_messages(monkeypatch, tmp_path, source):
+    if source:
+        (tmp_path / "onnx_ml_pb2.py").write_text(source)
+    monkeypatch.delitem(sys.modules, "onnx.onnx_ml_pb2")
+    monkeypatch.setattr(onnx.__spec__, "origin", str(tmp_path / "__init__.py"))
+    assert messages.__wrapped__() is onnx
+
+
 def test_an_operator_that_no_output_needs_is_ignored(load):
     assert load(model([1], node("Sin", "x", out="s"), node("Neg", "x")))([2]) == (-2,)
 
@@ -139,6 +258,7 @@ def test_an_operator_that_no_output_needs_is_ignored(load):
         ([node("MatMul", "x", floats(3, 2))], r"\[1, 2\] and \[3, 2\]"),
         ([node("Relu", "x", threshold=1.0)], "threshold"),
         ([node("Cast", "x", to=TensorProto.INT64)], "anything but floats"),
+        ([node("Less", "x", "x", out="b"), node("CastLike", "x", "b")], "anything but floats"),
         ([node("Dropout", "x", f32(0.5), np.array(True))], "training mode"),
         ([node("BatchNormalization", "x", *[f32([1, 1])] * 4, training_mode=1)], "training"),
         ([node("BatchNormalization", "x", *[f32([-1, 1])] * 4)], "not positive"),
@@ -254,7 +374,7 @@ def test_export_says_what_it_rounded_and_rounds_to_nearest(tmp_path):
     past_a_tie = 1 + Fraction(1, 2**24) + Fraction(1, 2**80)
     net = xn.Network.from_layers([([[past_a_tie, "1/3", "1/2"]], [0])])
     with pytest.warns(xn.RoundingWarning, match="2 of the network's numbers .* float32"):
-        xn.save(net, tmp_path / "net.onnx")
+        xn.save(net, tmp_path / "net.onnx", allow_rounding=True)
     again = xn.load(tmp_path / "net.onnx")
     assert again([1, 0, 0]) == (1 + Fraction(1, 2**23),)
     assert "rounded to float32" in str(again)

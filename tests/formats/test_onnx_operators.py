@@ -126,6 +126,9 @@ def constants():
         node("Abs", "w", out="v"),
         node("MatMul", "x", "v"),
     )
+    for whole in (node("Abs", ints(-7), out="i"), node("ReduceMean", ints(7, 8), out="i")):
+        halved = node("Div", "i", ints(2), out="h"), node("Cast", "h", out="c", to=1)
+        yield case([1], whole, *halved, node("Add", "x", "c"))
     half = numpy_helper.from_array(f32([0.5]))
     filled = node("ConstantOfShape", "s", out="c", value=half)
     yield case(BLOCK, node("Shape", "x", out="s", start=1), filled, node("Add", "x", "c"))

@@ -150,6 +150,10 @@ def test_a_last_softmax_is_dropped_on_request():
         (Calling(changed_under_a_view), "changed in place"),
         (Calling(lambda x: x.double().relu_() + x), "changed in place"),
         (nn.BatchNorm2d(2, track_running_stats=False), "no running statistics"),
+        (Calling(lambda x: x.softmax(1)[:, 1]), "picks among"),
+        (nn.Softmax(0), "it is constant"),
+        (nn.LazyLinear(2), "lazy module"),
+        (nn.BatchNorm1d(2), "fails on an input of shape"),
         (nn.Linear(4, 2), "do not multiply"),
         (chain().state_dict(), "takes a torch.nn.Module"),
     ],
@@ -184,9 +188,11 @@ def test_an_exported_module_is_the_same_function(net):
     assert xn.from_torch(module, (1, net.input_count)).evaluate(points) == expected
 
 
-def test_export_says_what_it_rounded():
+def test_export_rounds_only_on_request():
+    with pytest.raises(xn.Unsupported, match="allow_rounding=True"):
+        xn.to_torch(xn.Network.from_expression("2*relu(x/3)"))
     with pytest.warns(xn.RoundingWarning, match="1 of the network's numbers"):
-        module = xn.to_torch(xn.Network.from_expression("2*relu(x/3)"))
+        module = xn.to_torch(xn.Network.from_expression("2*relu(x/3)"), allow_rounding=True)
     assert [type(part) for part in module] == [nn.Linear, nn.ReLU, nn.Linear]
 
 
@@ -207,9 +213,8 @@ def load_state(request, tmp_path):
 def test_a_state_dict_keeps_its_bits(load_state, dtype):
     module = nn.Sequential(*(each for _ in range(7) for each in (nn.Linear(2, 2), nn.ReLU())))
     module = module[:-1].to(dtype)
-    net = load_state(dict(sorted(module.state_dict().items())))
-    assert net.layers == xn.from_torch(module).layers
-    assert "read as 0, 2, 4, 6, 8, 10, 12, with ReLU between" in str(net)
+    net = load_state(module.state_dict(), activation="relu", layers=[*map(str, range(0, 14, 2))])
+    assert net == xn.from_torch(module)
 
 
 def test_the_sizes_settle_the_order_of_layers(load_state):
@@ -219,18 +224,57 @@ def test_the_sizes_settle_the_order_of_layers(load_state):
     assert load_state(state, activation="tanh").layers == xn.from_torch(module).layers
 
 
-def test_an_order_that_is_not_settled_is_asked_for(tmp_path):
-    state = {"first.weight": torch.tensor([[-1.0]]), "after.weight": torch.tensor([[2.0]])}
-    safetensors.torch.save_file(state, path := tmp_path / "m.safetensors")
-    with pytest.raises(xn.InputError, match="do not settle the order"):
-        xn.load(path)
-    assert xn.load(path, layers=["first", "after"])([-1]) == (2,)
+def test_an_activation_and_an_order_that_is_not_settled_are_asked_for(load_state):
+    state = {"out.weight": torch.ones(1, 1), "out.bias": torch.ones(1)}
+    state["hidden.weight"] = -torch.ones(1, 1)
+    with pytest.raises(xn.InputError, match=r"do not settle the order.*--layers=hidden,out"):
+        load_state(state, activation="relu")
+    with pytest.raises(xn.InputError, match="--activation=relu"):
+        load_state(state, layers=["hidden", "out"])
+    net = load_state(state, layers=["hidden", "out"], activation="relu")
+    assert net.evaluate([-1, 1]) == [(2,), (1,)]
+
+
+def test_a_single_layer_needs_no_activation(load_state):
+    assert load_state({"weight": torch.tensor([[2.0]])})([-1]) == (-2,)
+
+
+def test_a_layer_is_left_out_only_by_name(load_state):
+    heads = {"body": nn.Linear(3, 4), "actor": nn.Linear(4, 2), "critic": nn.Linear(4, 1)}
+    state = nn.ModuleDict(heads).state_dict() | {"log_std": torch.zeros(2, dtype=torch.bool)}
+    options = {"activation": "relu", "layers": ["body", "actor"]}
+    for named, message in [([], "'log_std'"), (["log_std"], "'critic'"), (["act"], "no 'act'")]:
+        with pytest.raises(xn.InputError, match=message):
+            load_state(state, **options, leave_out=named)
+    net = load_state(state, **options, leave_out=["critic", "log_std"])
+    assert net.notes == ("the tensors of critic, log_std were left out",)
+    actor = nn.Sequential(heads["body"], nn.ReLU(), heads["actor"])
+    assert net.layers == xn.from_torch(actor).layers
+
+
+def test_tensors_beside_a_state_dict_are_left_out_only_by_name(tmp_path):
+    first, second, path = chain(), chain(), tmp_path / "m.pt"
+    optimizer = torch.optim.SGD(first.parameters(), momentum=0.5)
+    (loss := first(torch.ones(3)).sum()).backward()
+    optimizer.step()
+    saved = {"model": first.state_dict(), "opt": optimizer.state_dict(), "loss": loss.detach()}
+    for key, more in [("mean", [torch.ones(3)]), ("net", second.state_dict())]:
+        torch.save(saved | {key: more}, path)
+        with pytest.raises(xn.InputError, match=f"tensors under '{key}'.*--leave-out"):
+            xn.load(path, activation="relu")
+        net = xn.load(path, activation="relu", leave_out=[key])
+        assert net.layers == xn.from_torch(first).layers
+        assert f"the tensors of {key}, opt, loss were left out" in net.notes
+    net = xn.load(path, activation="relu", leave_out=["model"])
+    assert net.layers == xn.from_torch(second).layers
 
 
 @pytest.mark.parametrize("part", [nn.BatchNorm1d(2), nn.Conv1d(1, 1, 1), nn.PReLU()])
-def test_a_state_dict_of_other_layers_is_refused(load_state, part):
+@pytest.mark.parametrize("layers", [None, ["0", "2"]])
+def test_a_state_dict_of_other_layers_is_refused(load_state, part, layers):
+    module = nn.Sequential(nn.Linear(2, 2), part, nn.Linear(2, 1))
     with pytest.raises(xn.Unsupported, match=r"not part of a linear layer.*from_torch"):
-        load_state(nn.Sequential(nn.Linear(2, 2), part).state_dict())
+        load_state(module.state_dict(), activation="relu", layers=layers)
 
 
 @pytest.mark.parametrize("name", SAVERS)
@@ -246,7 +290,7 @@ def test_a_checkpoint_in_the_old_format(tmp_path):
     module, path = chain(), tmp_path / "m.pth"
     checkpoint = {"epoch": 3, "model_state_dict": module.state_dict()}
     torch.save(checkpoint, path, _use_new_zipfile_serialization=False)
-    assert xn.load(path).layers == xn.from_torch(module).layers
+    assert xn.load(path, activation="relu").layers == xn.from_torch(module).layers
 
 
 class Touching:

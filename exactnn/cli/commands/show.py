@@ -19,7 +19,7 @@ from exactnn.cli.printing import save_plot
 def command(net: xn.Network, unit: str | None, up_to: int | None, plot: Path | None) -> xn.Network:
     """Print a network or a part of it, or draw it as a diagram.
 
-    --out saves what is shown. To choose the floats of the file, use `exactnn convert`.
+    --out saves what is shown.
 
     \b
     exactnn show --expr="a = relu(x + y - 1); x + y - 2*a" --out=xor.json

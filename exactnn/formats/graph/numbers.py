@@ -129,6 +129,12 @@ def inverse_root(number: Fraction) -> float:
     return (2 * root + bool(remainder or root * root != scaled)) / (2 << shift)
 
 
+def rounded_to_bfloat16(numbers: np.ndarray) -> np.ndarray:
+    """The nearest bfloat16 to each float32, the even one on a tie, as a float32."""
+    whole = numbers.astype(np.float32).view(np.uint32).astype(np.int64)
+    return from_bfloat16(np.asarray((whole + 0x7FFF + (whole >> 16 & 1)) >> 16))
+
+
 def from_bfloat16(halves: np.ndarray) -> np.ndarray:
     """A bfloat16 is the upper half of a float32."""
-    return (halves.astype(np.uint32) << 16).view(np.float32)
+    return np.asarray(halves.astype(np.uint32) << 16).view(np.float32)

@@ -7,6 +7,7 @@ moves the numbers of the forms about.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,12 @@ MAX_WORK = 2**28
 """The most entries and weights that all the operators of one model may make."""
 
 
+class Softmax(NamedTuple):
+    name: str
+    classes: int
+    """How many entries it normalises together."""
+
+
 @dataclass(frozen=True, eq=False)
 class Signal:
     """A tensor that depends on the inputs."""
@@ -36,8 +43,8 @@ class Signal:
     forms: Forms
     places: np.ndarray
     """For each entry, the number of its form."""
-    awaits: str = ""
-    """The softmax that was passed over to get it. Only an output may have one."""
+    awaits: Softmax | None = None
+    """The softmax that was passed over, of all the forms. Only an output may have one."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -53,6 +60,8 @@ class Graph:
 
     def __init__(self) -> None:
         self.notes: dict[str, None] = {}
+        self.has_open_batch = False
+        """Whether an input's first size was left open, and taken as 1."""
         self._layers: list[Layer] = []
         self._input_count = self._value_count = self._work = 0
 
@@ -106,14 +115,24 @@ class Graph:
     def _before_softmax(self, output: Tensor, drop_softmax: bool) -> Tensor:
         if not isinstance(output, Signal) or not output.awaits:
             return output
+        (name, classes), count = output.awaits, len(output.forms)
+        if classes == 1:
+            raise Unsupported(f"the last {name} runs along an axis of one entry, so it is constant")
+        if not np.array_equal(np.sort(output.places, axis=None), np.arange(count)):
+            raise Unsupported(
+                f"an output picks among the entries of a {name}, and a score alone says nothing of "
+                "its probability: let the model return all of them, or the scores"
+            )
         if not drop_softmax:
             raise Unsupported(
-                f"the last operator is {output.awaits}, which is not piecewise linear. To get the "
+                f"the last operator is {name}, which is not piecewise linear. To get the "
                 "scores before it, which rank the classes alike, pass drop_softmax=True "
                 "(--drop-softmax on the command line)"
             )
-        self.notes[f"the last {output.awaits} was dropped: the outputs are its scores"] = None
-        return replace(output, awaits="")
+        groups = f", comparable only within each of its {count // classes:,} groups"
+        note = f"the last {name} was dropped: the outputs are its scores"
+        self.notes[note + groups * (count > classes)] = None
+        return replace(output, awaits=None)
 
 
 def constant(tensor: Tensor, role: str = "this operand") -> Rationals:
@@ -137,7 +156,7 @@ def forms_of(tensor: Tensor) -> Forms:
     if not isinstance(tensor, Signal):
         return Forms.of_constants(constant(tensor).reshape(-1))
     if tensor.awaits:
-        raise Unsupported(f"this reads a {tensor.awaits}, and only a last one can be dropped")
+        raise Unsupported(f"this reads a {tensor.awaits.name}, and only a last one can be dropped")
     return tensor.forms[tensor.places.ravel()]
 
 

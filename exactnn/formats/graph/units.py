@@ -12,7 +12,7 @@ from exactnn.exact.rationals import Rationals
 from exactnn.formats.graph.affine import add, alike, grouped, negative, subtract
 from exactnn.formats.graph.numbers import LARGEST_FLOAT32
 from exactnn.formats.graph.shapes import stack
-from exactnn.formats.graph.signals import Signal, Tensor, broadcast, constant, forms_of
+from exactnn.formats.graph.signals import Signal, Softmax, Tensor, broadcast, constant, forms_of
 from exactnn.network import evaluation
 from exactnn.network.activation import LINEAR, RELU, Activation
 
@@ -85,8 +85,10 @@ def exceeds(left: Tensor, right: Tensor, strict: bool) -> Tensor:
     return activate(subtract(left, right), Activation("step", strict=strict))
 
 
-def softmax(tensor: Tensor, name: str) -> Tensor:
+def softmax(tensor: Tensor, name: str, classes: int) -> Tensor:
     """The scores themselves, marked so that nothing but an output can use them."""
     if not isinstance(tensor, Signal) or tensor.awaits:
         raise Unsupported(f"{name} is not piecewise linear, and only a last one can be dropped")
-    return replace(tensor, awaits=name)
+    return replace(
+        tensor.graph.signal(forms_of(tensor), tensor.shape), awaits=Softmax(name, classes)
+    )

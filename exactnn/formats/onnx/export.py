@@ -13,9 +13,8 @@ _ELEMENT_TYPES = {"float32": FLOAT, "float64": DOUBLE, "int64": INT64}
 _PLAIN = {"relu": "Relu", "abs": "Abs", "sigmoid": "Sigmoid", "tanh": "Tanh"}
 
 
-def to_model(network: Network, dtype: Any) -> tuple[Any, list[str]]:
+def to_model(network: Network, rounder: Rounder) -> tuple[Any, list[str]]:
     """The ModelProto, and the notes that go with it."""
-    rounder = Rounder(dtype)
     layers, outputs = stages(network, rounder)
     model = messages().ModelProto(ir_version=_IR_VERSION, producer_name="exactnn")
     model.opset_import.add(domain="", version=_OPERATOR_SET)

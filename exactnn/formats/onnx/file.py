@@ -12,12 +12,15 @@ from exactnn.base.arguments import read_counts
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import located, parse_json, read_bytes, replacing
 from exactnn.base.numerals import excerpt
+from exactnn.formats.exporting import Rounder
 from exactnn.formats.graph.signals import Graph, Tensor, operating
+from exactnn.formats.onnx.element_types import result_type, typed
 from exactnn.formats.onnx.messages import REAL_TYPES, parse_model, read_tensor
-from exactnn.formats.onnx.operators import OPERATORS
+from exactnn.formats.onnx.operators import GIVE_SHAPE, OPERATORS, operator_of
 from exactnn.network.network import Network
 
 _NAMES_KEY, _NOTES_KEY = "exactnn.input_names", "exactnn.notes"
+_OWN_DOMAINS = ("", "ai.onnx")
 
 
 def read(
@@ -27,10 +30,14 @@ def read(
     with located(path):
         model, graph = parse_model(data), Graph()
         stored = {tensor.name: tensor for tensor in model.graph.initializer}
-        inputs = [given for given in model.graph.input if given.name not in stored]
+        sparse = {tensor.values.name for tensor in model.graph.sparse_initializer}
+        inputs = [g for g in model.graph.input if g.name not in stored and g.name not in sparse]
         if not inputs or (input_shape is not None and len(inputs) > 1):
             raise InputError(f"the graph has {len(inputs)} inputs, where one is needed")
-        known: dict[str, Tensor] = {g.name: graph.input(_shape(g, input_shape)) for g in inputs}
+        known: dict[str, Tensor] = {g.name: _input(graph, g, input_shape) for g in inputs}
+        types = {given.name: given.type.tensor_type.elem_type for given in inputs}
+        types |= {name: tensor.data_type for name, tensor in stored.items()}
+        version = _version(model)
         nodes, needed = _needed(model.graph)
         _refuse_unknown(nodes)
         for name in needed & stored.keys():
@@ -39,18 +46,18 @@ def read(
         graph.notes.update(dict.fromkeys(_texts(model, _NOTES_KEY) or ()))
         for node in nodes:
             with operating(f"{node.op_type} {excerpt(node.name or node.output[0])}"):
-                results = _run(node, known, path.parent)
+                results = _run(node, version, known, types, path.parent)
                 graph.charge(sum(math.prod(result.shape) for result in results))
                 known.update(zip(node.output, results))
         outputs = [_look_up(output.name, known) for output in model.graph.output]
         return graph.network(outputs, drop_softmax, _texts(model, _NAMES_KEY))
 
 
-def write(network: Network, path: Path, *, dtype: str = "float32") -> None:
+def write(network: Network, path: Path, allow_rounding: bool, *, dtype: str = "float32") -> None:
     from exactnn.formats.onnx.export import to_model
 
     with located(path):
-        model, notes = to_model(network, dtype)
+        model, notes = to_model(network, Rounder(dtype, allow_rounding))
     for key, texts in ((_NAMES_KEY, network.input_names), (_NOTES_KEY, notes)):
         model.metadata_props.add(key=key, value=json.dumps(texts))
     with replacing(path) as draft:
@@ -69,21 +76,35 @@ def _texts(model: Any, key: str) -> list[str] | None:
     return None
 
 
-def _shape(given: Any, chosen: Sequence[int] | None) -> Sequence[int]:
-    """The shape of an input. The first size that is left open is the batch, and is taken as 1."""
+def _version(model: Any) -> int:
+    """Of the operator set. The first files named none, and meant 1."""
+    versions = {entry.version for entry in model.opset_import if entry.domain in _OWN_DOMAINS}
+    if not versions and model.ir_version >= 3:
+        raise InputError("it names no operator set, on which the operators' meanings depend")
+    return max(versions, default=1)
+
+
+def _input(graph: Graph, given: Any, chosen: Sequence[int] | None) -> Tensor:
+    """Only the first of several sizes can be the batch. If it is open, it is taken as 1."""
     described, name = given.type.tensor_type, excerpt(given.name)
     if described.elem_type not in REAL_TYPES:
         raise Unsupported(f"the input {name} is not a tensor of floats")
-    if chosen is not None:
-        return read_counts(chosen, "input_shape")
-    sizes = [axis.dim_value for axis in described.shape.dim]
-    if not described.HasField("shape") or sum(size < 1 for size in sizes) > 1:
-        shown = [axis.dim_param or axis.dim_value for axis in described.shape.dim]
-        raise InputError(
-            f"the input {name} has the open shape {excerpt(shown)}: "
-            "give input_shape (--input-shape on the command line)"
-        )
-    return [max(size, 1) for size in sizes]
+    sizes, is_declared = (
+        [axis.dim_value for axis in described.shape.dim],
+        described.HasField("shape"),
+    )
+    shown = excerpt([axis.dim_param or axis.dim_value for axis in described.shape.dim])
+    first = int(len(sizes) > 1)
+    if chosen is None:
+        if not is_declared or min(sizes[first:], default=1) < 1:
+            raise InputError(f"the input {name} has the open shape {shown}: {GIVE_SHAPE}")
+        graph.has_open_batch |= min(sizes, default=1) < 1
+        return graph.input([max(size, 1) for size in sizes])
+    shape = read_counts(chosen, "input_shape")
+    differs = any(0 < size != wanted for size, wanted in zip(sizes[first:], shape[first:]))
+    if sizes and (differs or len(shape) != len(sizes)):
+        raise InputError(f"the input {name} has the shape {shown}, not {excerpt(list(shape))}")
+    return graph.input(shape)
 
 
 def _needed(graph: Any) -> tuple[list[Any], set[str]]:
@@ -97,7 +118,7 @@ def _needed(graph: Any) -> tuple[list[Any], set[str]]:
 
 
 def _refuse_unknown(nodes: Sequence[Any]) -> None:
-    names = (n.op_type if n.domain in ("", "ai.onnx") else f"{n.domain}.{n.op_type}" for n in nodes)
+    names = (n.op_type if n.domain in _OWN_DOMAINS else f"{n.domain}.{n.op_type}" for n in nodes)
     if unknown := [name for name in dict.fromkeys(names) if name not in OPERATORS]:
         listed = ", ".join(map(excerpt, unknown[:8]))
         raise Unsupported(
@@ -115,7 +136,10 @@ def _look_up(name: str, known: dict[str, Tensor]) -> Tensor:
     return known[name]
 
 
-def _run(node: Any, known: dict[str, Tensor], folder: Path) -> list[Tensor]:
+def _run(
+    node: Any, version: int, known: dict[str, Tensor], types: dict[str, int], folder: Path
+) -> list[Tensor]:
+    """The node's results. Their element type is entered in ``types``."""
     operands = [_look_up(name, known) if name else None for name in node.input]
     attributes = {attribute.name: _value(attribute, folder) for attribute in node.attribute}
     attributes.pop("consumed_inputs", None)  # A hint about memory in the first operator sets.
@@ -123,8 +147,12 @@ def _run(node: Any, known: dict[str, Tensor], folder: Path) -> list[Tensor]:
         attributes["num_outputs"] = len(node.output)
     if node.op_type == "BatchNormalization":
         attributes.setdefault("training_mode", any(node.output[1:]))
-    results = OPERATORS[node.op_type](*operands, **attributes)
-    return results if isinstance(results, list) else [results]
+    kind = result_type(node, types)
+    if node.op_type == "CastLike":
+        attributes["to"] = kind
+    results = operator_of(node.op_type, version)(*operands, **attributes)
+    types.update(dict.fromkeys(node.output, kind))
+    return [typed(each, kind) for each in (results if isinstance(results, list) else [results])]
 
 
 def _value(attribute: Any, folder: Path) -> Any:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -14,10 +15,10 @@ from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
 from exactnn.formats.graph.numbers import checked_size, from_bfloat16
 
-FLOAT, INT64, FLOAT16, DOUBLE, BFLOAT16 = 1, 7, 10, 11, 16
+FLOAT, INT64, BOOL, FLOAT16, DOUBLE, BFLOAT16 = 1, 7, 9, 10, 11, 16
 
 DTYPES = {
-    **{FLOAT: "<f4", 2: "u1", 3: "i1", 4: "<u2", 5: "<i2", 6: "<i4", INT64: "<i8", 9: "?"},
+    **{FLOAT: "<f4", 2: "u1", 3: "i1", 4: "<u2", 5: "<i2", 6: "<i4", INT64: "<i8", BOOL: "?"},
     **{FLOAT16: "<f2", DOUBLE: "<f8", 12: "<u4", 13: "<u8", BFLOAT16: "<u2"},
 }
 """How each element type is stored."""
@@ -40,11 +41,12 @@ def messages() -> ModuleType:
         Path(package.origin).with_name("onnx_ml_pb2.py") if package and package.origin else None
     )
     spec = source and source.is_file() and importlib.util.spec_from_file_location(name, source)
-    if not spec or not spec.loader:
-        return require("onnx", "onnx")  # It exports the same classes.
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    if spec and spec.loader:
+        with suppress(ImportError):  # A later release may need its package.
+            module = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+            return module
+    return require("onnx", "onnx")  # It exports the same classes.
 
 
 def parse_model(data: bytes) -> Any:

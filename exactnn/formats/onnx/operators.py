@@ -1,6 +1,8 @@
 """ONNX's operators. Each takes the node's inputs in order, and its attributes by keyword.
 
-What older operator sets give as an attribute and newer ones as an input has one parameter.
+What older operator sets give as an attribute and newer ones as an input has one parameter. Where
+the meaning has changed, ``operator_of`` chooses. Where the specification and onnxruntime differ,
+the model is refused.
 """
 
 import math
@@ -13,13 +15,15 @@ import numpy as np
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.formats.graph import affine, shapes, units, windows
-from exactnn.formats.graph.numbers import checked_size
+from exactnn.formats.graph.numbers import checked_size, rounded_to_bfloat16
 from exactnn.formats.graph.signals import Signal, Tensor, broadcast, rearranged, reshaped
 from exactnn.formats.onnx.messages import BFLOAT16, DTYPES, REAL_TYPES
 from exactnn.network.activation import RELU, Activation
 
 Ints = Sequence[int] | Tensor
 Operator = Callable[..., Tensor | list[Tensor]]
+
+GIVE_SHAPE = "give input_shape (--input-shape on the command line)"
 
 _ZERO, _ONE = np.zeros(1, np.float32), np.ones((), np.float32)
 _SLOPE, _HARD_SLOPE, _EPSILON = np.array([0.01, 0.2, 1e-5], np.float32).tolist()
@@ -80,14 +84,16 @@ def _batch_norm(
     spatial: int = 1,
     is_test: int = 1,
 ) -> Tensor:
-    if training_mode:
+    if training_mode or not is_test:
         raise Unsupported("it is in training mode: export the model after eval()")
     x, gain, bias, center, variance = tensors
     return affine.batch_norm(x, gain, bias, center, variance, epsilon)
 
 
-def _dropout(x: Tensor, ratio: Any = None, training: Any = None, **_: Any) -> Tensor:
-    if training is not None and np.any(training):
+def _dropout(
+    x: Tensor, ratio: Any = None, training: Any = None, *, is_test: int = 1, seed: int = 0
+) -> Tensor:
+    if not is_test or (training is not None and np.any(training)):
         raise Unsupported("it is in training mode: export the model after eval()")
     return x
 
@@ -114,11 +120,27 @@ def _window(
     strides, dilations = strides or [1] * rank, dilations or [1] * rank
     pairs = _pairs(pads if pads and auto_pad == "NOTSET" else [0] * 2 * rank)
     if auto_pad in ("SAME_UPPER", "SAME_LOWER"):
+        for size, kernel, stride, gap in zip(x.shape[2:], kernel_shape, strides, dilations):
+            if (size - 1) % stride - (kernel - 1) * gap > 1:  # The padding would be below -1.
+                raise _disputed(f"auto_pad={auto_pad} with a stride so far past the kernel")
         pairs = windows.same_pads(x.shape[2:], kernel_shape, strides, dilations)
         pairs = pairs if auto_pad == "SAME_UPPER" else [(last, first) for first, last in pairs]
     elif auto_pad not in ("NOTSET", "VALID"):
         raise InputError(f"auto_pad cannot be {excerpt(auto_pad)}")
+    if any(pads) and _pairs(pads) != pairs:
+        raise InputError(f"pads and auto_pad={auto_pad} give different paddings")
     return windows.Window(kernel_shape, strides, dilations, pairs, bool(ceil_mode))
+
+
+def _pool_window(x: Tensor, **given: Any) -> windows.Window:
+    window = _window(x, **given)
+    if given.get("auto_pad", "").startswith("SAME") and max(window.dilations) > 1:
+        raise _disputed(f"auto_pad={given['auto_pad']} in a dilated pool")
+    return window
+
+
+def _disputed(what: str) -> Unsupported:
+    return Unsupported(f"ONNX's specification and onnxruntime differ on {what}")
 
 
 def _pairs(pads: Sequence[int]) -> list[tuple[int, int]]:
@@ -133,11 +155,11 @@ def _conv(x: Tensor, w: Tensor, b: Tensor | None = None, *, group: int = 1, **gi
 
 
 def _max_pool(x: Tensor, *, storage_order: int = 0, **given: Any) -> Tensor:
-    return windows.max_pool(x, _window(x, **given))
+    return windows.max_pool(x, _pool_window(x, **given))
 
 
 def _average_pool(x: Tensor, *, count_include_pad: int = 0, **given: Any) -> Tensor:
-    return windows.average_pool(x, _window(x, **given), bool(count_include_pad))
+    return windows.average_pool(x, _pool_window(x, **given), bool(count_include_pad))
 
 
 def _reduction(over: Callable[[Tensor, Sequence[int]], Tensor]) -> Operator:
@@ -148,6 +170,9 @@ def _reduction(over: Callable[[Tensor, Sequence[int]], Tensor]) -> Operator:
         if not chosen and noop_with_empty_axes:
             return x
         chosen = chosen or list(range(len(x.shape)))
+        is_open = isinstance(x, Signal) and x.graph.has_open_batch and x.shape[:1] == (1,)
+        if is_open and {0, -len(x.shape)} & set(chosen):
+            raise InputError(f"it runs along the first axis, whose size is open: {GIVE_SHAPE}")
         return shapes.unsqueeze(over(x, chosen), chosen if keepdims else [])
 
     return operator
@@ -170,25 +195,20 @@ def _pad(
 
 
 def _cast(x: Tensor, *, to: int, saturate: int = 1, round_mode: str = "") -> Tensor:
-    if isinstance(x, np.ndarray) and to in DTYPES and to != BFLOAT16:
-        return x.astype(DTYPES[to])
+    if isinstance(x, np.ndarray) and to in DTYPES:
+        return rounded_to_bfloat16(x) if to == BFLOAT16 else x.astype(DTYPES[to])
     if to not in REAL_TYPES:
         raise Unsupported("a cast to anything but floats is not piecewise linear")
     return x
-
-
-def _cast_like(x: Tensor, model: Tensor, **_: Any) -> Tensor:
-    if isinstance(model, np.ndarray) and model.dtype.kind != "f":
-        return _cast(x, to={np.dtype(name): to for to, name in DTYPES.items()}[model.dtype])
-    is_whole = isinstance(x, np.ndarray) and x.dtype.kind != "f"
-    return np.asarray(x, np.float64) if is_whole else x
 
 
 def _constant(**given: Any) -> Tensor:
     ((name, value),) = given.items()
     if name not in ("value", "value_float", "value_floats", "value_int", "value_ints"):
         raise Unsupported(f"a constant given as {name} is not supported")
-    return np.asarray(value, np.int64 if "int" in name else None)
+    return (
+        value if name == "value" else np.asarray(value, np.int64 if "int" in name else np.float32)
+    )
 
 
 def _flatten(x: Tensor, *, axis: int = 1) -> Tensor:
@@ -201,6 +221,8 @@ def _reshape(x: Tensor, shape: Ints, *, allowzero: int = 0) -> Tensor:
 
 
 def _squeeze(x: Tensor, axes: Ints | None = None) -> Tensor:
+    if axes is not None and not _ints(axes) and 1 in x.shape:
+        raise _disputed("an empty list of axes")
     return rearranged(x, lambda array: array.squeeze(None if axes is None else tuple(_ints(axes))))
 
 
@@ -211,6 +233,8 @@ def _slice(
     chosen = range(count) if axes is None else _ints(axes)
     strides = [1] * count if steps is None else _ints(steps)
     for axis, start, end, step in zip(chosen, _ints(starts), _ints(ends), strides, strict=True):
+        if step < 0 and end in (2**31 - 1, 2**63 - 1):
+            raise _disputed("a backward slice that ends at the largest integer")
         # Going backwards from before the first entry, ONNX starts at that entry and Python nowhere.
         x = shapes.along(axis, x, slice(max(start, -x.shape[axis]), end, step))
     return x
@@ -234,6 +258,19 @@ def _tile(x: Tensor, repeats: Ints) -> Tensor:
 def _expand(x: Tensor, shape: Ints) -> Tensor:
     checked_size(_ints(shape))
     return broadcast(x, np.broadcast_shapes(x.shape, tuple(_ints(shape))))
+
+
+def _softmax(name: str, x: Tensor, *, axis: int = -1) -> Tensor:
+    return units.softmax(x, name, x.shape[axis])
+
+
+def _flattening_softmax(name: str, x: Tensor, *, axis: int = 1) -> Tensor:
+    return units.softmax(x, name, math.prod(x.shape[axis:]))
+
+
+def _prelu_by_channel(x: Tensor, slope: Tensor) -> Tensor:
+    is_vector = len(slope.shape) == 1
+    return units.leaky_relu(x, affine.by_channel(slope, len(x.shape)) if is_vector else slope)
 
 
 def _over_image(operator: Operator) -> Operator:
@@ -269,8 +306,8 @@ OPERATORS: dict[str, Operator] = {
     "LessOrEqual": lambda a, b: units.exceeds(b, a, strict=False),
     "Sigmoid": lambda x: units.activate(x, Activation("sigmoid")),
     "Tanh": lambda x: units.activate(x, Activation("tanh")),
-    "Softmax": lambda x, *, axis=-1: units.softmax(x, "Softmax"),
-    "LogSoftmax": lambda x, *, axis=-1: units.softmax(x, "LogSoftmax"),
+    "Softmax": partial(_softmax, "Softmax"),
+    "LogSoftmax": partial(_softmax, "LogSoftmax"),
     "Conv": _conv,
     "MaxPool": _max_pool,
     "AveragePool": _average_pool,
@@ -284,7 +321,7 @@ OPERATORS: dict[str, Operator] = {
     "Dropout": _dropout,
     "Identity": lambda x: x,
     "Cast": _cast,
-    "CastLike": _cast_like,
+    "CastLike": lambda x, model, **given: _cast(x, **given),  # It is told the model's type as "to".
     "Constant": _constant,
     "ConstantOfShape": lambda shape, *, value=_ZERO: broadcast(value.reshape(()), _ints(shape)),
     "Shape": lambda x, *, start=0, end=None: np.array(x.shape[start:end], np.int64),
@@ -301,3 +338,18 @@ OPERATORS: dict[str, Operator] = {
     "Expand": _expand,
     "Tile": _tile,
 }
+
+_EARLIER: dict[str, tuple[int, Operator]] = {
+    "PRelu": (7, _prelu_by_channel),
+    "Dropout": (7, partial(_dropout, is_test=0)),
+    "BatchNormalization": (7, partial(_batch_norm, is_test=0)),
+    "Softmax": (13, partial(_flattening_softmax, "Softmax")),
+    "LogSoftmax": (13, partial(_flattening_softmax, "LogSoftmax")),
+}
+"""The operator set that changed an operator's meaning or defaults, and what it was before."""
+
+
+def operator_of(name: str, version: int) -> Operator:
+    """The operator as this version of the operator set defines it."""
+    changed, earlier = _EARLIER.get(name, (0, OPERATORS[name]))
+    return earlier if version < changed else OPERATORS[name]

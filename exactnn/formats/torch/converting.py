@@ -18,25 +18,29 @@ def from_torch(
 
     It is traced with torch.fx. ``input_shape`` is the shape of a tensor that you would pass, batch
     included, or such a tensor. It may be left out where a linear layer comes first.
+
+    The result is compared with the module on a few inputs, and a mismatch raises Unsupported. The
+    module and the random generators are left as they were.
     """
     torch = require("torch", "torch")
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"from_torch takes a torch.nn.Module, not {excerpt(module)}")
-    from exactnn.formats.torch.tracing import interpret
+    from exactnn.formats.torch.reading import read_module
 
-    return interpret(module, input_shape, drop_softmax)
+    return read_module(module, input_shape, drop_softmax)
 
 
-def to_torch(network: Network, *, dtype: Any = "float32") -> Any:
+@checks_options
+def to_torch(network: Network, *, dtype: Any = "float32", allow_rounding: bool = False) -> Any:
     """A torch module with the network's weights, in "float32" or "float64".
 
-    It is a Sequential where the network is a chain. If any number has to be rounded, a
-    RoundingWarning says how many.
+    It is a Sequential where the network is a chain. Numbers that the type cannot hold are refused.
+    With ``allow_rounding=True`` they are rounded, and a RoundingWarning says how many were.
     """
     require("torch", "torch")
     from exactnn.formats.torch.modules import build
 
-    rounder = Rounder(dtype)
+    rounder = Rounder(dtype, allow_rounding)
     module = build(*stages(as_network(network), rounder))
     rounder.report()
     return module

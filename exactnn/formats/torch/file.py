@@ -12,7 +12,7 @@ from exactnn.base.files import located, read_bytes, replacing
 from exactnn.base.numerals import excerpt
 from exactnn.formats.archives import whole_archive
 from exactnn.formats.graph.numbers import checked_size
-from exactnn.formats.state_dicts import from_state, to_state
+from exactnn.formats.state_dicts import LEAVE_OUT, from_state, name_list, to_state, without
 from exactnn.network.activation import ActivationLike
 from exactnn.network.network import Network
 
@@ -26,19 +26,20 @@ def read(
     path: Path,
     *,
     layers: Sequence[str] | None = None,
+    leave_out: Sequence[str] = (),
     activation: ActivationLike | None = None,
     output_activation: ActivationLike = "linear",
 ) -> Network:
     data = read_bytes(path)
     with located(path):
-        tensors = _tensors(_unpickled(data))
+        tensors, notes = _state(_unpickled(data), leave_out)
         checked_size([sum(checked_size(t.shape, excerpt(key)) for key, t in tensors.items())])
-        return from_state(tensors, True, layers, activation, output_activation)
+        return from_state(tensors, layers, activation, output_activation, notes)
 
 
-def write(network: Network, path: Path, *, dtype: str = "float32") -> None:
+def write(network: Network, path: Path, allow_rounding: bool, *, dtype: str = "float32") -> None:
     with located(path):
-        arrays = to_state(network, dtype)
+        arrays = to_state(network, dtype, allow_rounding)
     torch = require("torch", "torch")
     with replacing(path) as draft, draft.open("wb") as file:
         torch.save({key: torch.tensor(array) for key, array in arrays.items()}, file)
@@ -69,17 +70,49 @@ def _check_archive(data: bytes) -> None:
             raise Unsupported(f"this is TorchScript, which is code: {_WHOLE_MODULE}")
 
 
-def _tensors(saved: Any) -> Mapping[str, Any]:
+def _state(saved: Any, leave_out: Sequence[str]) -> tuple[Mapping[str, Any], list[str]]:
+    """The state dict, which may be one entry of a checkpoint, and notes on what is left out."""
     import torch
 
     from exactnn.formats.torch.tensors import check_dense
 
     if not isinstance(saved, Mapping):
         raise InputError(f"it holds a {type(saved).__name__}, not a state dict")
-    state = next((saved[key] for key in _WRAPPERS if isinstance(saved.get(key), Mapping)), saved)
-    for key, tensor in state.items():
-        if not isinstance(key, str) or not isinstance(tensor, torch.Tensor):
+    saved = {str(key): entry for key, entry in saved.items()}
+    leave_out = name_list(leave_out, "leave_out")
+    wrappers = [key for key in _WRAPPERS if isinstance(saved.get(key), Mapping)]
+    chosen = next((key for key in wrappers if key not in leave_out), None)
+    state = saved if chosen is None else {str(key): entry for key, entry in saved[chosen].items()}
+    beside = {} if chosen is None else {k: entry for k, entry in saved.items() if k != chosen}
+    beside = {key: entry for key, entry in beside.items() if _holds_tensors(entry)}
+    training = [key for key, entry in beside.items() if key == "loss" or _is_optimizer(entry)]
+    kept, notes = without({**beside, **state}, [*leave_out, *training])
+    for key, tensor in kept.items():
+        if key in beside:
+            raise InputError(
+                f"the checkpoint has tensors under {excerpt(key)} as well as under {chosen!r}. "
+                f"If they are no part of the function, {LEAVE_OUT}"
+            )
+        if not isinstance(tensor, torch.Tensor):
             raise InputError(f"{excerpt(key)} is no tensor, so this is no state dict")
         with located(excerpt(key)):
             check_dense(tensor)
-    return state
+    return kept, notes
+
+
+def _holds_tensors(entry: Any) -> bool:
+    import torch
+
+    unread, seen = [entry], set()
+    while unread:
+        part = unread.pop()
+        if isinstance(part, torch.Tensor):
+            return True
+        if isinstance(part, Mapping | list | tuple) and id(part) not in seen:
+            seen.add(id(part))
+            unread += part.values() if isinstance(part, Mapping) else part
+    return False
+
+
+def _is_optimizer(entry: Any) -> bool:
+    return isinstance(entry, Mapping) and {"state", "param_groups"} <= entry.keys()

@@ -16,6 +16,10 @@ from exactnn.network.activation import RELU, Activation
 
 Sizes = int | Sequence[int]
 
+CASTS = ("to", "type_as", "float", "double", "contiguous", "detach", "cpu")
+COMPARISONS = ("gt", "ge", "lt", "le")
+SOFTMAXES = ("softmax", "log_softmax")
+
 
 def _tensor(value: Any) -> Any:
     """A Python number in a model means its bits, like the rest of the model."""
@@ -211,6 +215,28 @@ def _dropout(input: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
     return input
 
 
+def _batch_norm(
+    input: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    if training or running_mean is None or running_var is None:
+        raise Unsupported("it uses no running statistics, so it depends on the rest of the batch")
+    weight = np.ones(running_mean.shape) if weight is None else weight
+    bias = np.zeros(running_mean.shape) if bias is None else bias
+    return affine.batch_norm(input, weight, bias, running_mean, running_var, eps)
+
+
+def _softmax(name: str, input: Tensor, dim: int | None = None, *_: Any, **__: Any) -> Tensor:
+    implicit = 0 if len(input.shape) in (1, 3) else 1
+    return units.softmax(input, name, input.shape[implicit if dim is None else dim])
+
+
 def _hard_sigmoid(input: Tensor) -> Tensor:
     raised = affine.add(input, np.array(3))
     return affine.scale(_clamp(raised, 0, 6), Fraction(1, 6))
@@ -268,10 +294,11 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "le": _exceeds(False, -1),
     "sigmoid": lambda input: units.activate(input, Activation("sigmoid")),
     "tanh": lambda input: units.activate(input, Activation("tanh")),
-    "softmax": lambda input, *_, **__: units.softmax(input, "Softmax"),
-    "log_softmax": lambda input, *_, **__: units.softmax(input, "LogSoftmax"),
+    "softmax": partial(_softmax, "Softmax"),
+    "log_softmax": partial(_softmax, "LogSoftmax"),
+    "batch_norm": _batch_norm,
     **_named("dropout dropout1d dropout2d dropout3d", _dropout),
-    **_named("to type_as float double contiguous detach cpu", _to),
+    **dict.fromkeys(CASTS, _to),
     "clone": lambda input: replace(input, forms=replace(input.forms)),
     "pad": _pad,
     "flatten": _flatten,

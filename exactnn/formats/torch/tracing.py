@@ -2,35 +2,33 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import partialmethod
+from functools import partial, partialmethod
 from typing import Any
 
-import numpy as np
 import torch
 from torch import fx, nn
 
-from exactnn.base.arguments import read_counts
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.exact.rationals import Rationals
-from exactnn.formats.graph import affine
 from exactnn.formats.graph.signals import Graph, Signal, operating
-from exactnn.formats.torch.operators import OPERATORS
+from exactnn.formats.torch.operators import COMPARISONS, OPERATORS
 from exactnn.formats.torch.tensors import as_array
 from exactnn.network.network import Network
 
-_BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d)
 _IN_PLACE = {"iadd": "add", "isub": "sub", "imul": "mul", "itruediv": "truediv"}
-_COMPARISONS = ("gt", "ge", "lt", "le")
-_KEEPS_SIZE = {
-    *("size", "getattr", "flatten", "view", "reshape", "float", "double", "to", "contiguous"),
-    *("add", "sub", "mul", "div", "truediv", "neg", "abs", "relu", "clamp", "dropout"),
-}
-"""What may come before the first linear layer, if its size is to be taken for the input's."""
 
 
 class _Proxy(fx.Proxy):
-    """fx records ``x += y`` as ``x = x + y``, which misses the change to other names of x."""
+    """fx misses ``x.data = y``, and takes ``x += y`` for ``x = x + y``, which changes no alias."""
+
+    def __getattr__(self, name: str) -> fx.Proxy:
+        return _Attribute(self, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "data":
+            self.tracer.create_proxy("call_function", setattr, (self, name, value), {})
+        else:
+            super().__setattr__(name, value)
 
     def _in_place(self, function: Any, other: Any) -> fx.Proxy:
         return self.tracer.create_proxy("call_function", function, (self, other), {})
@@ -41,87 +39,56 @@ class _Proxy(fx.Proxy):
     __itruediv__ = partialmethod(_in_place, operator.itruediv)
 
 
+class _Attribute(_Proxy, fx.proxy.Attribute):
+    """Such as ``x.T``, which may be changed in place too."""
+
+
 class _Tracer(fx.Tracer):
     """Goes inside torch's own modules too, so that only functions are left, and hooks are seen."""
 
     def is_leaf_module(self, module: nn.Module, name: str) -> bool:
-        return type(module) in _BATCH_NORMS  # Their forward branches on the input's shape.
+        return False
 
     def proxy(self, node: fx.Node) -> fx.Proxy:
         return _Proxy(node, self)
 
 
-@contextmanager
-def _evaluating(root: nn.Module) -> Iterator[None]:
-    """Put modules in eval mode. Afterwards undo that, and any attribute that tracing has set."""
-    saved = [(module, dict(vars(module))) for module in root.modules()]
-    root.eval()
+def trace(root: nn.Module) -> list[fx.Node]:
+    """The operations of a borrowed module, whose attributes this changes."""
+    for module in root.modules():
+        if getattr(module.forward, "__func__", None) is nn.BatchNorm1d.forward:
+            module.forward = partial(_normalize, module)
     try:
-        yield
-    finally:
-        for module, attributes in saved:
-            vars(module).clear()
-            vars(module).update(attributes)
+        return list(_Tracer().trace(root).nodes)
+    except Exception as error:  # The module's own code may raise anything.
+        raise Unsupported(f"torch.fx cannot trace this module: {error}") from error
 
 
-def interpret(module: nn.Module, input_shape: Any, drop_softmax: bool) -> Network:
-    root = nn.Sequential(module)
-    with _evaluating(root):
-        try:
-            traced = _Tracer().trace(root)
-        except Exception as error:  # The module's own code may raise anything.
-            raise Unsupported(f"torch.fx cannot trace this module: {error}") from error
-        graph, run = Graph(), _Run(root)
-        first, *nodes, last = traced.nodes
-        run.values[first] = graph.input(_shape(input_shape, nodes, root))
-        for node in nodes:
-            with operating(_place(node)):
-                run.step(node)
-        with operating("the module's result"):
-            results = list(_flattened(fx.node.map_arg(last.args[0], run.value)))
-    return graph.network(results, drop_softmax)
+def _normalize(module: Any, tensor: Any) -> Any:
+    """The forward of every batch normalisation, without its branch on the input's shape."""
+    numbers = module.running_mean, module.running_var, module.weight, module.bias
+    return nn.functional.batch_norm(tensor, *numbers, module.training, eps=module.eps)
 
 
-def _shape(given: Any, nodes: Sequence[fx.Node], root: nn.Module) -> Sequence[int]:
-    if given is not None:
-        is_example = isinstance(given, torch.Tensor | np.ndarray)
-        return read_counts(given.shape if is_example else given, "input_shape")
-    for node in nodes:
-        if _name(node) == "linear" and isinstance(layer := _owner(node, root), nn.Linear):
-            return (1, layer.in_features)
-        if _name(node) in OPERATORS.keys() - _KEEPS_SIZE and not _reads_a_size(node):
-            break
-    raise InputError("give input_shape: the shape of one input with its batch, as (1, 1, 28, 28)")
-
-
-def _reads_a_size(node: fx.Node) -> bool:
-    return _name(node) == "getitem" and _name(node.all_input_nodes[0]) in ("size", "getattr")
-
-
-def _owner(node: fx.Node, root: nn.Module) -> nn.Module:
-    """The innermost module that was running."""
-    stack = list(node.meta.get("nn_module_stack", {}).values())
-    return root.get_submodule(stack[-1][0] if stack else "")
-
-
-def _name(node: fx.Node) -> str:
+def name_of(node: fx.Node) -> str:
     return getattr(node.target, "__name__", str(node.target))
 
 
-def _place(node: fx.Node) -> str:
-    stack = list(node.meta.get("nn_module_stack", {}).values())
-    if not stack:
-        return _name(node)
-    path, kind = stack[-1]
-    return f"{kind.__name__} {path.partition('.')[2]}".strip()
+def running(node: fx.Node) -> tuple[str, str]:
+    """The path and the class of the innermost module that was running, where torch.fx says."""
+    match list(node.meta.get("nn_module_stack", {}).values()):  # Its form is no promise of torch's.
+        case [*_, (str(path), type() as kind)]:
+            return path, kind.__name__
+    return "", name_of(node)
 
 
-def _flattened(result: Any) -> Iterator[Any]:
+def leaves_of(result: Any) -> Iterator[Any]:
+    """The tensors of a result, in order."""
     if isinstance(result, tuple | list | dict):
         for part in result.values() if isinstance(result, dict) else result:
-            yield from _flattened(part)
+            yield from leaves_of(part)
     elif isinstance(result, Signal | Rationals | torch.Tensor):
-        yield _operand(result)
+        yield result
     else:
         raise Unsupported("it is not a tensor")
 
@@ -130,33 +97,57 @@ def _operand(value: Any) -> Any:
     return as_array(value) if isinstance(value, torch.Tensor) else value
 
 
-class _Run:
+class Run:
     """The value of each node: a signal, or else what torch itself makes of the constants."""
 
-    def __init__(self, root: nn.Module) -> None:
-        self._root = root
-        self.values: dict[fx.Node, Any] = {}
+    def __init__(
+        self, root: nn.Module, nodes: list[fx.Node], shape: Sequence[int], like: torch.Tensor
+    ) -> None:
+        self.nodes, self.shape, self.dtype, self.device = nodes, shape, like.dtype, like.device
+        self._root, self._graph = root, Graph()
+        self.values: dict[fx.Node, Any] = {nodes[0]: self._graph.input(shape)}
         self._stale: set[fx.Node] = set()
-        self._float = next(root.parameters(), torch.empty(0))
         self._whole: dict[Signal, torch.dtype] = {}
         """The signals that torch holds as booleans or integers."""
+        for node in nodes[1:-1]:
+            path, kind = running(node)
+            with operating(f"{kind} {path.partition('.')[2]}".strip()):
+                self.values[node] = self._step(node)
 
-    def value(self, node: fx.Node) -> Any:
+    def network(self, drop_softmax: bool) -> Network:
+        with operating("the module's result"):
+            results = leaves_of(fx.node.map_arg(self.nodes[-1].args[0], self._value))
+            outputs = list(map(_operand, results))
+        return self._graph.network(outputs, drop_softmax)
+
+    def depends_on_input(self, node: fx.Node) -> bool:
+        value = self.values[node]
+        parts = value if isinstance(value, tuple | list) else [value]
+        return any(isinstance(part, Signal | Rationals) for part in parts)
+
+    def _value(self, node: fx.Node) -> Any:
         if node in self._stale:
             raise Unsupported("it reads a view of a tensor that was then changed in place")
         return self.values[node]
 
-    def step(self, node: fx.Node) -> None:
-        args, kwargs = fx.node.map_arg((node.args, node.kwargs), self.value)
-        if node.op == "get_attr":
-            self.values[node] = operator.attrgetter(node.target)(self._root)
-        elif node.op == "call_module":
-            self.values[node] = _batch_norm(self._root.get_submodule(node.target), *args)
-        else:
-            self.values[node] = self._call(node, args, dict(kwargs))
+    def _step(self, node: fx.Node) -> Any:
+        args, kwargs = fx.node.map_arg((node.args, node.kwargs), self._value)
+        if node.op == "get_attr":  # A copy, since the module may change its own when it is called.
+            value = operator.attrgetter(node.target)(self._root)
+            return value.detach().clone() if isinstance(value, torch.Tensor) else value
+        if node.target is not setattr:
+            return self._call(node, args, dict(kwargs))
+        old, _, new = args
+        are_constant = isinstance(old, torch.Tensor) and isinstance(new, torch.Tensor)
+        if not (old is new or (are_constant and torch.equal(old, new))):
+            raise Unsupported(
+                "it changes a tensor by assigning to its .data: compute a new tensor instead, "
+                "or change the weights once, before the module is read"
+            )
+        return None
 
     def _call(self, node: fx.Node, args: Any, kwargs: dict[str, Any]) -> Any:
-        name = _name(node)
+        name = name_of(node)
         leaves: list[Any] = []
         fx.node.map_aggregate((args, kwargs), leaves.append)
         in_place = kwargs.pop("inplace", False) or name in _IN_PLACE or name.endswith("_")
@@ -167,23 +158,23 @@ class _Run:
                 raise Unsupported("the indices of a max or a min are not piecewise linear")
             return part
         if name == "getattr" and isinstance(args[0], Signal) and args[1] in ("device", "dtype"):
-            return self._float.device if args[1] == "device" else self._dtype(args[0])
+            return self.device if args[1] == "device" else self._dtype(args[0])
         if not any(isinstance(leaf, Signal | Rationals) for leaf in leaves):
-            return _with_torch(node, args, kwargs)
+            return call(node, args, kwargs)  # A weight, with the bits that torch gives it.
         name = _IN_PLACE.get(name, name.removesuffix("_"))
         home = getattr(node.target, "__module__", None) or "torch"
         if name not in OPERATORS or not home.startswith(("torch", "_operator", "builtins")):
             raise Unsupported(f"the operator {name!r} is not supported")
         operands, options = fx.node.map_aggregate((args, kwargs), _operand)
         result = OPERATORS[name](*operands, **options)
-        if name in _COMPARISONS or any(isinstance(x, Signal) and x in self._whole for x in leaves):
+        if name in COMPARISONS or any(isinstance(x, Signal) and x in self._whole for x in leaves):
             self._follow_types(node, name, args, kwargs, result)
         if in_place and isinstance(args[0], Signal) and result is not args[0]:
             self._overwrite(args[0], result)
         return result
 
     def _dtype(self, signal: Signal) -> torch.dtype:
-        return self._whole.get(signal, self._float.dtype)
+        return self._whole.get(signal, self.dtype)
 
     def _follow_types(self, node: fx.Node, name: str, args: Any, kwargs: Any, result: Any) -> None:
         """Ask torch, on zeros, what it makes of a comparison: not all of it is arithmetic."""
@@ -192,7 +183,7 @@ class _Run:
             is_signal = isinstance(value, Signal)
             return torch.zeros(value.shape, dtype=self._dtype(value)) if is_signal else value
 
-        made = _with_torch(node, *fx.node.map_aggregate((args, kwargs), stand_in))
+        made = call(node, *fx.node.map_aggregate((args, kwargs), stand_in))
         pairs = zip(result, made) if isinstance(result, tuple | list) else [(result, made)]
         for signal, tensor in pairs:
             if isinstance(signal, Signal) and not tensor.is_floating_point():
@@ -211,23 +202,11 @@ class _Run:
                 self._stale.add(node)
 
 
-def _with_torch(node: fx.Node, args: Any, kwargs: dict[str, Any]) -> Any:
-    """What does not depend on the input is a weight, with the bits that torch gives it."""
+def call(node: fx.Node, args: Any, kwargs: dict[str, Any]) -> Any:
+    """Let torch do a node's operation."""
     try:
-        with torch.no_grad():
-            if node.op == "call_method":
-                return getattr(args[0], node.target)(*args[1:], **kwargs)
-            return node.target(*args, **kwargs)
+        if node.op == "call_method":
+            return getattr(args[0], node.target)(*args[1:], **kwargs)
+        return node.target(*args, **kwargs)
     except (RuntimeError, AssertionError) as error:
         raise InputError(str(error)) from error
-
-
-def _batch_norm(module: Any, tensor: Signal) -> Any:
-    if module.running_mean is None:
-        raise Unsupported("it has no running statistics, so it depends on the rest of the batch")
-    if module._forward_hooks or module._forward_pre_hooks:
-        raise Unsupported("hooks on batch normalisation are not supported")
-    center, variance = _operand(module.running_mean), _operand(module.running_var)
-    gain = np.ones_like(center) if module.weight is None else _operand(module.weight)
-    bias = np.zeros_like(center) if module.bias is None else _operand(module.bias)
-    return affine.batch_norm(tensor, gain, bias, center, variance, module.eps)
