@@ -11,7 +11,7 @@ import click
 
 import exactnn as xn
 from exactnn.base.errors import InputError
-from exactnn.base.files import parse_json
+from exactnn.base.files import parse_json, suffix_of
 from exactnn.base.numerals import excerpt
 from exactnn.cli import notes
 from exactnn.cli.parameters import NAMES, WIDTHS, Parsed
@@ -21,7 +21,7 @@ _ACTIVATION = Parsed("kind", lambda text: parse_json(text) if "{" in text else t
 _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
     "drop_softmax": ("--drop-softmax", {"flag_value": True}, "ONNX: leave out a last Softmax."),
     "input_shape": ("--input-shape", {"type": WIDTHS}, "ONNX: the input's shape, as 1,1,28,28."),
-    "normalize": ("--no-normalize", {"flag_value": False}, ".nnet: do not clip or scale."),
+    "normalize": ("--normalize/--no-normalize", {}, ".nnet: clip and scale (the default), or not."),
     "activation": (
         "--activation",
         {"type": _ACTIVATION},
@@ -70,12 +70,32 @@ def load_networks(files: Sequence[str], arguments: dict[str, Any]) -> list[xn.Ne
     return nets
 
 
+def check_header_range(net: xn.Network, specification: xn.Property) -> None:
+    """Ask if a property lies outside the range to which an .nnet file's header clips the inputs.
+
+    Published properties, such as those of ACAS Xu, are in the units of the bare network.
+    """
+    given = click.get_current_context().params
+    is_nnet = any(suffix_of(file) == ".nnet" for file in given["files"])
+    if not is_nnet or given["load_normalize"] is not None:
+        return
+    boxes = [case.domain for case in specification.cases if isinstance(case.domain, xn.Box)]
+    for box in boxes:
+        for index, (unit, (low, high)) in enumerate(zip(net.layers[0].activations, box.ranges)):
+            is_above = low is not None and low > unit.high
+            if unit.kind == "clip" and (is_above or (high is not None and high < unit.low)):
+                raise InputError(
+                    f"X_{index} lies outside the range in the .nnet file's header. Give "
+                    "--no-normalize if the property is about the bare network, or else --normalize"
+                )
+
+
 def load_without_options(file: str) -> xn.Network:
     """For a command that has other uses for the options' names."""
     try:
         net = xn.load(file)
     except InputError as error:
-        if any(flag in str(error) for flag, _, _ in _OPTIONS.values()):
+        if any(flag.split("/")[-1] in str(error) for flag, _, _ in _OPTIONS.values()):
             error.args = (f"{error}. Give that to `exactnn convert`, and use the file it writes",)
         raise
     notes.keep(net)
