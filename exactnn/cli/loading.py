@@ -11,8 +11,9 @@ import click
 
 import exactnn as xn
 from exactnn.base.errors import InputError
-from exactnn.base.files import parse_json
+from exactnn.base.files import parse_json, suffix_of
 from exactnn.base.numerals import excerpt
+from exactnn.cli import notes
 from exactnn.cli.parameters import NAMES, WIDTHS, Parsed
 
 _ACTIVATION = Parsed("kind", lambda text: parse_json(text) if "{" in text else text)
@@ -20,13 +21,23 @@ _ACTIVATION = Parsed("kind", lambda text: parse_json(text) if "{" in text else t
 _OPTIONS: dict[str, tuple[str, dict[str, Any], str]] = {
     "drop_softmax": ("--drop-softmax", {"flag_value": True}, "ONNX: leave out a last Softmax."),
     "input_shape": ("--input-shape", {"type": WIDTHS}, "ONNX: the input's shape, as 1,1,28,28."),
-    "normalize": ("--no-normalize", {"flag_value": False}, ".nnet: do not clip or scale."),
+    "normalize": ("--normalize/--no-normalize", {}, ".nnet: clip and scale (the default), or not."),
     "activation": (
         "--activation",
         {"type": _ACTIVATION},
-        "State dict or .npz: the hidden units, if not relu.",
+        "State dict or .npz: the hidden units, such as relu.",
+    ),
+    "output_activation": (
+        "--output-activation",
+        {"type": _ACTIVATION},
+        "State dict or .npz: the last units, if not linear.",
     ),
     "layers": ("--layers", {"type": NAMES}, "State dict: its layers in order, as fc1,out."),
+    "leave_out": (
+        "--leave-out",
+        {"type": NAMES},
+        "State dict: tensors or modules that are no part of the function.",
+    ),
     "transposed": ("--transposed", {"flag_value": True}, ".npz: weights are inputs by outputs."),
 }
 """For each option of ``xn.load``: its flag, what click needs to know, and its help."""
@@ -46,11 +57,46 @@ def load_networks(files: Sequence[str], arguments: dict[str, Any]) -> list[xn.Ne
     for file in files:
         if not (Path(file).suffix[1:].isalpha() or os.path.exists(file)):
             raise InputError(f"there is no file {excerpt(file)}: give an expression as --expr=TEXT")
-    if not given:
-        return [xn.load(file) for file in files]
-    from exactnn.formats.files import options_of
+    taken: list[set[str]] = [set() for _ in files]
+    if given:
+        from exactnn.formats.files import options_of
 
-    taken = [given.keys() & options_of(file) for file in files]
+        taken = [given.keys() & options_of(file) for file in files]
     for name in given.keys() - set().union(*taken):
         raise InputError(f"{_OPTIONS[name][0]} does not apply to {' or '.join(files) or '--expr'}")
-    return [xn.load(file, **{k: given[k] for k in names}) for file, names in zip(files, taken)]
+    nets = [xn.load(file, **{k: given[k] for k in names}) for file, names in zip(files, taken)]
+    for file, net in zip(files, nets):
+        notes.keep(net, file if len(files) > 1 else None)
+    return nets
+
+
+def check_header_range(net: xn.Network, specification: xn.Property) -> None:
+    """Ask if a property lies outside the range to which an .nnet file's header clips the inputs.
+
+    Published properties, such as those of ACAS Xu, are in the units of the bare network.
+    """
+    given = click.get_current_context().params
+    is_nnet = any(suffix_of(file) == ".nnet" for file in given["files"])
+    if not is_nnet or given["load_normalize"] is not None:
+        return
+    boxes = [case.domain for case in specification.cases if isinstance(case.domain, xn.Box)]
+    for box in boxes:
+        for index, (unit, (low, high)) in enumerate(zip(net.layers[0].activations, box.ranges)):
+            is_above = low is not None and low > unit.high
+            if unit.kind == "clip" and (is_above or (high is not None and high < unit.low)):
+                raise InputError(
+                    f"X_{index} lies outside the range in the .nnet file's header. Give "
+                    "--no-normalize if the property is about the bare network, or else --normalize"
+                )
+
+
+def load_without_options(file: str) -> xn.Network:
+    """For a command that has other uses for the options' names."""
+    try:
+        net = xn.load(file)
+    except InputError as error:
+        if any(flag.split("/")[-1] in str(error) for flag, _, _ in _OPTIONS.values()):
+            error.args = (f"{error}. Give that to `exactnn convert`, and use the file it writes",)
+        raise
+    notes.keep(net)
+    return net
