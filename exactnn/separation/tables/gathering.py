@@ -1,7 +1,8 @@
 """Tables from Python's own data: rows, numpy arrays, pandas frames and dicts of columns."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from exactnn.base.numerals import excerpt
 from exactnn.exact.intervals import Interval, parse_interval
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, is_sequence, read_arrays, read_number
-from exactnn.separation.tables.labels import Label, encode_labels, label_of_text
+from exactnn.separation.tables.labels import Case, Label, encode_labels, label_of_text
 from exactnn.separation.tables.table import (
     Table,
     cell_place,
@@ -20,11 +21,19 @@ from exactnn.separation.tables.table import (
     default_names,
     divide_columns,
     find_columns,
+    is_saved_index,
+    listed,
 )
 
 
 def gather_table(
-    data: Any, labels: Any, label: Any, columns: Sequence[str] | None, ignore: Any, floats: Floats
+    data: Any,
+    labels: Any,
+    label: Any,
+    columns: Sequence[str] | None,
+    ignore: Any,
+    case: Case,
+    floats: Floats,
 ) -> Table:
     """The work of ``Table.of``."""
     cells, names, rows = _grid(data, "the table")
@@ -33,6 +42,10 @@ def gather_table(
         if len(names) != cells.shape[1]:
             raise InputError(f"{len(names)} names are given for {cells.shape[1]} columns")
     known = names or default_names("x", cells.shape[1])
+    _check_numbered_columns(known, [*listed(label), *listed(ignore)])
+    ignore = listed(ignore)
+    if columns is None:
+        ignore += [index for index, name in enumerate(names) if is_saved_index(name)]
     if labels is None:
         inputs, outputs = divide_columns(known, label, ignore)
         label_cells, label_names = cells[:, outputs], names and [names[i] for i in outputs]
@@ -43,6 +56,7 @@ def gather_table(
         label_cells, label_names, _ = _grid(labels, "the labels", single_column=True)
         if len(label_cells) != len(cells):
             raise InputError(f"there are {len(cells)} rows, but {len(label_cells)} labels")
+        _check_row_order([data, labels])
     input_names = tuple(names[i] for i in inputs) if names else default_names("x", len(inputs))
     output_names = tuple(label_names or default_names("label", label_cells.shape[1]))
     if len(inputs) < cells.shape[1]:
@@ -62,21 +76,61 @@ def gather_table(
         raise
     for index, number in zip(numeric, numbers.fractions()):
         distinct[index] = number
-    classes, codes = encode_labels(distinct, positions)
+
+    def place(position: int) -> AbstractContextManager[None]:
+        row, column = divmod(position, len(output_names))
+        return located(cell_place(rows[row], output_names[column]))
+
+    classes, codes = encode_labels(distinct, positions, case, place)
     top = highs[0] if highs and highs[0] != lows else lows
     return Table(input_names, lows, top, output_names, classes, codes, rows, open_ends)
+
+
+def _check_numbered_columns(names: Sequence[str], wanted: list[Any]) -> None:
+    """An int is an index, but pandas also names columns by ints, and those need not agree."""
+    for number in wanted:
+        is_name = isinstance(number, int | np.integer) and str(number) in names
+        if is_name and 0 <= number < len(names) and names[number] != str(number):
+            raise InputError(
+                f"{number} is the name of one column and the index of another: give the name as "
+                f"a text, {str(number)!r} or {names[number]!r}"
+            )
+
+
+def _check_row_order(parts: Iterable[Any]) -> None:
+    """Rows are paired by position. pandas would pair them by index, and the two must agree."""
+    indices = [part.index for part in parts if hasattr(part, "iloc")]
+    for index in indices[1:]:
+        if not index.equals(indices[0]) and set(index) == set(indices[0]):
+            raise InputError(
+                "the columns have the same pandas index in different orders: pair their rows by "
+                "index with .loc, or by position with .to_numpy()"
+            )
+
+
+def _check_plain(data: Any, what: str) -> None:
+    """numpy would uncover masked cells, and put those of a set in any order."""
+    if isinstance(data, set | frozenset):
+        raise InputError(f"{what} must be in order, as in a list, and not a set")
+    if np.ma.isMaskedArray(data) and np.ma.is_masked(data):
+        row = np.argwhere(np.atleast_1d(data.mask))[0, 0]
+        raise InputError(f"entry {row} of {what} is masked, so it has no value")
 
 
 def _grid(data: Any, what: str, single_column: bool = False) -> tuple[np.ndarray, list[str], Any]:
     """The cells as one array in which no number is rounded, the column names, the row numbers."""
     if isinstance(data, str | bytes | os.PathLike):
         raise InputError(f"{what} must be rows of cells: read a file with load_table")
+    if single_column or not isinstance(data, set | frozenset):  # Whole rows may come in any order.
+        _check_plain(data, what)
     if hasattr(data, "to_frame"):
         data = data.to_frame("label" if data.name is None else data.name)
     names, rows = [], None
     if hasattr(data, "itertuples") or isinstance(data, Mapping):
         names = [str(name) for name, _ in data.items()]
         cells = _side_by_side([_column(column) for _, column in data.items()])
+        if isinstance(data, Mapping):
+            _check_row_order(data.values())
         if hasattr(data, "itertuples") and data.index.dtype.kind in "iu" and data.index.is_unique:
             rows = np.asarray(data.index, dtype=np.int64)
     elif isinstance(data, Rationals):
@@ -103,6 +157,7 @@ def _grid(data: Any, what: str, single_column: bool = False) -> tuple[np.ndarray
 def _column(column: Any) -> np.ndarray:
     if not is_sequence(column):
         raise InputError(f"a column must be a list of cells, not {excerpt(column)}")
+    _check_plain(column, "a column")
     if hasattr(column, "__array__") and np.ndim(column) == 1:
         return np.asarray(column)
     return np.fromiter(column, dtype=object)
@@ -187,7 +242,7 @@ def _distinct_labels(
                 distinct.append(_label(cell))
             seen[key] = len(seen)
         codes.append(seen[key])
-    return distinct, np.array(codes).reshape(cells.shape)
+    return distinct, np.array(codes, dtype=np.int64).reshape(cells.shape)
 
 
 def _label(cell: Any) -> Label | Any:

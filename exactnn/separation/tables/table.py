@@ -1,11 +1,13 @@
 """Labelled rows of exact numbers, with the names and row numbers that a person sees."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt, format_numbers
 from exactnn.base.result import Json, Result
@@ -15,12 +17,17 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_number
 from exactnn.separation.tables.labels import (
     DONT_CARE,
+    Case,
     Label,
-    label_key,
+    ask_for_positive,
+    find_class,
+    folded,
+    is_self_evident,
     label_number,
     label_of_text,
     label_text,
     list_labels,
+    usual_positive,
 )
 
 _PRINTED_ROWS = 64
@@ -70,19 +77,24 @@ class Table(Result):
         columns: Sequence[str] | None = None,
         ignore: Any = (),
         positive: Any = None,
+        case: Case = None,
         floats: Floats = "auto",
     ) -> "Table":
         """From rows, a numpy array, a pandas frame or a dict of columns. A Table passes through.
 
         ``labels`` gives a label, or a row of outputs, for each row. Without it they are in the
         column or columns ``label`` (a name, or an index from 0), by default the last. ``columns``
-        names the columns of ``data``. A label of None means "don't care".
+        names the columns of ``data``. A label of None means "don't care". ``positive`` names the
+        positive label, and ``case`` ("ignore" or "keep") says whether labels such as A and a are
+        one label or two.
         """
         from exactnn.separation.tables.gathering import gather_table
 
+        if case is not None:
+            check_choice(case, "case", ("ignore", "keep"))
         if not isinstance(data, Table):
-            data = gather_table(data, labels, label, columns, ignore, floats)
-        elif labels is not None or label is not None or columns is not None or ignore:
+            data = gather_table(data, labels, label, columns, ignore, case, floats)
+        elif any(given is not None for given in (labels, label, columns, case)) or listed(ignore):
             raise InputError("this Table has its columns and labels already")
         return data.with_positive(positive)
 
@@ -144,33 +156,40 @@ class Table(Result):
 
     @property
     def positive(self) -> Label | None:
-        """The label on which a unit is to fire: 1, true or yes, else the later of the two.
+        """The label on the positive side: the one named, or 1, yes, + and such, or else the later.
 
-        A lone label is positive unless it is 0, -1, false or no; then this is None.
+        A lone label is positive unless it is 0, -1, no, - or such; then this is None.
         """
         if self.chosen is not None:
             return self.chosen
         if len(self.classes) > 2:
             raise InputError(
                 f"there are {len(self.classes)} labels ({list_labels(self.classes)}), but this "
-                "takes two: name the positive one, or another label column"
+                "takes two: name the positive one with --positive, or another label column with "
+                "--label (in Python, positive= and label= of load_table or Table.of)"
             )
-        ones = [label for label in self.classes if label_number(label) == 1]
-        if ones or len(self.classes) == 2:
-            return (ones or self.classes)[-1]
-        return next((one for one in self.classes if label_number(one) not in (0, -1)), None)
+        return usual_positive(self.classes)
+
+    @property
+    def undecided(self) -> tuple[Label, ...]:
+        """The two labels, if only their sort order makes one of them ``positive``."""
+        is_open = self.chosen is None and len(self.classes) == 2
+        return self.classes if is_open and not is_self_evident(self.classes) else ()
+
+    def require_positive(self) -> "Table":
+        """The table itself, for work whose answer depends on which label is positive."""
+        ask_for_positive(self.undecided)
+        return self
 
     @property
     def fires(self) -> np.ndarray:
-        """Rows by label columns: whether the cell holds the positive label."""
-        if self.positive not in self.classes:
-            return np.zeros(self.codes.shape, dtype=bool)
-        return self.codes == self.classes.index(self.positive)
+        """Rows by label columns: whether a unit is to fire. The positive label must be decided."""
+        return self.require_positive()._positive_cells()
 
     def sides(self) -> tuple[np.ndarray, np.ndarray]:
         """The indices of the positive rows and of the other labelled rows."""
-        labelled, fires = self._single_codes() != DONT_CARE, self.fires[:, 0]
-        return np.flatnonzero(fires), np.flatnonzero(labelled & ~fires)
+        labelled, positive = self._single_codes() != DONT_CARE, self._positive_cells()[:, 0]
+        return np.flatnonzero(positive), np.flatnonzero(labelled & ~positive)
 
     def groups(self) -> dict[Label, np.ndarray]:
         """The indices of the rows of each class, in sort order."""
@@ -182,10 +201,9 @@ class Table(Result):
     def find_label(self, wanted: Any) -> Label:
         """The class that a user means by a text or a number."""
         label = label_of_text(wanted) if isinstance(wanted, str) else read_number(wanted, "label")
-        found = [one for one in self.classes if label_key(one) == label_key(label)]
-        if not found:
+        if (index := find_class(self.classes, label)) is None:
             raise InputError(f"no row has the label {excerpt(wanted)}: {list_labels(self.classes)}")
-        return found[0]
+        return self.classes[index]
 
     def with_positive(self, label: Any) -> "Table":
         """The same table with this label positive and all others negative. None changes nothing."""
@@ -254,6 +272,10 @@ class Table(Result):
             "labels": [self.label_texts(index) for index in range(len(self))],
         }
 
+    def _positive_cells(self) -> np.ndarray:
+        index = None if self.positive is None else find_class(self.classes, self.positive)
+        return np.zeros(self.codes.shape, dtype=bool) if index is None else self.codes == index
+
     def _single_codes(self) -> np.ndarray:
         if len(self.label_columns) != 1:
             raise InputError(f"this takes one label column, not {len(self.label_columns)}")
@@ -264,23 +286,35 @@ def cell_place(row: int, column: str) -> str:
     return f"row {row}, column {excerpt(column)}"
 
 
+def listed(columns: Any) -> list[Any]:
+    """One column, several or None, as a list."""
+    if isinstance(columns, list | tuple | range):
+        return list(columns)
+    return [] if columns is None else [columns]
+
+
 def find_columns(names: Sequence[str], wanted: Any) -> list[int]:
     """The indices of one column or several, each given by its name or by its index from 0."""
-    several = isinstance(wanted, list | tuple | range)
-    return [_find_column(names, one) for one in (wanted if several else [wanted])]
+    return [_find_column(names, one) for one in listed(wanted)]
 
 
 def _find_column(names: Sequence[str], wanted: Any) -> int:
     if isinstance(wanted, int | np.integer) and -len(names) <= wanted < len(names):
         return int(wanted) % len(names)
     if isinstance(wanted, str):
-        found = [i for i, name in enumerate(names) if name == wanted.strip()]
-        found = found or [i for i, name in enumerate(names) if name.lower() == wanted.lower()]
+        found = [i for i, name in enumerate(names) if name == wanted]
+        found = found or [i for i, name in enumerate(names) if name == wanted.strip()]
+        found = found or [i for i, name in enumerate(names) if folded(name) == folded(wanted)]
         if len(found) > 1:
             raise InputError(f"{len(found)} columns are named {excerpt(wanted)}")
         if found:
             return found[0]
     raise InputError(f"there is no column {excerpt(wanted)}: the columns are {list_labels(names)}")
+
+
+def is_saved_index(name: str) -> bool:
+    """Whether this is what pandas calls an index that it wrote and then read as a column."""
+    return re.fullmatch(r"Unnamed: 0(\.[0-9]+)*", name) is not None
 
 
 def divide_columns(names: Sequence[str], label: Any, ignore: Any) -> tuple[list[int], list[int]]:

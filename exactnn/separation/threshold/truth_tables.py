@@ -152,8 +152,19 @@ def _of_function(function: Callable[..., Any], names: tuple[str, ...] | None) ->
     if not (as_tuple or is_open or len(needed) <= len(names) <= len(parameters or ())):
         raise InputError(f"the function takes {len(needed)} arguments, not {len(names)}")
     check_cube(len(names))
-    rows = itertools.product((0, 1), repeat=len(names))
-    return _of_marks([_mark(function(x) if as_tuple else function(*x), x) for x in rows], names)
+    is_reordered = list(names) != needed and sorted(names) == sorted(needed)
+    order = [names.index(name) for name in needed] if is_reordered else None
+    marks, has_none = [], False
+    for bits in itertools.product((0, 1), repeat=len(names)):
+        arguments = (bits,) if as_tuple else bits if order is None else [bits[k] for k in order]
+        marks.append(_mark(value := function(*arguments), bits))
+        has_none |= value is None
+    if has_none and _FALSE not in marks:  # As when a function ends without a return.
+        raise InputError(
+            'the function returns None and never False: return False where it is false, and "-" '
+            'for "don\'t care"'
+        )
+    return _of_marks(marks, names)
 
 
 def _of_sympy(formula: Any, inputs: Inputs) -> Table:
