@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from fractions import Fraction
 
@@ -27,6 +27,8 @@ _GROUPED = {
     )
     for mark, other in (".,", ",.")
 }
+_MISSING = frozenset({"nan", "na", "n/a", "null", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"})
+_TWO_POINTS = re.compile(r"\.[0-9]{3}\.[0-9]")
 _BOOLEANS = {"true": Fraction(1), "false": Fraction(0)}
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?")
 _NOT_PLAIN = re.compile(r"[^-+0-9.eE]")
@@ -61,17 +63,21 @@ def looks_numeric(text: str) -> bool:
     return True
 
 
+def is_missing(text: str) -> bool:
+    return text.lower() in _MISSING
+
+
 def may_stand_among_numbers(text: str) -> bool:
     """Whether a label cell is a number, a word such as yes, or a mark for "don't care"."""
     return looks_numeric(text) or text.lower() in TRUTH_WORDS or text in DONT_CARE_MARKS
 
 
-def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
+def decimal_mark(cells: Sequence[str], delimiter: str) -> str | None:
     """The mark that decides cells like 1,234, as the other cells show it. None if they do not."""
-    marked = [cell for cell in set(cells) if cell and cell[0] not in "[("]
-    commas = [cell for cell in marked if "," in cell]
-    if not commas:
+    joined = " ".join(cells)
+    if "," not in joined and delimiter != ";" and not _TWO_POINTS.search(joined):
         return "."
+    marked = [cell for cell in set(cells) if cell and cell[0] not in "[("]
     shown = {
         mark
         for mark, other in (".,", ",.")
@@ -79,9 +85,13 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
             _shows(cell, mark, other) for cell in marked if mark in cell or cell.count(other) > 1
         )
     }
-    if not shown and delimiter == ";":
-        return ","
-    return shown.pop() if len(shown) == 1 else None
+    if shown:
+        return shown.pop() if len(shown) == 1 else None
+    if any("," in cell for cell in marked):
+        return "," if delimiter == ";" else None
+    # Semicolons come from places where 1.250 is a whole number.
+    is_open = delimiter == ";" and any("." in cell for cell in marked)
+    return None if is_open else "."
 
 
 def _shows(cell: str, mark: str, other: str) -> bool:
@@ -127,7 +137,7 @@ def read_inputs(
     cells: Sequence[str], mark: str | None, at: Callable[[int], AbstractContextManager[None]]
 ) -> tuple[Rationals, Rationals, np.ndarray | None]:
     """The low and the high end of each cell, and which are open. ``at`` locates a cell's error."""
-    plain = _read_plain(cells, mark)
+    plain = _read_plain(cells, mark) if cells else Rationals.of([])
     if plain is not None:
         return plain, plain, None
     codes: dict[str, int] = {}

@@ -1,7 +1,9 @@
 """Tables in CSV and TSV files, as people save and type them."""
 
 import csv
-from contextlib import AbstractContextManager
+import io
+from collections import Counter
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,17 +15,53 @@ from exactnn.base.files import PathLike, located, read_text, replacing
 from exactnn.base.numerals import excerpt
 from exactnn.formats.tables.cells import (
     decimal_mark,
+    is_missing,
     looks_numeric,
     may_stand_among_numbers,
     read_inputs,
     read_marked,
 )
-from exactnn.formats.tables.layout import Row, find_body, find_delimiter, split_rows
-from exactnn.separation.tables.labels import Label, encode_labels
-from exactnn.separation.tables.table import Table, cell_place, default_names, divide_columns
+from exactnn.formats.tables.description import Description, read_described
+from exactnn.formats.tables.layout import (
+    LABEL_NAMES,
+    Body,
+    Row,
+    find_body,
+    find_delimiter,
+    split_rows,
+)
+from exactnn.formats.tables.row_names import idle_columns, with_row_names
+from exactnn.separation.tables.labels import (
+    Case,
+    Label,
+    Locator,
+    encode_labels,
+    folded,
+    label_of_text,
+    label_text,
+)
+from exactnn.separation.tables.table import (
+    Table,
+    cell_place,
+    default_names,
+    divide_columns,
+    find_columns,
+    listed,
+)
 
-_MISSING = frozenset({"nan", "na", "n/a", "null", "#n/a", "#div/0!", "#value!", "#ref!", "#num!"})
 _HEADER_HINT = "; if this row is the header, say so with --header (header=True in Python)"
+
+
+class _Options(NamedTuple):
+    """Those of ``load_table``."""
+
+    label: Any = None
+    ignore: Any = ()
+    inputs: int | None = None
+    positive: Any = None
+    case: Case = None
+    header: bool | None = None
+    decimal: str | None = None
 
 
 class _Plan(NamedTuple):
@@ -42,6 +80,7 @@ def load_table(
     ignore: Any = (),
     inputs: int | None = None,
     positive: Any = None,
+    case: Case = None,
     header: bool | None = None,
     decimal: str | None = None,
 ) -> Table:
@@ -50,41 +89,116 @@ def load_table(
     ``label`` is the label column, or a list of output columns; by default the last, or all after
     the first ``inputs`` columns. ``ignore`` leaves columns out. A column is given by its name, by
     its number from 1 as a text (as on the command line), or by its index from 0 as an int.
-    ``header`` and ``decimal`` ("." or ",") settle what the file itself leaves open. No cell is
-    guessed at: one that cannot be read is an error that names its row and column.
+    ``positive`` names the positive label. ``case`` ("ignore" or "keep"), ``header`` and ``decimal``
+    ("." or ",") settle what the file itself leaves open. No cell is guessed at: one that cannot be
+    read is an error that names its row and column.
     """
     if inputs is not None and not (isinstance(inputs, int) and inputs > 0):
         raise InputError(f"inputs must be a number of columns from 1, not {excerpt(inputs)}")
+    if case is not None:
+        check_choice(case, "case", ("ignore", "keep"))
     if decimal is not None:
         check_choice(decimal, "decimal", (".", ","))
     text = read_text(path)
     with located(path):
+        options = _Options(label, ignore, inputs, positive, case, header, decimal)
+        return _parse_table(text, options, str(path))
+
+
+def save_table(table: Table, path: PathLike) -> None:
+    """Write a table as CSV, with a header and exact numbers, so that ``load_table`` gives it back.
+
+    Where the cells alone would be read as another table, as with several outputs, a named positive
+    label or a header of numbers, a first line that starts with ``#`` says what they leave open.
+    """
+    if not isinstance(table, Table):
+        raise InputError(f"save_table takes a Table and then a path, not {excerpt(table)} first")
+    description = Description.of(table)
+    cells = _format_cells(table, description.dont_care)
+    text = f"{description}\n{cells}"
+    if table.chosen is None and len(table.label_columns) == 1:
+        with suppress(InputError, LimitError):
+            _check_round_trip(cells, table)
+            text = cells
+    if text is not cells:
+        with located(f"cannot write {path} so that it can be read again"):
+            _check_round_trip(text, table)
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
+
+
+def _format_cells(table: Table, dont_care: str | None) -> str:
+    texts = list(map(label_text, table.classes))
+    labels = np.array([*texts, dont_care], dtype=object)[table.codes]
+    rows = [list(table.columns + table.label_columns)]
+    rows += [table.input_texts(index) + row for index, row in enumerate(labels.tolist())]
+    # csv leaves these unquoted, though a leading space is skipped and a return ends the row.
+    is_odd = any(text[:1] == " " or "\r" in text for text in (*rows[0], *texts))
+    quoting: Any = csv.QUOTE_ALL if is_odd else csv.QUOTE_MINIMAL
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n", quoting=quoting).writerows(rows)
+    return text.getvalue()
+
+
+def _check_round_trip(text: str, table: Table) -> None:
+    read = _parse_table(text.encode(errors="replace").decode("utf-8-sig"), _Options(), None)
+    names = [(one.columns, one.label_columns, one.chosen) for one in (read, table)]
+    if read != table or names[0] != names[1]:
+        raise InputError("its names or labels would change")
+
+
+def _parse_table(text: str, options: _Options, source: str | None) -> Table:
+    if (described := read_described(text, options.header)) is not None:
+        saved, body, delimiter = described
+        plan = _plan_columns(body, options, saved)
+        _fill(body.rows, body.width)
+        if min(plan.outputs, default=0) < saved.inputs:  # It speaks of other label columns.
+            saved = Description(saved.inputs, saved.outputs)
+    else:
         delimiter = find_delimiter(text)
-        named = [name for name in _listed(label) + _listed(ignore) if isinstance(name, str)]
-        labelled = label is None or bool(_listed(label))
-        titles, rows = find_body(list(split_rows(text, delimiter)), header, named, labelled)
-        plan = _plan_columns(titles, rows, label, ignore, inputs)
-        _fill(rows, len(plan.names))
-        if titles is None and header is None:
-            _check_first_row(rows, plan)
-        _check_for_words(rows, plan)
-        return _read_rows(rows, plan, decimal, delimiter, str(path)).with_positive(positive)
+        body = _find_table(text, delimiter, options)
+        plan = _plan_columns(body, options, None)
+        _fill(body.rows, body.width)
+        if body.titles is None and options.header is None:
+            _check_first_row(body.rows, plan)
+        _check_for_words(body.rows, plan)
+        saved = Description(len(plan.inputs), len(plan.outputs))
+    table = _read_rows(body.rows, plan, options, saved, delimiter, source)
+    return table.with_positive(saved.positive if options.positive is None else options.positive)
 
 
-def _read_rows(rows: list[Row], plan: _Plan, mark: str | None, delimiter: str, path: str) -> Table:
+def _find_table(text: str, delimiter: str, options: _Options) -> Body:
+    ignored = listed(options.ignore)
+    named = [name for name in listed(options.label) + ignored if isinstance(name, str)]
+    labelled = options.label is None or bool(listed(options.label))
+    body = find_body(list(split_rows(text, delimiter)), options.header, named, labelled)
+    numbers = [part for one in ignored if isinstance(one, str) for part in one.split(",")]
+    skips_first = "1" in numbers or 0 in ignored
+    return with_row_names(body, text, delimiter, options.header, skips_first)
+
+
+def _read_rows(
+    rows: list[Row],
+    plan: _Plan,
+    options: _Options,
+    saved: Description,
+    delimiter: str,
+    source: str | None,
+) -> Table:
     names, inputs, outputs = plan
     input_cells = [row.cells[index] for row in rows for index in inputs]
     label_cells = [row.cells[index] for row in rows for index in outputs]
-    if mark is None:
-        has_commas = any("," in "".join(cells) for cells in (input_cells, label_cells))
-        mark = decimal_mark(input_cells + label_cells, delimiter) if has_commas else "."
+    mark = options.decimal or decimal_mark(input_cells + label_cells, delimiter)
 
     def place(columns: list[int], position: int) -> AbstractContextManager[None]:
         row, column = divmod(position, len(columns))
         return located(cell_place(rows[row].number, names[columns[column]]))
 
     low, high, open_ends = read_inputs(input_cells, mark, partial(place, inputs))
-    classes, codes = _read_labels(label_cells, mark, partial(place, outputs))
+    at = partial(place, outputs)
+    classes, codes = encode_labels(
+        *_read_labels(label_cells, mark, saved, at), options.case or saved.case, at
+    )
     shape = len(rows), len(inputs)
     lows = low.reshape(*shape)
     return Table(
@@ -94,34 +208,14 @@ def _read_rows(rows: list[Row], plan: _Plan, mark: str | None, delimiter: str, p
         label_columns=tuple(names[index] for index in outputs),
         classes=classes,
         codes=codes.reshape(len(rows), len(outputs)),
-        rows=np.array([row.number for row in rows]),
+        rows=np.array([row.number for row in rows], dtype=np.int64),
         open_ends=None if open_ends is None else open_ends.reshape(2, *shape),
-        source=path,
+        source=source,
     )
 
 
-def save_table(table: Table, path: PathLike) -> None:
-    """Write a table as CSV, with a header and exact numbers."""
-    if not isinstance(table, Table):
-        raise InputError(f"save_table takes a Table and then a path, not {excerpt(table)} first")
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(table.columns + table.label_columns)
-        writer.writerows(table.input_texts(i) + table.label_texts(i) for i in range(len(table)))
-
-
-def _listed(columns: Any) -> list[Any]:
-    if isinstance(columns, list | tuple | range):
-        return list(columns)
-    return [] if columns is None else [columns]
-
-
-def _plan_columns(
-    titles: list[str] | None, rows: list[Row], label: Any, ignore: Any, count: int | None
-) -> _Plan:
-    lengths = [len(row.cells) for row in rows[:99]]
-    usual = max(set(lengths), key=lambda length: (lengths.count(length), length))
-    width = usual if titles is None else len(titles)
+def _plan_columns(body: Body, options: _Options, saved: Description | None) -> _Plan:
+    titles, width = body.titles, body.width
     names = [title or f"x{number}" for number, title in enumerate(titles or [""] * width, 1)]
 
     def resolved(wanted: Any) -> list[Any]:
@@ -133,31 +227,24 @@ def _plan_columns(
         numbers = {str(number): number - 1 for number in range(1, width + 1)}
         return [numbers.get(wanted, -1 if titles is None and wanted == "label" else wanted)]
 
-    labels = None if label is None else [c for one in _listed(label) for c in resolved(one)]
-    ignored = [column for one in _listed(ignore) for column in resolved(one)]
-    ignored += _idle_columns(titles, rows, width)
-    inputs, outputs = divide_columns(names, labels, ignored)
-    if count is not None and labels is None:
-        inputs, outputs = inputs[:count], inputs[count:] + outputs
+    def columns(given: Any) -> list[int]:
+        return find_columns(names, [column for one in listed(given) for column in resolved(one)])
+
+    labels, ignored = columns(options.label), columns(options.ignore)
+    if saved is None:
+        ignored += idle_columns(body, labels + ignored)
+    if saved is not None and (options.label is None or min(labels, default=-1) >= saved.inputs):
+        inputs = sorted(set(range(saved.inputs)).difference(ignored))
+        outputs = labels or sorted(set(range(saved.inputs, width)).difference(ignored))
+    else:
+        inputs, outputs = divide_columns(names, None if options.label is None else labels, ignored)
+    if options.inputs is not None and options.label is None:
+        inputs, outputs = inputs[: options.inputs], inputs[options.inputs :] + outputs
     if titles is None:
         for stem, indices in (("x", inputs), ("label", outputs)):
             for index, name in zip(indices, default_names(stem, len(indices))):
                 names[index] = name
-    return _Plan(names, inputs, outputs)
-
-
-def _idle_columns(titles: list[str] | None, rows: list[Row], width: int) -> list[int]:
-    """Columns with no name and no cell, and the row index that pandas and R write first."""
-    if titles is None and len(rows) == 1:
-        return []
-    unnamed = [index for index in range(width) if titles is None or not titles[index]]
-    for _, cells in rows:
-        if not (unnamed := [k for k in unnamed if k >= len(cells) or not cells[k]]):
-            break
-    if titles is None:
-        return unnamed
-    first_named = next((index for index, title in enumerate(titles) if title), width)
-    return [*unnamed, *range(first_named), *(k for k, t in enumerate(titles) if t == "Unnamed: 0")]
+    return _Plan(titles if saved is not None and titles is not None else names, inputs, outputs)
 
 
 def _fill(rows: list[Row], width: int) -> None:
@@ -182,6 +269,15 @@ def _check_first_row(rows: list[Row], plan: _Plan) -> None:
         if cell and below and all(map(looks_numeric, below)):
             place = cell_place(number, names[index])
             raise InputError(f"{place}: {excerpt(cell)} is not a number{_HEADER_HINT}")
+    for index in outputs:
+        cell, counts = cells[index], Counter(row.cells[index] for row in rows[1:])
+        is_new = not may_stand_among_numbers(cell) and folded(cell) not in map(folded, counts)
+        others_repeat = len(counts) > 1 and min(counts.values()) > 1
+        if is_new and counts and (others_repeat or cell.lower() in LABEL_NAMES):
+            raise InputError(
+                f"{cell_place(number, names[index])}: no other row has the label {excerpt(cell)}, "
+                "so this could be the header: say with --header or --no-header (header= in Python)"
+            )
 
 
 def _check_for_words(rows: list[Row], plan: _Plan) -> None:
@@ -201,19 +297,26 @@ def _is_word(cell: str) -> bool:
     return cell[:1].isalpha() and not looks_numeric(cell)
 
 
-def _read_labels(cells: list[str], mark: str | None, at: Any) -> tuple[tuple[Label, ...], Any]:
-    codes: dict[str, int] = {}
+def _read_labels(
+    cells: list[str], mark: str | None, saved: Description, at: Locator
+) -> tuple[list[Label | None], np.ndarray]:
+    """The distinct labels, and the index among them of each cell's."""
+    codes = {text: code for code, text in enumerate(dict.fromkeys(saved.labels))}
+    distinct: list[Label | None] = list(map(label_of_text, codes))
     positions = np.array([codes.setdefault(cell, len(codes)) for cell in cells], dtype=np.int64)
-    distinct: list[Label] = []
-    for text in codes:
+    for text in list(codes)[len(distinct) :]:
         try:
-            if not text:
-                raise InputError("the cell is empty")
-            if text.lower() in _MISSING:
-                raise InputError(f"{excerpt(text)} marks a missing label")
-            number = read_marked(text, mark)
+            distinct.append(None if text == saved.dont_care else _read_label(text, mark))
         except (InputError, LimitError):
             with at(cells.index(text)):
                 raise
-        distinct.append(text if number is None else number)
-    return encode_labels(distinct, positions)
+    return distinct, positions
+
+
+def _read_label(text: str, mark: str | None) -> Label:
+    if not text:
+        raise InputError("the cell is empty")
+    if is_missing(text):
+        raise InputError(f"{excerpt(text)} marks a missing label")
+    number = read_marked(text, mark)
+    return text if number is None else number

@@ -9,12 +9,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from exactnn.base.errors import InputError
-from exactnn.formats.tables.cells import looks_numeric, may_stand_among_numbers
+from exactnn.base.numerals import excerpt
+from exactnn.formats.tables.cells import is_missing, looks_numeric, may_stand_among_numbers
 
 _DELIMITERS = "\t;,| "
 _SAMPLE_ROWS = 50
 _SAMPLE_CELLS = 12
-_LABEL_NAMES = frozenset({"label", "class", "target", "output"})
+LABEL_NAMES = frozenset({"label", "class", "target", "output"})
 
 
 class Row(NamedTuple):
@@ -22,6 +23,36 @@ class Row(NamedTuple):
     """As a spreadsheet counts: from 1, with titles, the header and empty rows."""
     cells: list[str]
     """Without surrounding spaces, and without the empty cells at the end."""
+
+    @staticmethod
+    def of(number: int, raw: list[str]) -> "Row":
+        cells = list(map(str.strip, raw))
+        while cells and not cells[-1]:
+            cells.pop()
+        return Row(number, cells)
+
+
+class Body(NamedTuple):
+    """The header and the rows of data."""
+
+    titles: list[str] | None
+    rows: list[Row]
+    width: int
+    short: Row | None = None
+    """A row of too few cells above rows that have no other header: a title, or their header."""
+    has_row_names: bool = False
+
+    @staticmethod
+    def headed(rows: list[Row]) -> "Body":
+        first, *others = rows[0].cells
+        if len(rows) == 1:
+            raise InputError("the table has a header, but no rows")
+        return Body([first.removeprefix("# "), *others], rows[1:], 1 + len(others))
+
+    @staticmethod
+    def headless(rows: list[Row], short: Row | None = None) -> "Body":
+        lengths = Counter(len(row.cells) for row in rows[:99])
+        return Body(None, rows, max(lengths, key=lambda size: (lengths[size], size)), short)
 
 
 def find_delimiter(text: str) -> str:
@@ -38,20 +69,38 @@ def find_delimiter(text: str) -> str:
     return max([one for one in _DELIMITERS if one in sample] or [","], key=numbers)
 
 
-def split_rows(text: str, delimiter: str) -> Iterator[Row]:
-    """The rows that are not empty."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def split_rows(text: str, delimiter: str, quotes: bool = True) -> Iterator[Row]:
+    """The rows that are not empty. Without ``quotes``, a quotation mark is text like any other."""
+    reader = csv.reader(
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+    )
     has_brackets = "[" in text or "(" in text
-    number = 0
+    number = extra_lines = 0
     try:
         for number, raw in enumerate(reader, 1):
-            cells = list(map(str.strip, raw))
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield Row(number, _rejoined(cells, delimiter) if has_brackets else cells)
+            if reader.line_num > number + extra_lines:
+                extra_lines = reader.line_num - number
+                _check_for_swallowed_rows(Row(number, raw), delimiter)
+            if delimiter == " " and raw[:1] == ["#"]:  # It opens a comment, and is no cell.
+                raw[:2] = [" ".join(raw[:2])]
+            if (row := Row.of(number, raw)).cells:
+                yield Row(number, _rejoined(row.cells, delimiter)) if has_brackets else row
     except csv.Error as error:
         raise InputError(f"row {number + 1}: {error}; is a quote left open?") from error
+
+
+def _check_for_swallowed_rows(row: Row, delimiter: str) -> None:
+    """A stray quote makes one cell of all the rows up to the next."""
+    for line in (line for cell in row.cells for line in cell.splitlines()[1:]):
+        parts = [part.strip() for part in line.split(delimiter)]
+        if len(parts) >= max(len(row.cells), 2) and has_number(parts):
+            raise InputError(
+                f"row {row.number}: a quoted cell takes in the line {excerpt(line)}; is a quote "
+                "left open?"
+            )
 
 
 def _rejoined(cells: list[str], delimiter: str) -> list[str]:
@@ -68,14 +117,14 @@ def _rejoined(cells: list[str], delimiter: str) -> list[str]:
 
 def find_body(
     rows: list[Row], header: bool | None, named: Sequence[str], labelled: bool = True
-) -> tuple[list[str] | None, list[Row]]:
+) -> Body:
     """The header, if any, and the rows of data. ``named`` are columns that the user has named.
 
     Without a label column, a single column is a table too.
     """
     sample = [row.cells for row in rows[: 4 * _SAMPLE_ROWS]]
-    widths = Counter(len(cells) for cells in sample if _has_number(cells) and len(cells) > 1)
-    if not (widths or labelled) and any(map(_has_number, sample)):
+    widths = Counter(len(cells) for cells in sample if has_number(cells) and len(cells) > 1)
+    if not (widths or labelled) and any(map(has_number, sample)):
         widths[1] = 1
     if not widths:
         raise InputError("no row has two or more cells with a number among them")
@@ -84,40 +133,52 @@ def find_body(
     while start + 1 < len(rows) and _is_title(rows[start], rows[start + 1 : start + 9], width):
         start += 1
     first = rows[start]
-    rest = [row for row in rows[start + 1 :] if not _is_comment(row.cells)]
-    if header is None:
-        header = _is_header(first, rest[: _SAMPLE_ROWS * 20], named)
-    if not header:
-        return None, [first, *rest]
-    if not rest:
-        raise InputError("the table has a header, but no rows")
-    return [first.cells[0].removeprefix("# "), *first.cells[1:]], rest
+    rest = [row for row in rows[start + 1 :] if not is_comment(row.cells)]
+    if header is False:
+        return Body.headless([first, *rest])
+    if header and rest and len(first.cells) == width - 1:
+        return Body.headless(rest, short=first)
+    above = [row for row in rows[:start] if len(row.cells) < width and not is_comment(row.cells)]
+    short = max(above, key=lambda row: (len(row.cells), row.number), default=None)
+    short = short if has_number(first.cells) else None
+    if not (header or _is_header(first, rest[: _SAMPLE_ROWS * 20], named)):
+        return Body.headless([first, *rest], short)
+    if header and short is not None and first.cells[0]:
+        return Body.headless([first, *rest], short)  # The user may mean the short row.
+    return Body.headed([first, *rest])
 
 
-def _has_number(cells: Sequence[str]) -> bool:
+def has_number(cells: Sequence[str]) -> bool:
     return any(map(looks_numeric, cells))
 
 
-def _is_comment(cells: list[str]) -> bool:
-    """A spreadsheet's error value, such as #N/A, is no comment. A Markdown fence is one."""
+def _could_be_header(cells: Sequence[str]) -> bool:
+    """A row of words could, unless all but its label mark missing values."""
+    return not has_number(cells) and sum(map(is_missing, cells)) < max(len(cells) - 1, 1)
+
+
+def is_comment(cells: list[str]) -> bool:
+    """A spreadsheet's #N/A is no comment, nor is the label # of a row. A Markdown fence is one."""
     if cells[0].startswith("```"):
         return len(cells) == 1
-    return cells[0][:1] == "#" and (len(cells) == 1 or cells[0][:2] in ("#", "# "))
+    if cells[0] == "#":
+        return not has_number(cells)
+    return cells[0][:1] == "#" and (len(cells) == 1 or cells[0][:2] == "# ")
 
 
 def _is_title(row: Row, following: list[Row], width: int) -> bool:
     """A row that could be a damaged row of data, or a header, is never passed over."""
     has_header_below = any(
-        len(cells) >= width and not _has_number(cells) and not _is_comment(cells)
+        len(cells) >= width and _could_be_header(cells) and not is_comment(cells)
         for _, cells in following
     )
     filled = [cell for cell in row.cells if cell]
-    if _is_comment(row.cells):
-        return has_header_below or len(row.cells) != width or _has_number(row.cells)
+    if is_comment(row.cells):
+        return has_header_below or len(row.cells) != width or has_number(row.cells)
     if looks_numeric(filled[0]):
         return len(filled) == 1 and has_header_below
     if len(row.cells) < width or (len(filled) == 1 and width > 2):
-        return has_header_below or not _has_number(filled)
+        return has_header_below or not has_number(filled)
     return has_header_below and _is_wide_title(row, following)
 
 
@@ -126,30 +187,39 @@ def _is_wide_title(row: Row, following: list[Row]) -> bool:
     (number, second), labels = following[0], {cells[-1] for _, cells in following[1:]}
     if number > row.number + 1 or len(row.cells) > len(second):
         return True
-    if _has_number(second):
+    if has_number(second):
         return False
     is_prose = any(" " in cell for cell in row.cells) and not any(" " in cell for cell in second)
     is_label = second[-1] in labels or may_stand_among_numbers(second[-1])
-    return not is_label and (is_prose or _has_number(row.cells) or all(map(looks_numeric, labels)))
+    return not is_label and (is_prose or has_number(row.cells) or all(map(looks_numeric, labels)))
 
 
 def _is_header(first: Row, rest: list[Row], named: Sequence[str]) -> bool:
     """A header has words above the columns of numbers. One word among numbers may be a typo."""
     cells = first.cells
-    if not _has_number(cells) or any(name in cells and not looks_numeric(name) for name in named):
+    if _could_be_header(cells) or any(name in cells and not looks_numeric(name) for name in named):
         return True
+    _check_for_column_numbers(first, rest)
     counted = [cell for cell in cells if cell]
     counts_up = counted[:-1] == [str(index) for index in range(len(counted) - 1)]
     labels = {row.cells[-1] for row in rest}
     if not counts_up or cells[-1] in labels or not rest:
         return False
     is_word = not may_stand_among_numbers(cells[-1]) and all(map(looks_numeric, labels))
-    is_name = is_word or cells[-1].lower() in _LABEL_NAMES
-    if is_name or (not cells[0] and cells[-1] == str(len(cells) - 2)):
-        return True  # pandas numbers the columns that have no name.
-    if cells[-1] == str(len(cells) - 1) and len(cells) > 2 and len(labels) == 2:
+    is_name = is_word or cells[-1].lower() in LABEL_NAMES
+    # pandas numbers the columns that have no name.
+    return is_name or (not cells[0] and cells[-1] == str(len(cells) - 2))
+
+
+def _check_for_column_numbers(first: Row, rest: list[Row]) -> None:
+    """Without its index, a frame of unnamed columns is saved with the header 0, 1, 2, ..."""
+    cells = first.cells
+    if len(rest) < 2 or cells != [str(index) for index in range(len(cells))]:
+        return
+    is_new_label = len(cells) > 2 and all(row.cells[-1] != cells[-1] for row in rest)
+    are_decimals = all("." in row.cells[0] for row in rest)
+    if len(cells) > 3 or is_new_label or are_decimals:
         raise InputError(
             f"row {first.number} could be data or the numbers of the columns: say which with "
             "--header or --no-header (header= in Python)"
         )
-    return False
