@@ -4,12 +4,13 @@ import functools
 import os
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 import exactnn as xn
 from exactnn.base.errors import InputError
+from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
 from exactnn.base.wording import counted
 from exactnn.cli.options import Command
@@ -25,7 +26,13 @@ _LABEL_OPTIONS = (
     click.option(
         "--positive",
         metavar="LABEL",
-        help="The positive label. [default: 1, true or yes, else the later of two]",
+        help="The positive label. It is asked for where it matters, unless the labels are numbers "
+        "or a pair like yes and no.",
+    ),
+    click.option(
+        "--case",
+        type=click.Choice(["ignore", "keep"]),
+        help="Whether labels such as A and a are one label or two.",
     ),
 )
 _LAYOUT_OPTIONS = (
@@ -43,37 +50,52 @@ _LAYOUT_OPTIONS = (
 )
 
 
+class TableReader(NamedTuple):
+    """The options that the user gave. Call it with a path to read that file."""
+
+    options: dict[str, Any]
+
+    def __call__(self, path: str, **defaults: Any) -> Any:
+        return xn.load_table(path, **defaults | self.options)
+
+    def refuse_options(self, subject: str, allowed: str = "") -> None:
+        """An option that would have no effect is refused."""
+        for key in self.options:
+            if key != allowed:
+                raise click.UsageError(f"--{key} goes with {subject}")
+
+
 def table_options(command: Command) -> Command:
     """Add the options. The command gets ``read_table``, which takes a path and gives a Table."""
 
     @functools.wraps(command)
     def with_reader(*arguments: Any, **options: Any) -> Any:
-        reading = {key: options.pop(key) for key in ("ignore", "positive", "header", "decimal")}
-        reading["label"] = options.pop("label") or None
-
-        def read_table(path: str, **defaults: Any) -> Any:
-            given = {key: value for key, value in reading.items() if value is not None}
-            return xn.load_table(path, **defaults | given)
-
-        return command(*arguments, read_table=read_table, **options)
+        keys = ("label", "positive", "case", "ignore", "header", "decimal")
+        given = {key: value for key in keys if (value := options.pop(key)) not in (None, ())}
+        return command(*arguments, read_table=TableReader(given), **options)
 
     for option in reversed(_LABEL_OPTIONS + _LAYOUT_OPTIONS):
         with_reader = option(with_reader)
     return with_reader
 
 
-def table_or_truth(given: str, read_table: Callable[..., Any], **defaults: Any) -> Any:
+def table_or_truth(given: str, read_table: TableReader, **defaults: Any) -> Any:
     """A truth table typed in place, such as 01-1, as it is; anything else is read as a file."""
     if os.path.exists(given) or "." in given:
         return read_table(given, **defaults)
     if not re.fullmatch(r"[-01xX*?_, ]*[01][-01xX*?_, ]*", given):
         raise InputError(f"{excerpt(given)} is no file, and no truth table such as 0110")
-    return given
+    read_table.refuse_options("a file, not with a truth table", allowed="positive")
+    positive = read_table.options.get("positive")
+    return given if positive is None else _in_full(given).with_positive(positive)
 
 
-def table_in_full(given: str, read_table: Callable[..., Any], **defaults: Any) -> Any:
+def table_in_full(given: str, read_table: TableReader, **defaults: Any) -> Any:
     """The same as a Table, for the questions that take no truth table as text."""
-    table = table_or_truth(given, read_table, **defaults)
+    return _in_full(table_or_truth(given, read_table, **defaults))
+
+
+def _in_full(table: Any) -> Any:
     if not isinstance(table, str):
         return table
     from exactnn.separation.threshold.truth_tables import as_table
@@ -81,7 +103,7 @@ def table_in_full(given: str, read_table: Callable[..., Any], **defaults: Any) -
     return as_table(table)
 
 
-def table_for(net: Any, given: str, read_table: Callable[..., Any]) -> Any:
+def table_for(net: Any, given: str, read_table: TableReader) -> Any:
     """The table that a network is checked on. With several outputs, the last columns are theirs."""
     defaults = {"inputs": net.input_count} if net.output_count > 1 else {}
     return table_or_truth(given, read_table, **defaults)
@@ -93,7 +115,7 @@ def table_argument(command: Command) -> Command:
     @click.argument("table")
     @table_options
     @functools.wraps(command)
-    def with_table(table: str, read_table: Callable[..., Any], **given: Any) -> Any:
+    def with_table(table: str, read_table: TableReader, **given: Any) -> Any:
         return command(table=table_or_truth(table, read_table), **given)
 
     return with_table
@@ -108,7 +130,9 @@ def table_option(required: bool) -> Callable[[Command], Command]:
         )
         @table_options
         @functools.wraps(command)
-        def with_table(table: str | None, read_table: Callable[..., Any], **given: Any) -> Any:
+        def with_table(table: str | None, read_table: TableReader, **given: Any) -> Any:
+            if table is None:
+                read_table.refuse_options("--table")
             rows = None if table is None else table_for(given["net"], table, read_table)
             return command(table=rows, **given)
 
@@ -140,9 +164,18 @@ def points_option(help_text: str) -> Callable[[Command], Command]:
 
 def _read_points(path: str, names: tuple[str, ...], layout: dict[str, Any]) -> Any:
     """A table with no labels, as its rows. Columns named as the inputs are picked by name."""
+    from exactnn.network.names import default_input_names
+    from exactnn.separation.tables.naming import find_names, match_columns
+
     table = xn.load_table(path, label=[], **layout)
-    if all(table.columns.count(name) == 1 for name in names):
-        return table.inputs[:, [table.columns.index(name) for name in names]]
-    if len(table.columns) != len(names):
-        raise InputError(f"{path} has {counted(len(table.columns), 'column')}, not {len(names)}")
-    return table.inputs
+    if len(table.columns) == len(names):
+        with located(path):
+            return table.inputs[:, match_columns(table.columns, names, "input")]
+    # Without a header the columns are called x1, x2, ..., which says nothing of what they hold.
+    is_named = table.columns != default_input_names(len(table.columns))
+    if not is_named or (found := find_names(table.columns, names)) is None:
+        hint = ": leave some out with --ignore" * (len(table.columns) > len(names))
+        raise InputError(
+            f"{path} has {counted(len(table.columns), 'column')}, not {len(names)}{hint}"
+        )
+    return table.inputs[:, found]

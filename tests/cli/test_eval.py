@@ -1,5 +1,6 @@
 import pytest
 
+import exactnn as xn
 from tests.cli.running import run
 
 
@@ -40,3 +41,62 @@ def test_a_table_keeps_the_timeout(work):
     assert run("eval", "--expr=step(x + y > 1)", work, "--timeout=600").status == 0
     late = run("eval", "--expr=step(x + y > 1)", work, "--timeout=0")
     assert late.status == 3 and "0 of 4 rows" in late.err
+
+
+def written(tmp_path, text):
+    (tmp_path / "table.csv").write_text(text)
+    return tmp_path / "table.csv"
+
+
+def test_plus_is_the_positive_label(tmp_path):
+    path = written(tmp_path, "1,1,+\n-1,1,-\n0,-1,-\n")
+    assert run("eval", "--expr=step(x1 + 0*x2 > 1/2)", f"--table={path}").status == 0
+    assert run("learn", path, f"--out={tmp_path / 'unit.json'}").status == 0
+    assert xn.load(tmp_path / "unit.json").evaluate([(1, 1), (-1, 1)]) == [(1,), (0,)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "eval --expr=step(x>1/2) --table=FILE",
+        "eval --expr=sigmoid(2*x-1) --table=FILE",
+        "eval --expr=2*x-1 --table=FILE",
+        "gradient --expr=2*x-1 --table=FILE",
+        "weight-ranges --expr=step(x>1/2) --table=FILE",
+        "learn FILE",
+        "synthesize FILE",
+    ],
+)
+def test_a_verdict_or_a_unit_asks_which_word_is_positive(tmp_path, line):
+    path = written(tmp_path, "x,y\n1,accept\n0,reject\n")
+    words = [word.replace("FILE", str(path)) for word in line.split()]
+    asked = run(*words)
+    assert (asked.status, asked.out) == (2, "") and "--positive" in asked.err
+    assert run(*words, "--positive=accept").status == 0
+
+
+def test_options_for_a_table_are_used_or_refused():
+    assert run("eval", "--expr=step(x + y < 2)", "--table=0001", "--positive=0").status == 0
+    for options in (["--table=01", "--ignore=1"], ["--at=1", "--positive=1"]):
+        refused = run("eval", "--expr=x", *options)
+        assert refused.status == 2 and "goes with" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("Gap,Speed\n1,5\n", "4"),
+        ("id,SPEED,gap\n7,5,1\n", "4"),
+        ("1,5\n", "4"),
+        ("Speed,Gap\n5,1\n", "4"),
+        ("speed,distance\n5,1\n", "another column has that name"),
+    ],
+)
+def test_points_are_matched_to_inputs_by_name(tmp_path, text, answer):
+    done = run("max", "--expr=speed - gap", "--points", written(tmp_path, text), "--json")
+    assert done.json["value"] == answer if answer.isdigit() else answer in done.err
+
+
+def test_spare_columns_of_points_without_names_are_not_dropped(tmp_path):
+    words = ["max", "--expr=x1 + x2", "--points", written(tmp_path, "100,1,2\n101,3,4\n"), "--json"]
+    assert "--ignore" in run(*words).err and run(*words, "--ignore=1").json["value"] == "7"

@@ -11,6 +11,8 @@ TABLES = {
     "and": "x,y,out\n0,0,0\n0,1,0\n1,0,0\n1,1,1\n",
     "three": "x,y,k\n0,1,1\n1,0,2\n1,1,3\n",
     "first": "kind,x\ncat,1\ndog,2\n",
+    "irises": "x,kind\n1,setosa\n2,virginica\n3,Setosa\n4,versicolor\n",
+    "letters": "x,kind\n1,A\n2,b\n3,a\n",
 }
 
 
@@ -27,6 +29,7 @@ def tables(tmp_path, monkeypatch):
         ("separate and", {"separable": True, "weights": ["2", "2"], "bias": "-3", "positive": "1"}),
         ("separate xor", {"separable": False, "positive": "yes"}),
         ("separate first --label=kind", {"separable": True, "positive": "dog"}),
+        ("separate irises --positive=setosa", {"separable": False}),
         ("separate three --positive=3", {"separable": True, "negative": "1 or 2"}),
         ("separate and --fires=>= --threshold=2 --bounds=0:1", {"weights": ["1", "1"]}),
         ("separate and --no-bias", {"separable": False}),
@@ -57,6 +60,19 @@ def test_each_answer_has_a_proof_about_its_file(line, expected):
     assert (
         run(*words).out and run(*words, "--latex").out == run("check", "proof.json", "--latex").out
     )
+
+
+def test_case_is_kept_or_ignored_as_asked():
+    assert "--case" in run("separate", "letters", "--positive=a").err
+    for case, separable in [("keep", True), ("ignore", False)]:
+        answer = run("separate", "letters", "--positive=a", f"--case={case}", "--json")
+        assert answer.json["separable"] is separable
+
+
+@pytest.mark.parametrize("command", ["separate", "margin", "degree", "weak-separation"])
+def test_plain_separation_says_which_word_is_on_which_side(command):
+    out = run(command, "first", "--label=kind").out
+    assert "> 0 on the rows labelled dog and < 0 on the rows labelled cat" in out
 
 
 def test_the_argument_cites_lines_and_columns():
