@@ -64,7 +64,7 @@ def test_plus_is_the_positive_label(tmp_path):
         "gradient --expr=2*x-1 --table=FILE",
         "weight-ranges --expr=step(x>1/2) --table=FILE",
         "learn FILE",
-        "synthesize FILE",
+        "synthesize FILE --out=FILE.json",
     ],
 )
 def test_a_verdict_or_a_unit_asks_which_word_is_positive(tmp_path, line):
