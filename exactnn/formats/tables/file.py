@@ -12,7 +12,8 @@ import numpy as np
 from exactnn.base.arguments import check_choice, checks_options
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.files import PathLike, located, read_text, replacing
-from exactnn.base.numerals import excerpt
+from exactnn.base.numerals import excerpt, format_numbers
+from exactnn.exact.rationals import Rationals
 from exactnn.formats.tables.cells import (
     decimal_mark,
     is_missing,
@@ -130,8 +131,14 @@ def save_table(table: Table, path: PathLike) -> None:
 def _format_cells(table: Table, dont_care: str | None) -> str:
     texts = list(map(label_text, table.classes))
     labels = np.array([*texts, dont_care], dtype=object)[table.codes]
-    rows = [list(table.columns + table.label_columns)]
-    rows += [table.input_texts(index) + row for index, row in enumerate(labels.tolist())]
+    if table.has_boxes:
+        inputs = list(map(table.input_texts, range(len(table))))
+    else:
+        numerators, denominator = table.low.integers
+        distinct, places = np.unique(numerators.ravel(), return_inverse=True)
+        numbers = format_numbers(Rationals(distinct, denominator).fractions())
+        inputs = np.array(numbers, dtype=object)[places].reshape(table.low.shape).tolist()
+    rows = [list(table.columns + table.label_columns), *map(list.__add__, inputs, labels.tolist())]
     # csv leaves these unquoted, though a leading space is skipped and a return ends the row.
     is_odd = any(text[:1] == " " or "\r" in text for text in (*rows[0], *texts))
     quoting: Any = csv.QUOTE_ALL if is_odd else csv.QUOTE_MINIMAL
@@ -173,7 +180,7 @@ def _find_table(text: str, delimiter: str, options: _Options) -> Body:
     labelled = options.label is None or bool(listed(options.label))
     body = find_body(list(split_rows(text, delimiter)), options.header, named, labelled)
     numbers = [part for one in ignored if isinstance(one, str) for part in one.split(",")]
-    skips_first = "1" in numbers or 0 in ignored
+    skips_first = "1" in numbers or any(isinstance(one, int) and one == 0 for one in ignored)
     return with_row_names(body, text, delimiter, options.header, skips_first)
 
 

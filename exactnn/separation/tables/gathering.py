@@ -42,9 +42,9 @@ def gather_table(
         if len(names) != cells.shape[1]:
             raise InputError(f"{len(names)} names are given for {cells.shape[1]} columns")
     known = names or default_names("x", cells.shape[1])
-    _check_numbered_columns(known, [*listed(label), *listed(ignore)])
     ignore = listed(ignore)
-    if columns is None:
+    if columns is None and (hasattr(data, "itertuples") or isinstance(data, Mapping)):
+        _check_numbered_columns(list(data), [*listed(label), *ignore])
         ignore += [index for index, name in enumerate(names) if is_saved_index(name)]
     if labels is None:
         inputs, outputs = divide_columns(known, label, ignore)
@@ -86,14 +86,14 @@ def gather_table(
     return Table(input_names, lows, top, output_names, classes, codes, rows, open_ends)
 
 
-def _check_numbered_columns(names: Sequence[str], wanted: list[Any]) -> None:
+def _check_numbered_columns(names: list[Any], wanted: list[Any]) -> None:
     """An int is an index, but pandas also names columns by ints, and those need not agree."""
     for number in wanted:
-        is_name = isinstance(number, int | np.integer) and str(number) in names
-        if is_name and 0 <= number < len(names) and names[number] != str(number):
+        is_name = isinstance(number, int | np.integer) and number in names
+        if is_name and 0 <= number < len(names) and names[number] != number:
             raise InputError(
                 f"{number} is the name of one column and the index of another: give the name as "
-                f"a text, {str(number)!r} or {names[number]!r}"
+                f"a text, {str(number)!r} or {str(names[number])!r}"
             )
 
 
