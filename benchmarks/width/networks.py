@@ -81,13 +81,24 @@ class Stored(Weights):
 def _files(suffix, size):
     sample = type("Stored", (Stored,), {"suffix": suffix})
 
-    def holds(_, path, point, value):
-        return _near(xn.load(path)(point)[0], value)
+    def load(path, shape):
+        chain = {"activation": "relu", "layers": [str(2 * k) for k in range(len(shape) - 1)]}
+        return xn.load(path, **(chain if suffix in ("pt", "safetensors") else {}))
+
+    def holds(_, path, shape, point, value):
+        return _near(load(path, shape)(point)[0], value)
 
     command = "convert {net_file} {path}" * (suffix == "onnx")
     yield Job(f"save: .{suffix}", sample, size, "weights", lambda net, path: xn.save(net, path),
               holds, command, holds)  # fmt: skip
-    yield Job(f"load: .{suffix}", sample, size, "weights", lambda stored: xn.load(stored), _gives())
+    yield Job(
+        f"load: .{suffix}",
+        sample,
+        size,
+        "weights",
+        lambda stored, shape: load(stored, shape),
+        _gives(),
+    )
 
 
 class Counted(Sample):

@@ -14,7 +14,7 @@ from exactnn.cli import options
 from exactnn.cli.claims import EXPECTED, Claim, attained_at, has_value
 from exactnn.cli.finite import finite_options
 from exactnn.cli.parameters import POINT
-from exactnn.cli.printing import save_plot, save_proof, show_json, show_notes
+from exactnn.cli.printing import save_plot, save_proof, show_json
 from exactnn.cli.resources import checkpoint_option, walk_options
 from exactnn.cli.status import Status
 from exactnn.geometry.descriptions import conditions
@@ -95,7 +95,6 @@ def _show(best: "xn.Optimum", claims: list[Claim], parts: Any, as_json: bool) ->
             click.echo(f"  {_describe(part)}")
     for claim in claims:
         click.echo(str(claim))
-    show_notes(best.network)
 
 
 def _describe(part: xn.Polyhedron) -> str:

@@ -42,10 +42,6 @@ def show_text(text: str) -> None:
     click.echo(text)
 
 
-def show_notes(net: "xn.Network") -> None:
-    notes.keep(net)
-
-
 def note(message: str) -> None:
     """Tell the user something that is no part of the answer."""
     bars = sys.modules.get("tqdm")  # A progress bar on the screen must make way.

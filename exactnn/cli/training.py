@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-import exactnn as xn
+from exactnn.cli.loading import load_without_options
+from exactnn.cli.networks import save_options
 from exactnn.cli.options import Command
 from exactnn.cli.parameters import NETWORK_FILE
 from exactnn.cli.tables import table_for, table_options, table_or_truth
@@ -24,10 +25,14 @@ def training_options(command: Command) -> Command:
     @click.argument("table")
     @click.option("--start", metavar="NET", help="The file of a network to start from.")
     @click.option("--out", type=NETWORK_FILE, help="Save the trained network.")
+    @save_options
     @table_options
     @functools.wraps(command)
     def with_start(table: str, start: str | None, **given: Any) -> Any:
-        net, read_table = None if start is None else xn.load(start), given["read_table"]
+        net, read_table = (
+            None if start is None else load_without_options(start),
+            given["read_table"],
+        )
         rows = table_for(net, table, read_table) if start else table_or_truth(table, read_table)
         return command(table=rows, start=net, **given)
 

@@ -250,7 +250,7 @@ def _as_classes(network: Network, table: Table) -> Table:
         rest = off_value(unit)
         low, high = (2 if number is None else number for number in numbers)
         if unit.is_smooth and not rest <= low < (rest + 1) / 2 < high <= 1:
-            return replace(table, chosen=table.positive)
+            return replace(table, chosen=table.require_positive().positive)
     return table
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.numerals import excerpt, format_number
+from exactnn.base.numerals import excerpt, format_names, format_number
 from exactnn.base.result import Json, Result
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
@@ -175,10 +175,9 @@ def _formula(numbers: np.ndarray, on: np.ndarray, inputs: tuple[str, ...]) -> st
     symbols = sympy.symbols(f"b:{len(inputs)}")
     untried = sorted(set(range(2 ** len(inputs))) - set(numbers.tolist()))
     found = sympy.SOPform(symbols, sorted(set(numbers[on].tolist())), untried)
-    literals = dict(zip(symbols, inputs))
     literals = {
         literal: prefix + name
-        for symbol, name in literals.items()
+        for symbol, name in zip(symbols, format_names(inputs))
         for literal, prefix in ((symbol, ""), (~symbol, "not "))
     }
     terms = [

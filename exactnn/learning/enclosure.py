@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.numerals import format_name
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import aligned
 from exactnn.exact.enclosures import enclosure_to_json, equation, format_enclosure
@@ -48,7 +49,7 @@ class Enclosure(Result):
         return zip(self.network.value_names[first:], self.sums, self.values[first:])
 
     def __str__(self) -> str:
-        return "\n".join(map(equation, self.network.output_names, self.output))
+        return "\n".join(map(equation, map(format_name, self.network.output_names), self.output))
 
     @checks_options
     def to_json(self, units: bool = False) -> Json:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from exactnn.base.numerals import format_linear, format_number
+from exactnn.base.numerals import format_linear, format_name, format_names, format_number
 from exactnn.network.activation import Activation
 from exactnn.network.network import Network
 
@@ -13,8 +13,8 @@ _SHOWN = 40
 def headline(network: Network) -> str:
     widths = list(map(str, network.shape))
     shape = "-".join(widths if len(widths) <= 12 else [*widths[:4], "...", *widths[-2:]])
-    names = ", ".join(_shortened(list(network.input_names), 8))
-    outputs = ", ".join(_shortened(list(network.output_names), 8))
+    names = ", ".join(_shortened([*format_names(network.input_names)], 8))
+    outputs = ", ".join(_shortened([*map(format_name, network.output_names)], 8))
     return f"Network {shape}: ({names}) -> ({outputs})"
 
 
@@ -29,7 +29,7 @@ def describe(network: Network) -> str:
 
 def definitions(network: Network) -> Iterator[tuple[str, str]]:
     """Each unit's name, and its formula in the syntax of expressions."""
-    names = network.value_names
+    names = format_names(network.value_names)
     for start, layer in zip(network.starts.tolist(), network.layers):
         sums = [
             format_linear(row.values(), [names[value] for value in row], bias)

@@ -8,7 +8,7 @@ from typing import Any
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import format_bound
+from exactnn.base.numerals import format_bound, format_name
 from exactnn.base.result import Json, Result
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.finite import FiniteSet
@@ -49,7 +49,8 @@ class OutputRange(Result):
         ]
         ends = ", ".join(format_bound(end, readable=True) for end in (self.low, self.high))
         interval = f"{'[('[is_open[0]]}{ends}{'])'[is_open[1]]}"
-        return f"{self.name} {'ranges over' if self.is_exact else 'is within'} {interval}" + (
+        name = format_name(self.name)
+        return f"{name} {'ranges over' if self.is_exact else 'is within'} {interval}" + (
             "" if self.is_exact else " (out of time)"
         )
 

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch, Polygon
 
 from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt, format_linear
+from exactnn.base.numerals import Verbatim, excerpt, format_linear, format_names
 from exactnn.base.wording import counted
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals, rational_root
@@ -181,7 +181,8 @@ def _draw_plane(
     shade: Style = {"facecolor": "#E6E6E6", "edgecolor": GREY, "linestyle": "--"}
     ax.add_patch(Polygon(strip, **shade))
     ax.plot(*line.T, color=INK, linewidth=1.5)
-    equation = f"{format_linear(cut.weights, map(name_label, names), cut.bias)} = 0"
+    shortened = [Verbatim(name_label(name)) for name in format_names(names)]
+    equation = f"{format_linear(cut.weights, shortened, cut.bias)} = 0"
     return [
         canvas.key(equation if len(equation) <= _LONGEST_EQUATION else "hyperplane", INK),
         Patch(label=f"margin {_root_label(margin_squared, margin)}", **shade),

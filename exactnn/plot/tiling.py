@@ -10,7 +10,7 @@ import shapely
 from matplotlib.collections import PolyCollection
 
 from exactnn.base.errors import LimitError
-from exactnn.base.numerals import format_linear
+from exactnn.base.numerals import format_linear, format_name
 from exactnn.network.outputs import output_labels
 from exactnn.piecewise.regions import Regions
 from exactnn.plot.canvas import drawable
@@ -75,7 +75,7 @@ class Tiling:
             region = self.found[index]
             lines = [f"region {index}", f"pattern {''.join(map(str, region.pattern))}"]
             for output, weights, bias in zip(outputs, *region.affine):
-                lines.append(f"{output} = {format_linear(weights, names, bias)}")
+                lines.append(f"{format_name(output)} = {format_linear(weights, names, bias)}")
             texts.append("\n".join(lines))
         return texts
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.errors import InputError, Unsupported
-from exactnn.base.numerals import format_linear
+from exactnn.base.numerals import format_linear, format_name
 from exactnn.exact import linear
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.box import read_domain
@@ -73,7 +73,8 @@ class View:
         assert self.chart is not None
         constant, slopes = self.chart.origin[index], [way[index] for way in self.chart.basis]
         form = format_linear(slopes, self.names, constant) if any(slopes) else None
-        return f"{name_label(self.whole.input_names[index])} = {form or number_label(constant)}"
+        name = name_label(format_name(self.whole.input_names[index]))
+        return f"{name} = {form or number_label(constant)}"
 
     def network(self, depth: int | None = None) -> Network:
         """The network, or its first layers, as a function of the free inputs."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactnn.base.arguments import read_count
 from exactnn.base.errors import LimitError, OutOfTime
-from exactnn.base.numerals import format_linear, format_number
+from exactnn.base.numerals import Verbatim, format_linear, format_names, format_number
 from exactnn.base.result import Json
 from exactnn.certificates.polynomials import MAX_DEGREE
 from exactnn.exact.rationals import Rationals, largest, narrowed
@@ -70,10 +70,12 @@ class LowestDegree(Certified):
         return proofs.together(parts)
 
     def _formula(self) -> str:
-        def power(monomial: Monomial, j: int) -> str:
-            return self.task.columns[j] + f"**{monomial.count(j)}" * (monomial.count(j) > 1)
+        columns = format_names(self.task.columns)
 
-        names = ["*".join(power(m, j) for j in sorted(set(m))) for m in self.terms]
+        def power(monomial: Monomial, j: int) -> str:
+            return columns[j] + f"**{monomial.count(j)}" * (monomial.count(j) > 1)
+
+        names = [Verbatim("*".join(power(m, j) for j in sorted(set(m)))) for m in self.terms]
         return format_linear(self.terms.values(), names)
 
     def __str__(self) -> str:

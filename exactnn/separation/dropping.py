@@ -52,8 +52,9 @@ class Dropping(Certified):
 
     def __str__(self) -> str:
         form = format_linear(self.weights, self.task.columns, self.bias)
+        side = f" It is > 0 on {side_name(self.task, 0)}." * bool(self.task.undecided)
         if not self.count:
-            return f"Nothing has to be dropped: {form} separates the points."
+            return f"Nothing has to be dropped: {form} separates the points.{side}"
         fewest = "and fewer are not enough"
         if not self.minimal:
             fewest = f"the best found in the time; at least {self.at_least} must go"
@@ -61,7 +62,7 @@ class Dropping(Certified):
         for group, rows in enumerate(self.dropped):
             if rows:
                 lines.append(f"    of {side_name(self.task, group)}: {', '.join(map(str, rows))}")
-        return "\n".join([*lines, f"Then {form} separates the rest."])
+        return "\n".join([*lines, f"Then {form} separates the rest.{side}"])
 
     def to_json(self) -> Json:
         data: Json = {"count": self.count, "minimal": self.minimal, "at_least": self.at_least}

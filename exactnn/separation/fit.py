@@ -10,7 +10,13 @@ import numpy as np
 from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.numerals import format_linear, format_number, format_numbers, format_readable
+from exactnn.base.numerals import (
+    Verbatim,
+    format_linear,
+    format_number,
+    format_numbers,
+    format_readable,
+)
 from exactnn.base.result import Json
 from exactnn.certificates.fields import certificate
 from exactnn.exact import linear
@@ -95,7 +101,7 @@ class LinearFit(Certified):
         form = format_linear(self.weights, self.table.columns, self.bias)
         if self.contradiction is None:
             return f"Exact fit: {form}"
-        rows = [f"(row {row})" for row in self.contradiction]
+        rows = [Verbatim(f"(row {row})") for row in self.contradiction]
         return (
             f"No exact fit: in {format_linear(self.contradiction.values(), rows)} the points "
             f"cancel, but the values do not.\nLeast squares: {form}\n"

@@ -19,6 +19,7 @@ from exactnn.separation import proofs
 from exactnn.separation.inputs import Conditions, two_classes
 from exactnn.separation.results import Certified, described, side_name
 from exactnn.separation.solver import Answer, Share, decide
+from exactnn.separation.tables.labels import ask_for_positive
 from exactnn.separation.tables.naming import names_for
 from exactnn.separation.task import Task
 
@@ -94,6 +95,7 @@ class Separation(Certified):
         """The threshold unit, which gives 1 on the positive points and 0 on the negative ones."""
         if self.weights is None:
             raise InputError("the points are not separable, so there is no unit")
+        ask_for_positive(self.task.undecided)
         step = "step" + (self.task.fires or ">")
         names = names_for(self.task.columns, self.task.label_columns, [1])
         return Network.from_layers([([self.weights], [self.bias], step)], **names)

@@ -45,7 +45,7 @@ def two_classes(
     if negative is None:
         table = labelled_table(positive, None, columns, floats)
         groups = tuple(table_group(table, indices) for indices in table.sides())
-        return with_conditions(table, groups, conditions, floats)
+        return oriented(with_conditions(table, groups, conditions, floats), table)
     named = {"positive": _unboxed(positive), "negative": _unboxed(negative)}
     *arrays, ends, threshold, radius = read_arrays(named | _numbers(conditions), floats)
     _refuse_labels(*arrays)
@@ -89,6 +89,15 @@ def with_conditions(
 ) -> Task:
     task = _task(table.columns, groups, conditions, *read_arrays(_numbers(conditions), floats))
     return replace(task, label_columns=table.label_columns)
+
+
+def oriented(task: Task, table: Table) -> Task:
+    """The task, unless its answer depends on a positive label that the table leaves undecided."""
+    is_one_sided = any(low != (high and -high) for low, high in task.bounds)
+    # A free bias moves the hyperplane off the rows, and then the firing rule does not matter.
+    if is_one_sided or (task.fires and task.bounds and task.bounds[-1] != (None, None)):
+        table.require_positive()
+    return replace(task, undecided=table.undecided)
 
 
 def refuse_boxes(task: Task, work: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.numerals import format_linear
+from exactnn.base.numerals import format_label, format_linear
 from exactnn.base.result import Json
 from exactnn.certificates.demands import MAX_CLASSES
 from exactnn.exact.reading import Floats
@@ -53,9 +53,8 @@ class Separations(Certified, Mapping[Any, Separation]):
     def __str__(self) -> str:
         lines = []
         for key, cut in self.items():
-            names = (
-                map(label_text, key) if isinstance(key, tuple) else (label_text(key), "the rest")
-            )
+            labels = key if isinstance(key, tuple) else (key,)
+            names = [*(format_label(label_text(label)) for label in labels), "the rest"][:2]
             if cut.witness is None:
                 form = format_linear(cut.weights or (), cut.task.columns, cut.bias or 0)
                 verdict = f"separable by {form}"

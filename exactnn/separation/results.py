@@ -4,6 +4,7 @@ from abc import abstractmethod
 from functools import cached_property
 from typing import NamedTuple
 
+from exactnn.base.numerals import format_label
 from exactnn.base.result import Json, Result
 from exactnn.certificates.prose import proof
 from exactnn.separation.task import Task
@@ -43,7 +44,7 @@ def side_name(task: Task, group: int) -> str:
     labels = task.groups[group].labels
     if not labels:
         return f"the {('positive', 'negative')[group]} points"
-    return f"the rows labelled {' or '.join(labels)}"
+    return f"the rows labelled {' or '.join(map(format_label, labels))}"
 
 
 def described(task: Task) -> Json:

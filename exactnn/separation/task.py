@@ -76,6 +76,8 @@ class Task:
     label_columns: tuple[str, ...] = ()
     other_labels: tuple[str, ...] = ()
     """Labels of the table that the task may leave out."""
+    undecided: tuple[Fraction | str, ...] = ()
+    """The two labels, if only their sort order made one of them positive."""
 
     @cached_property
     def clouds(self) -> list[Cloud]:

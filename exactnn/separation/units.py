@@ -11,7 +11,7 @@ import numpy as np
 from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import format_linear, format_number, format_readable
+from exactnn.base.numerals import format_label, format_linear, format_number, format_readable
 from exactnn.base.result import Json
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
@@ -19,12 +19,18 @@ from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.hyperplane import refuse_open_ends
-from exactnn.separation.inputs import Conditions, labelled_table, table_group, with_conditions
+from exactnn.separation.inputs import (
+    Conditions,
+    labelled_table,
+    oriented,
+    table_group,
+    with_conditions,
+)
 from exactnn.separation.margin import best_margin, margin_certificate
 from exactnn.separation.multiclass import class_task
 from exactnn.separation.results import Certified
 from exactnn.separation.solver import Answer, decide, members_of
-from exactnn.separation.tables.labels import label_text
+from exactnn.separation.tables.labels import ask_for_positive, label_text
 from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
 from exactnn.separation.task import Task
@@ -66,6 +72,7 @@ class Units(Certified):
         """The layer of threshold units; for a linear machine, the classes' scores."""
         if self.weights is None:
             raise InputError("the rows are not separable, so there are no units")
+        ask_for_positive(self.task.undecided)
         step = "linear" if self.task.model == "machine" else "step" + (self.task.fires or ">")
         names = names_for(self.task.columns, self.task.label_columns, [len(self.weights)])
         return Network.from_layers([(self.weights, self.biases, step)], **names)
@@ -83,17 +90,21 @@ class Units(Certified):
         if self.weights is None or self.biases is None:
             return self.to_text()
         rule = f"each unit fires where its sum is {self.task.fires or '>'} 0"
+        if self.task.on not in ((), ("1",)):
+            rule += f", on the rows labelled {self.task.on[0]}"
         if self.task.model == "machine":
             rule = "each row's own class has the strictly largest sum"
         lines = [f"Separable: {rule}."]
         for name, weights, bias in zip(self.names, self.weights, self.biases):
-            lines.append(f"    {name}: {format_linear(weights, self.task.columns, bias)}")
+            form = format_linear(weights, self.task.columns, bias)
+            lines.append(f"    {format_label(name)}: {form}")
         if self.margin is not None:
             lines.append(f"The largest margin of the sums is {format_readable(self.margin)}.")
         return "\n".join(lines)
 
     def to_json(self) -> Json:
         data: Json = {"separable": self.separable, "columns": list(self.task.columns)}
+        data |= {"positive": self.task.on[0]} if self.task.on else {}
         if self.answer.unknowns is None:
             return data | {"witness": list(self.witness or ())}
         units = zip(self.names, proofs.units(self.task, self.answer.unknowns))
@@ -173,7 +184,7 @@ def _layer_task(table: Table, conditions: Conditions, floats: Floats) -> Task:
         raise InputError("the outputs of a layer cannot hold a comma, or be - beside empty ones")
     patterns, kinds = np.unique(table.codes[asking], axis=0, return_inverse=True)
     groups = tuple(table_group(table, asking[kinds == kind]) for kind in range(len(patterns)))
-    task = with_conditions(table, groups, conditions, floats)
+    task = oriented(with_conditions(table, groups, conditions, floats), table)
     return replace(task, model="layer", on=on, off=off)
 
 

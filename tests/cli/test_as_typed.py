@@ -51,7 +51,8 @@ def test_a_range_typed_with_a_comma_is_remarked_on():
 
 @pytest.mark.filterwarnings("error::exactnn.RoundingWarning")
 def test_rounding_is_one_line_whichever_command_saves():
-    result = run("learn", "0001", "--rule=delta", "--rate=1/3", "--passes=1", "--out=unit.nnet")
+    line = "learn 0001 --rule=delta --rate=1/3 --passes=1 --out=unit.nnet --allow-rounding"
+    result = run(*line.split())
     assert result.status == 0 and result.err.count("\n") == 1
     assert result.err.startswith("exactnn: ") and "rounded" in result.err
 

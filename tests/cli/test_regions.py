@@ -136,8 +136,9 @@ def test_on_a_cluster(net):
 
 def test_a_trained_network(data):
     (net,) = (data / "bunny").glob("*2d_2x50*")
-    found = run("regions", net, "--box=-1/2:1/2", "--json").json
+    options = "--activation=relu", "--box=-1/2:1/2", "--json"
+    found = run("regions", net, *options).json
     assert found["count"] == 246 and sum(Fraction(r["volume"]) for r in found["regions"]) == 1
     for command, value in (("max", 9.0737084292), ("min", -54.5036759233)):
-        exact = Fraction(run(command, net, "--box=-1/2:1/2", "--json").json["value"])
+        exact = Fraction(run(command, net, *options).json["value"])
         assert float(round(exact, 10)) == value

@@ -105,7 +105,7 @@ def test_a_step_network_can_peak_on_no_full_cell():
     ],
 )
 def test_trained_networks(data, name, count, highest, lowest):
-    net = xn.load(data / "bunny" / f"bunny_{name}.npz")
+    net = xn.load(data / "bunny" / f"bunny_{name}.npz", activation="relu")
     box = xn.Box([("-1/2", "1/2")] * net.input_count)
     assert len(xn.regions(net, box)) == count
     assert round(xn.maximize(net, box).value, 10) == Fraction(highest)
@@ -114,5 +114,7 @@ def test_trained_networks(data, name, count, highest, lowest):
 
 @pytest.mark.parametrize("name", ["2d_2x50", "2d_2x100", "2d_4x32"])
 def test_exact_areas_of_trained_networks_sum_to_one(data, name):
-    found = xn.regions(xn.load(data / "bunny" / f"bunny_{name}.npz"), [("-1/2", "1/2")] * 2)
+    found = xn.regions(
+        xn.load(data / "bunny" / f"bunny_{name}.npz", activation="relu"), [("-1/2", "1/2")] * 2
+    )
     assert exact_sum(region.volume for region in found) == 1

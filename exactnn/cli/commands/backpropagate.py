@@ -7,9 +7,11 @@ from typing import Any
 import click
 
 import exactnn as xn
+from exactnn.cli import notes
+from exactnn.cli.networks import save_network
 from exactnn.cli.options import json_option, plot_option, timeout_option
 from exactnn.cli.parameters import NUMBER, WIDTHS
-from exactnn.cli.printing import note, save_plot, show_json
+from exactnn.cli.printing import note, save_plot, show_json, show_text
 from exactnn.cli.status import Status
 from exactnn.cli.training import training_options
 
@@ -55,12 +57,13 @@ def command(
     others = None if held_out is None else read_table(held_out)
     run = xn.backpropagate(held_out=others, progress=True, **options)
     rounded, in_time = _rounded(run) if rounds else (None, True)
+    made = run.network if rounded is None else rounded
+    notes.keep(made)
     if as_json:
         show_json(run.to_json() | ({} if rounded is None else {"rounded": rounded.to_json()}))
     else:
-        click.echo(str(run) if rounded is None else f"{run}\nRounded, and proved again:\n{rounded}")
-    if out is not None:
-        xn.save(run.network if rounded is None else rounded, out)
+        show_text(str(run) if rounded is None else f"{run}\nRounded, and proved again:\n{rounded}")
+    save_network(made, out)
     save_plot(plot, "learning", run)
     return Status.PAST_LIMIT if run.status == "timeout" or run.unchecked or not in_time else None
 

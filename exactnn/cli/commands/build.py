@@ -1,10 +1,12 @@
 """Compose, add, stack, flatten, unroll or round networks."""
 
 from fractions import Fraction
+from typing import Any
 
 import click
 
 import exactnn as xn
+from exactnn.cli.loading import load_networks, load_options
 from exactnn.cli.networks import makes_network
 from exactnn.cli.options import network_options
 from exactnn.cli.parameters import NUMBER, POINT
@@ -23,26 +25,29 @@ def command() -> None:
 
 @command.command()
 @_files
+@load_options
 @makes_network
-def compose(files: tuple[str, ...]) -> xn.Network:
+def compose(files: tuple[str, ...], **loading: Any) -> xn.Network:
     """Apply the last network first, and the first network last."""
-    return xn.compose(*map(xn.load, files))
+    return xn.compose(*load_networks(files, loading))
 
 
 @command.command()
 @_files
+@load_options
 @makes_network
-def add(files: tuple[str, ...]) -> xn.Network:
+def add(files: tuple[str, ...], **loading: Any) -> xn.Network:
     """The sum of networks, output by output."""
-    return xn.add(*map(xn.load, files))
+    return xn.add(*load_networks(files, loading))
 
 
 @command.command()
 @_files
+@load_options
 @makes_network
-def stack(files: tuple[str, ...]) -> xn.Network:
+def stack(files: tuple[str, ...], **loading: Any) -> xn.Network:
     """Networks side by side, with the outputs of each in turn."""
-    return xn.stack(*map(xn.load, files))
+    return xn.stack(*load_networks(files, loading))
 
 
 @command.command()

@@ -8,9 +8,10 @@ import click
 import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_numbers, format_point
+from exactnn.cli.networks import save_network, save_options
 from exactnn.cli.options import json_option, network_options, output_option, timeout_option
 from exactnn.cli.parameters import NETWORK_FILE
-from exactnn.cli.printing import show_json
+from exactnn.cli.printing import show_json, show_text
 
 
 @click.command()
@@ -20,6 +21,7 @@ from exactnn.cli.printing import show_json
 @click.option("--lifted", is_flag=True, help="As --newton, with the bias as a last coordinate.")
 @click.option("--plus", type=NETWORK_FILE, help="Save the first part.")
 @click.option("--minus", type=NETWORK_FILE, help="Save the part that is subtracted.")
+@save_options
 @timeout_option
 @json_option
 def command(
@@ -40,8 +42,7 @@ def command(
     clock = Budget(timeout)
     parts = xn.convex_parts(net, output, timeout=timeout, progress=True)
     for part, path in ((parts.plus, plus), (parts.minus, minus)):
-        if path is not None:
-            xn.save(part, path)
+        save_network(part, path)
     vertices = {}
     if newton or lifted:
         both = parts.newton_polytopes(lifted=lifted, timeout=clock.remaining, progress=True)
@@ -50,6 +51,6 @@ def command(
         listed = {f"{name}_vertices": [*map(format_numbers, v)] for name, v in vertices.items()}
         show_json(parts.to_json() | listed)
     else:
-        click.echo(str(parts))
+        show_text(str(parts))
         for name, points in vertices.items():
             click.echo(f"Newton polytope of {name}: {', '.join(map(format_point, points))}")

@@ -7,7 +7,7 @@ import click
 
 import exactnn as xn
 from exactnn.base.files import located
-from exactnn.base.numerals import format_numbers, format_readable
+from exactnn.base.numerals import format_name, format_numbers, format_readable
 from exactnn.cli.options import json_option, network_options, timeout_option
 from exactnn.cli.parameters import NUMBER, POINT
 from exactnn.cli.printing import show_json
@@ -93,4 +93,4 @@ def _at_point(net: xn.Network, at: Point, trace: bool, as_json: bool) -> None:
         click.echo(str(net.trace(at)))
     else:
         for name, value in zip(output_labels(net), output):
-            click.echo(f"{name} = {format_readable(value)}")
+            click.echo(f"{format_name(name)} = {format_readable(value)}")

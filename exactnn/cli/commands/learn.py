@@ -7,9 +7,10 @@ import click
 
 import exactnn as xn
 from exactnn.cli.domains import BOUNDED_RANGE
+from exactnn.cli.networks import save_network
 from exactnn.cli.options import certificate_option, json_option, plot_option, timeout_option
 from exactnn.cli.parameters import NUMBER
-from exactnn.cli.printing import save_certificate, save_plot, show_json
+from exactnn.cli.printing import save_certificate, save_plot, show_json, show_text
 from exactnn.cli.status import Status
 from exactnn.cli.training import training_options
 
@@ -55,9 +56,8 @@ def command(
     else:
         for step in run.steps if steps else ():
             click.echo(str(step))
-        click.echo(str(run))
-    if out is not None:
-        xn.save(run.network, out)
+        show_text(str(run))
+    save_network(run.network, out)
     save_certificate(run, certificate)
     save_plot(plot, "learning", run)
     return Status.PAST_LIMIT if run.status == "timeout" else None

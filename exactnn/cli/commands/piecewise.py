@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import exactnn as xn
+from exactnn.base.numerals import format_name
 from exactnn.cli import options
 from exactnn.cli.printing import show_json
 
@@ -21,6 +22,7 @@ def command(net: xn.Network, as_json: bool, **given: Any) -> None:
     \b
     exactnn piecewise --expr="relu(x + y) - 2*relu(x + y - 1)"
     """
+    net = net.with_input_names([str(format_name(name)) for name in net.input_names])
     formula, longest = xn.to_piecewise(net, progress=True, **given), sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)  # sympy prints its numbers with str().
     try:

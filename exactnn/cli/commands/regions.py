@@ -12,9 +12,9 @@ import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime
 from exactnn.base.wording import counted
-from exactnn.cli import options
+from exactnn.cli import notes, options
 from exactnn.cli.parameters import NAMES, output_file
-from exactnn.cli.printing import save_plot, show_json, show_notes
+from exactnn.cli.printing import save_plot, show_json
 from exactnn.cli.resources import checkpoint_option, walk_options
 from exactnn.runtime.progress import watch
 
@@ -97,8 +97,6 @@ def command(
                 click.echo(f"\n{region}")
         else:
             click.echo(str(found))
-    if not as_json:
-        show_notes(net)
 
 
 def _show_count(count: int, as_json: bool) -> None:
@@ -112,7 +110,8 @@ def _show_records(found: Sequence[Any], keys: list[str], budget: Budget) -> None
     """Print one region at a time, so that the exact numbers of all are never held at once."""
     if found:
         found[0].to_json(keys)  # An unknown key is refused before anything is printed.
-    click.echo(f'{{"count": {len(found)}, "regions": [', nl=False)
+    opening = json.dumps(notes.added_to({"count": len(found)}) | {"regions": []})
+    click.echo(opening.removesuffix("]}"), nl=False)
     try:
         for index, region in enumerate(_in_time(found, budget)):
             click.echo(", " * (index > 0) + json.dumps(region.to_json(keys)), nl=False)

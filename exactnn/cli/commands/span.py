@@ -18,11 +18,11 @@ from exactnn.cli.status import Status
 @options.network_options
 @options.domain_options
 @finite_options
-@click.option("--of", "paths", multiple=True, metavar="FILE", help="A network to combine.")
+@click.option("--of", "others", multiple=True, metavar="FILE", help="A network to combine.")
 @click.option("--of-expr", "texts", multiple=True, metavar="TEXT", help="One as an expression.")
 @walk_options
 def command(
-    net: xn.Network, paths: Sequence[str], texts: Sequence[str], as_json: bool, **given: Any
+    net: xn.Network, others: list[xn.Network], texts: Sequence[str], as_json: bool, **given: Any
 ) -> Status:
     """Write a network f as a combination of g1, g2, ..., or prove that it is none (status 1).
 
@@ -31,9 +31,8 @@ def command(
     \b
     exactnn span --expr="abs(x)" --of-expr=x --of-expr="relu(x)"
     """
-    if not (paths or texts):
+    if not (others or texts):
         raise click.UsageError("give the networks to combine: --of=FILE or --of-expr=TEXT")
-    others = [xn.load(path) for path in paths]
     with located("--of-expr"):
         others += [xn.Network.from_expression(text, inputs=net.input_names) for text in texts]
     return announce(xn.span(net, others, progress=True, **given), as_json)

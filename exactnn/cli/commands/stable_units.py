@@ -7,6 +7,7 @@ import click
 
 import exactnn as xn
 from exactnn.cli import options
+from exactnn.cli.networks import save_network, save_options
 from exactnn.cli.parameters import NETWORK_FILE
 from exactnn.cli.printing import show
 from exactnn.cli.resources import walk_options
@@ -16,6 +17,7 @@ from exactnn.cli.resources import walk_options
 @options.network_options
 @options.domain_options
 @click.option("--out", type=NETWORK_FILE, help="Save an equal network without them.")
+@save_options
 @walk_options
 def command(net: xn.Network, out: Path | None, as_json: bool, **given: Any) -> None:
     """Find just the units that keep one state all over the domain.
@@ -25,5 +27,5 @@ def command(net: xn.Network, out: Path | None, as_json: bool, **given: Any) -> N
     """
     found = xn.stable_units(net, progress=True, **given)
     if out is not None:
-        xn.save(found.smaller, out)
+        save_network(found.smaller, out)
     show(found, as_json)

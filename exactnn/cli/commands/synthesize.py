@@ -36,6 +36,8 @@ def command(
     \b
     exactnn synthesize 01101001 --skips --out=parity.json
     """
+    if out is not None and not isinstance(table, str):
+        table.require_positive()
     limit: dict[str, Any] = {} if timeout is None else {"timeout": timeout}
     found = xn.synthesize(table, skips=skips, progress=True, **limit)
     if out is not None:

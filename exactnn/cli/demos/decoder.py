@@ -6,6 +6,7 @@ from typing import Any
 
 import exactnn as xn
 from exactnn.cli.demos.step import Step, listed
+from exactnn.cli.networks import save_network
 
 TITLE = (
     "The binary decoder, from Quanta Magazine. Three bits spell k, from 1 to 7, and of seven "
@@ -123,4 +124,4 @@ def draw(figure: Any) -> Any:
 
 
 def save(path: Path) -> None:
-    xn.save(xn.puzzles.decoder(), path)
+    save_network(xn.puzzles.decoder(), path)

@@ -7,6 +7,7 @@ from typing import Any
 import exactnn as xn
 from exactnn.base.numerals import format_numbers, format_point
 from exactnn.cli.demos.step import Step
+from exactnn.cli.networks import save_network
 
 TITLE = "The star, by Moritz Grillo and Martin Skutella. Its second layer is a reconstruction."
 
@@ -90,4 +91,4 @@ def draw(figure: Any) -> Any:
 
 
 def save(path: Path) -> None:
-    xn.save(xn.puzzles.star(), path)
+    save_network(xn.puzzles.star(), path)

@@ -7,6 +7,7 @@ from typing import Any
 import exactnn as xn
 from exactnn.base.numerals import format_number
 from exactnn.cli.demos.step import Step
+from exactnn.cli.networks import save_network
 
 TITLE = "XOR with one hidden unit, after Simon Levy. The thresholds are a reconstruction."
 
@@ -67,4 +68,4 @@ def draw(figure: Any) -> Any:
 
 
 def save(path: Path) -> None:
-    xn.save(xn.puzzles.xor(), path)
+    save_network(xn.puzzles.xor(), path)

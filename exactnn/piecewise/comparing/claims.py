@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from exactnn.base.numerals import format_numbers, format_point, format_readable
+from exactnn.base.numerals import format_names, format_numbers, format_point, format_readable
 from exactnn.base.result import Json
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.finite import FiniteSet
@@ -38,7 +38,7 @@ class Comparison(Verdict):
         )
         place = format_point(self.counterexample or ())
         if self.first.input_names != self.second.input_names:
-            place = f"({', '.join(self.input_names)}) = {place}"
+            place = f"({', '.join(format_names(self.input_names))}) = {place}"
         return f"at {place} they give {first} and {second}"
 
     def to_json(self) -> Json:

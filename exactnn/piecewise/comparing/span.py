@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import (
+    Verbatim,
     excerpt,
     format_linear,
     format_number,
@@ -55,7 +56,8 @@ class Span(Result):
             names = [f"g{k}" for k in range(1, len(self.coefficients) + 1)]
             return f"in the span: f = {format_linear(self.coefficients, names)}"
         weights, points, outputs = zip(*self.witness or ())
-        names = [f"h{format_point(p)}" + f"[{k}]" * any(outputs) for p, k in zip(points, outputs)]
+        places = [format_point(p) + f"[{k}]" * any(outputs) for p, k in zip(points, outputs)]
+        names = [Verbatim(f"h{place}") for place in places]
         return f"not in the span: {format_linear(weights, names)} is 0 for each h = g but not for f"
 
     def to_json(self) -> Json:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt
+from exactnn.base.numerals import excerpt, format_name
 from exactnn.exact.arithmetic import product
 from exactnn.exact.linear import nullspace, primitive
 from exactnn.exact.rationals import Rationals
@@ -93,7 +93,7 @@ def _read_inputs(network: Network, given: Any) -> list[int]:
 def _describe(network: Network, chosen: dict[int, list[int]], output: Any) -> str:
     parts = []
     for word, axes in zip(("nondecreasing", "nonincreasing"), chosen.values()):
-        names = ", ".join(network.input_names[axis] for axis in axes)
+        names = ", ".join(format_name(network.input_names[axis]) for axis in axes)
         if axes:
             parts.append(
                 f"{word} in {'all inputs' if len(axes) == network.input_count > 1 else names}"

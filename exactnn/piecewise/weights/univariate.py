@@ -9,7 +9,14 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt, format_linear, format_number, format_numbers
+from exactnn.base.numerals import (
+    Verbatim,
+    excerpt,
+    format_linear,
+    format_name,
+    format_number,
+    format_numbers,
+)
 from exactnn.base.result import Json, Result
 from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Vector
@@ -65,7 +72,7 @@ class PiecewisePolynomial(Result):
 
     def _formula(self, coefficients: Vector) -> str:
         powers = range(len(coefficients) - 1, 0, -1)
-        names = [self.symbol if k == 1 else f"{self.symbol}**{k}" for k in powers]
+        names = [Verbatim(format_name(self.symbol) + f"**{k}" * (k > 1)) for k in powers]
         return format_linear(coefficients[:0:-1], names, coefficients[0])
 
     def to_json(self) -> Json:
@@ -78,8 +85,8 @@ class PiecewisePolynomial(Result):
 
 def condition(symbol: str, where: Interval) -> str:
     if where.low is not None and where.low == where.high:
-        return f"{symbol} = {format_number(where.low)}"
-    return f"{symbol} in {where}"
+        return f"{format_name(symbol)} = {format_number(where.low)}"
+    return f"{format_name(symbol)} in {where}"
 
 
 def cell(low: End, high: End) -> Interval:

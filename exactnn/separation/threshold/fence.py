@@ -24,6 +24,7 @@ from exactnn.separation.hyperplane import Separation
 from exactnn.separation.inputs import refuse_boxes, two_classes
 from exactnn.separation.results import Certified, described, side_name
 from exactnn.separation.solver import decide
+from exactnn.separation.tables.labels import ask_for_positive
 from exactnn.separation.tables.naming import names_for
 from exactnn.separation.task import Task
 from exactnn.separation.threshold.arcs import Point, pierce
@@ -117,6 +118,7 @@ def fence(
       2*x1 + 2*x2 < 3
     """
     task = two_classes(inner, outer, None, floats, {})
+    ask_for_positive(task.undecided)
     refuse_boxes(task, "a fence")
     if len(task.columns) != 2:
         raise Unsupported(f"a fence needs points in the plane, not {len(task.columns)} inputs")

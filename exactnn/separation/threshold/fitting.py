@@ -11,6 +11,7 @@ from exactnn.exact.reading import Floats
 from exactnn.network.activation import LINEAR, Activation
 from exactnn.network.network import Network, as_network
 from exactnn.separation.tables.labels import label_number, label_text
+from exactnn.separation.tables.naming import find_names, match_columns
 from exactnn.separation.tables.table import Table
 from exactnn.separation.threshold.truth_tables import as_table
 
@@ -43,10 +44,14 @@ def fitted_table(net: Network, given: Any, floats: Floats) -> Table:
             f"the table has {len(table.columns)} input columns, but the network has "
             f"{net.input_count} inputs"
         )
-    if table.columns == net.input_names or sorted(table.columns) != sorted(net.input_names):
+    order = match_columns(table.columns, net.input_names, "input", table.label_columns)
+    if order != sorted(order):
+        table = with_inputs(table, order)
+    if len(table.label_columns) != net.output_count:
         return table
-    places = {name: index for index, name in enumerate(table.columns)}
-    return with_inputs(table, [places[name] for name in net.input_names])
+    order = match_columns(table.label_columns, net.output_names, "output")
+    names = tuple(table.label_columns[index] for index in order)
+    return replace(table, label_columns=names, codes=table.codes[:, order])
 
 
 def with_inputs(table: Table, columns: list[int]) -> Table:
@@ -103,7 +108,7 @@ def wanted_outputs(net: Network, table: Table) -> Wanted:
                 f"the table has {len(table.label_columns)} label columns, but the network has "
                 f"{net.output_count} outputs"
             )
-        marked, reading = _marked_outputs(table, net.output_count)
+        marked, reading = _marked_outputs(table, net.output_names)
         care = np.broadcast_to(table.care, marked.shape)
         if are_thresholds:
             values = Rationals(np.where(marked, 1, resting))
@@ -122,9 +127,19 @@ def wanted_outputs(net: Network, table: Table) -> Wanted:
     return Wanted(Rationals(fires * 1), table.care, "sign", f"{reading}: an output above 0")
 
 
-def _marked_outputs(table: Table, outputs: int) -> tuple[np.ndarray, str]:
+def _marked_outputs(table: Table, names: tuple[str, ...]) -> tuple[np.ndarray, str]:
     """Rows by outputs: True at the output that stands for the row's label."""
-    if all(label in range(outputs) for label in table.classes):
+    outputs, words = len(names), [label for label in table.classes if isinstance(label, str)]
+    if table.chosen is not None and (outputs != 2 or len(table.classes) > 2):
+        raise InputError(
+            f"each of the {outputs} outputs has its label, so none is the positive one"
+        )
+    if len(words) == len(table.classes) and (named := find_names(names, words)):
+        indices, reading = named, "Each label has the output of its name"
+    elif table.chosen is not None:
+        indices = [int(label == table.chosen) for label in table.classes]
+        reading = "The positive label has the second output"
+    elif all(label in range(outputs) for label in table.classes):
         indices, reading = [int(label) for label in table.classes], "Label k is output k, from 0"
     elif len(table.classes) == outputs:
         indices, reading = list(range(outputs)), "Each label, in sort order, has its output"

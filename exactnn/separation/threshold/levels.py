@@ -72,7 +72,11 @@ def wanted_sides(net: Network, table: Table, level: Fraction | None) -> Sides:
         )
     units = output_activations(net)
     if len(table.label_columns) == net.output_count:
-        on, meaning = table.fires, label_text("1" if table.positive is None else table.positive)
+        # Of two values that the outputs themselves can take, the larger is above the level.
+        are_values = not wanted.reading and not any(unit.is_smooth for unit in units)
+        is_pair = are_values and len(table.classes) == 2
+        sided = table.with_positive(table.classes[-1]) if is_pair else table
+        on, meaning = sided.fires, label_text("1" if sided.positive is None else sided.positive)
     else:
         on, meaning = wanted.values.values == 1, "its label"
         if wanted.rule == "largest" and level is None:

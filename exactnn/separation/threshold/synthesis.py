@@ -9,7 +9,7 @@ import numpy as np
 from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, OutOfTime
-from exactnn.base.numerals import format_linear
+from exactnn.base.numerals import format_linear, format_names
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
 from exactnn.exact.linear import primitive
@@ -20,7 +20,7 @@ from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.hyperplane import separate
 from exactnn.separation.solver import check_size
-from exactnn.separation.tables.labels import label_text
+from exactnn.separation.tables.labels import Label, ask_for_positive, label_text
 from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
 from exactnn.separation.threshold.peeling import Demands, Design, peel, prune
@@ -41,7 +41,7 @@ _TURN = 0.02
 class Synthesis(Result):
     """A network of threshold units that is right on every row, and what is known of its size."""
 
-    network: Network
+    _network: Network
     hidden: int
     """Its number of hidden units. With 0, the outputs read the inputs."""
     at_least: int
@@ -49,6 +49,13 @@ class Synthesis(Result):
     skips: bool
     positive: str | None = None
     """The label on which outputs fire."""
+    undecided: tuple[Label, ...] = ()
+
+    @property
+    def network(self) -> Network:
+        """The network itself, for which the table's positive label must be decided."""
+        ask_for_positive(self.undecided)
+        return self._network
 
     @property
     def minimal(self) -> bool:
@@ -61,7 +68,7 @@ class Synthesis(Result):
         verdict = "the fewest, proved exactly"
         if not self.minimal:
             verdict = f"the best found in the time; at least {self.at_least} are needed"
-        lines = [f"{size}, {kind}: {verdict}", *_unit_lines(self.network)]
+        lines = [f"{size}, {kind}: {verdict}", *_unit_lines(self._network)]
         if self.positive not in (None, "1"):
             lines.append(f"The positive label is {self.positive}.")
         return "\n".join(lines)
@@ -73,7 +80,7 @@ class Synthesis(Result):
             "at_least": self.at_least,
             "skips": self.skips,
             "positive": self.positive,
-            "network": self.network.to_json(),
+            "network": self._network.to_json(),
         }
 
 
@@ -98,6 +105,8 @@ def synthesize(
     """
     with watch("synthesis", timeout, progress) as budget:
         rows = as_table(table, inputs, floats)
+        undecided = rows.undecided
+        rows = rows.with_positive(rows.positive) if undecided else rows
         demands = _demands(rows, skips)
         design, lower = demands.completed([], budget), 0
         if design is None:
@@ -108,12 +117,12 @@ def synthesize(
     if ((network.outputs_at(rows.inputs).values != rows.fires) & rows.care).any():
         raise AssertionError("the synthesized network is wrong on its table")
     positive = None if rows.positive is None else label_text(rows.positive)
-    return Synthesis(network, len(design.hidden), lower, skips, positive)
+    return Synthesis(network, len(design.hidden), lower, skips, positive, undecided)
 
 
 def _unit_lines(net: Network) -> list[str]:
     """Each unit of a threshold network as ``name = step(...)``."""
-    lines, names = [], net.value_names
+    lines, names = [], format_names(net.value_names)
     for start, layer in zip(net.starts, net.layers):
         for value, (terms, bias) in enumerate(zip(layer.rows(), layer.bias.fractions()), start):
             form = format_linear(terms.values(), [names[source] for source in terms], bias)

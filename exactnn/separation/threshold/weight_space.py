@@ -12,7 +12,7 @@ import numpy as np
 from exactnn.base.arguments import check_choice, checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, Unsupported
-from exactnn.base.numerals import excerpt, format_number
+from exactnn.base.numerals import Verbatim, excerpt, format_names, format_number
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import aligned
 from exactnn.exact.arithmetic import add
@@ -63,14 +63,14 @@ def weight_space(
     (True, False)
     """
     check_choice(fires, "fires", (">", ">="))
-    rows = as_table(table, inputs, floats)
+    rows = as_table(table, inputs, floats).require_positive()
     check_size(len(rows.columns) + 1)
     strictness: dict[Row, bool] = {}
     with watch("listing the demands", timeout, progress) as budget:
         for row, is_strict in _demands(rows, fires == ">", budget):
             strictness[row] = strictness.get(row, False) or is_strict
     bits = "".join("01"[strict] for strict in reversed(strictness.values()))
-    names = (*(f"w[{column}]" for column in rows.columns), "t")
+    names = (*(Verbatim(f"w[{column}]") for column in format_names(rows.columns)), "t")
     return Polyhedron.of_rows(list(strictness), len(names), int(bits or "0", 2), names=names)
 
 

@@ -168,7 +168,7 @@ def test_closed_sets_have_the_euler_characteristic_of_their_faces(family, shape,
     ("name", "dimension"), [("2d_2x50", 2), ("2d_2x100", 2), ("2d_4x32", 2), ("3d_3x16", 3)]
 )
 def test_the_bunnies(name, dimension, data, compiled):
-    net = xn.load(data / "bunny" / f"bunny_{name}.npz")
+    net = xn.load(data / "bunny" / f"bunny_{name}.npz", activation="relu")
     area = xn.level_set(net, "<", 0, cube(dimension, Fraction(1, 2)))
     side = 400 if dimension == 2 else 64
     axes = np.meshgrid(*[(np.arange(side) + 0.5) / side - 0.5] * dimension)

@@ -60,7 +60,7 @@ def test_every_encoding_finds_the_same_count_from_a_poor_start(seed, skips, monk
 
 def test_no_tolerance_merges_close_points():
     points = [[1 + Fraction(k, 10**30)] for k in range(5)]
-    found = xn.synthesize(xn.Table.of(points, ["a", "b", "a", "b", "a"]))
+    found = xn.synthesize(xn.Table.of(points, ["a", "b", "a", "b", "a"], positive="b"))
     assert (found.hidden, found.minimal, found.positive) == (4, True, "b")
     assert found.network.evaluate(points) == [(0,), (1,), (0,), (1,), (0,)]
 
