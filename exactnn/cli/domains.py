@@ -10,7 +10,6 @@ from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.cli.parameters import Parsed
-from exactnn.cli.printing import note
 
 Range = tuple[Fraction | None, Fraction | None]
 
@@ -46,7 +45,11 @@ def parse_ranges(text: str, count: int) -> list[Range]:
     if len(ranges) not in (1, count):
         raise InputError(f"there are {len(ranges)} ranges for {count} inputs")
     if len(ranges) == 2 and ":" not in text:
-        note(f"{excerpt(text)} fixes two values; for the range between them {_FORM}")
+        first, second = map(str.strip, text.split(","))
+        raise InputError(
+            f"{excerpt(text)} has two readings: write {first}:{second} for the range between them, "
+            f"or {first}:{first},{second}:{second} to fix both values"
+        )
     return ranges * count if len(ranges) == 1 else ranges
 
 

@@ -11,7 +11,7 @@ import click
 
 import exactnn as xn
 from exactnn.base.errors import InputError
-from exactnn.base.files import parse_json, suffix_of
+from exactnn.base.files import parse_json
 from exactnn.base.numerals import excerpt
 from exactnn.cli import notes
 from exactnn.cli.parameters import NAMES, WIDTHS, Parsed
@@ -68,26 +68,6 @@ def load_networks(files: Sequence[str], arguments: dict[str, Any]) -> list[xn.Ne
     for file, net in zip(files, nets):
         notes.keep(net, file if len(files) > 1 else None)
     return nets
-
-
-def check_header_range(net: xn.Network, specification: xn.Property) -> None:
-    """Ask if a property lies outside the range to which an .nnet file's header clips the inputs.
-
-    Published properties, such as those of ACAS Xu, are in the units of the bare network.
-    """
-    given = click.get_current_context().params
-    is_nnet = any(suffix_of(file) == ".nnet" for file in given["files"])
-    if not is_nnet or given["load_normalize"] is not None:
-        return
-    boxes = [case.domain for case in specification.cases if isinstance(case.domain, xn.Box)]
-    for box in boxes:
-        for index, (unit, (low, high)) in enumerate(zip(net.layers[0].activations, box.ranges)):
-            is_above = low is not None and low > unit.high
-            if unit.kind == "clip" and (is_above or (high is not None and high < unit.low)):
-                raise InputError(
-                    f"X_{index} lies outside the range in the .nnet file's header. Give "
-                    "--no-normalize if the property is about the bare network, or else --normalize"
-                )
 
 
 def load_without_options(file: str) -> xn.Network:

@@ -58,6 +58,12 @@ def table_question(command: Command) -> Command:
     return with_table
 
 
+def refuse_positive(table: xn.Table) -> None:
+    """For a command that takes each label as it is."""
+    if table.chosen is not None and click.get_current_context().params["positive"] is not None:
+        raise click.UsageError("this takes each label as it is, so --positive does not apply")
+
+
 def condition_options(command: Command) -> Command:
     """The side conditions, passed as ``conditions``. It stands below ``table_question``."""
 

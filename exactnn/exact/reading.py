@@ -17,10 +17,9 @@ import numpy as np
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
-from exactnn.base.numerals import excerpt, parse_number
+from exactnn.base.numerals import SHORT_DIGITS, excerpt, parse_number, short_number
 from exactnn.exact.lazy import LazyRationals, from_fractions
 from exactnn.exact.rationals import Rationals, Vector, narrowed
-from exactnn.exact.short_numbers import SHORT_DIGITS, short_number
 
 Floats = Literal["auto", "binary"]
 

@@ -5,31 +5,13 @@ A float means that number, and otherwise its bits. Either meaning rounds to the 
 floats have the same order and the same signs as their meanings.
 """
 
-from fractions import Fraction
-
 import numpy as np
 
-SHORT_DIGITS = 12
-SHORT_TERM = 10_000
+from exactnn.base.numerals import SHORT_DIGITS, SHORT_TERM, short_number
 
 _POWERS_OF_TEN = 10 ** np.arange(19)
 """Those that int64 holds. Each is a float too."""
 _CHUNK = 2**14
-
-
-def short_number(value: float) -> Fraction | None:
-    """The short number that rounds to this float, if there is one.
-
-    >>> short_number(0.3), short_number(1 / 3), short_number(0.1 + 0.2)
-    (Fraction(3, 10), Fraction(1, 3), None)
-    """
-    if float(f"{value:.{SHORT_DIGITS}g}") == value:
-        return Fraction(repr(value))
-    if 1 / SHORT_TERM <= abs(value) <= SHORT_TERM:
-        fraction = Fraction(value).limit_denominator(SHORT_TERM)
-        if abs(fraction.numerator) <= SHORT_TERM and float(fraction) == value:
-            return fraction
-    return None
 
 
 def short_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

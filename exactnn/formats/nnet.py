@@ -17,21 +17,23 @@ from exactnn.formats.graph.signals import Graph, Tensor
 from exactnn.formats.results import as_decimal
 from exactnn.network.activation import RELU, Activation
 from exactnn.network.network import Network
+from exactnn.network.properties.property import CLIPPED_BY_DEFAULT
 
 _SEPARATOR = re.compile(r"\s*,\s*|\s+")
 
 
-def read(path: Path, *, normalize: bool = True) -> Network:
+def read(path: Path, *, normalize: bool | None = None) -> Network:
     text = read_text(path)
     with located(path):
         return parse_nnet(text, normalize)
 
 
-def parse_nnet(text: str, normalize: bool = True) -> Network:
+def parse_nnet(text: str, normalize: bool | None = None) -> Network:
     """Each number means what it says.
 
-    With ``normalize`` the inputs are clipped to the header's range, less its means and over its
-    ranges, and the outputs are scaled back. A part of the header that is all zero is not applied.
+    Unless ``normalize`` is False, the inputs are clipped to the header's range, less its means and
+    over its ranges, and the outputs are scaled back. A part of the header that is all zero is not
+    applied.
     """
     lines = _Lines(text)
     sizes = _sizes(lines)
@@ -42,9 +44,11 @@ def parse_nnet(text: str, normalize: bool = True) -> Network:
     lines.finish()
     graph = Graph()
     tensor: Tensor = graph.input([sizes[0]])
-    scaling = _scaling(means, ranges, sizes) if normalize else None
-    if normalize:
-        tensor = _clipped(graph, tensor, minima, maxima)
+    is_applied = normalize is None or normalize
+    scaling = _scaling(means, ranges, sizes) if is_applied else None
+    if is_applied:
+        note = CLIPPED_BY_DEFAULT + ", as asked" * bool(normalize)
+        tensor = _clipped(graph, tensor, minima, maxima, note)
     if scaling:
         tensor = affine.divide(
             affine.subtract(tensor, scaling[0][: sizes[0]]), scaling[1][: sizes[0]]
@@ -137,7 +141,7 @@ def _header(
     return values
 
 
-def _clipped(graph: Graph, inputs: Tensor, minima: _Line, maxima: _Line) -> Tensor:
+def _clipped(graph: Graph, inputs: Tensor, minima: _Line, maxima: _Line, note: str) -> Tensor:
     lows = _header(minima, inputs.shape, ["-inf"])
     highs = _header(maxima, inputs.shape, ["inf", "+inf"])
     if set(lows + highs) == {0}:
@@ -148,7 +152,7 @@ def _clipped(graph: Graph, inputs: Tensor, minima: _Line, maxima: _Line) -> Tens
     )
     if set(lows + highs) == {None}:
         return inputs
-    graph.notes["inputs are clipped to the range in the file's header"] = None
+    graph.notes[note] = None
     ranges = [(low, high) for low, high in zip(lows, highs) if low is not None and high is not None]
     if any(low > high for low, high in ranges):
         raise InputError(f"line {minima[0]}: a minimum is above its maximum")

@@ -25,6 +25,7 @@ from exactnn.cli.tables import table_in_full, table_options
 from exactnn.runtime.progress import watch
 
 _DOMAIN = ("box", "where", "grid", "points_file")
+_LABELS = ("label", "positive", "case")
 _LAYOUT = ("ignore", "header", "decimal")
 """These say how to read ``--table`` and ``--points`` alike."""
 
@@ -36,8 +37,8 @@ def _with_certificate(command: Command) -> Command:
     def with_certificate(path: str, network_files: tuple[str, ...], **given: Any) -> None:
         refuse_two_formats(given["as_json"], given["proof"], given["latex"])
         typed = click.get_current_context().params
-        if given["source"] is None and (typed["label"] or typed["positive"] is not None):
-            raise click.UsageError("--label and --positive go with --table")
+        if given["source"] is None and any(typed[key] not in (None, ()) for key in _LABELS):
+            raise click.UsageError("--label, --positive and --case go with --table")
         if given["source"] is not None:
             typed = dict.fromkeys(_LAYOUT) | {"ignore": ()}
         given |= {key: typed[key] for key in _LAYOUT}

@@ -6,7 +6,7 @@ import click
 
 import exactnn as xn
 from exactnn.cli.options import timeout_option
-from exactnn.cli.separating import Report, condition_options, table_question
+from exactnn.cli.separating import Report, condition_options, refuse_positive, table_question
 
 _WAYS = {"pairs": "separate_pairs", "rest": "separate_from_rest", "machine": "linear_machine"}
 
@@ -32,4 +32,5 @@ def command(
     \b
     exactnn classes iris.csv --by=machine
     """
+    refuse_positive(table)
     report(getattr(xn, _WAYS[by])(table, timeout=timeout, progress=True, **conditions))

@@ -4,7 +4,7 @@ import click
 
 import exactnn as xn
 from exactnn.cli.options import timeout_option
-from exactnn.cli.separating import Report, table_question
+from exactnn.cli.separating import Report, refuse_positive, table_question
 
 
 @click.command()
@@ -19,4 +19,5 @@ def command(table: xn.Table, report: Report, no_bias: bool, timeout: float | Non
     \b
     exactnn fit tetris.csv --no-bias --proof
     """
+    refuse_positive(table)
     report(xn.linear_fit(table, bias=not no_bias, timeout=timeout, progress=True))

@@ -10,7 +10,6 @@ import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.base.files import located
 from exactnn.cli import options
-from exactnn.cli.loading import check_header_range
 from exactnn.cli.parameters import output_file
 from exactnn.cli.printing import save_proof, show_json
 from exactnn.cli.resources import checkpoint_option, walk_options
@@ -46,7 +45,6 @@ def command(
     specification = xn.load_property(property_file)
     with located(property_file):
         specification.check_fits(net)
-        check_header_range(net, specification)
     verdict = xn.verify(net, specification, timeout=budget.remaining, progress=True, **search)
     if result_file is not None:
         _write(verdict, result_file)

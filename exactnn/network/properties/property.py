@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.axes import check_same_places
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_number
@@ -25,6 +26,9 @@ from exactnn.network.properties.constraint import Formula, compared, joined
 
 MAX_VARIABLES = 1_000_000
 """The most inputs, and the most outputs, that a property may have."""
+
+CLIPPED_BY_DEFAULT = "inputs are clipped to the range in the file's header"
+"""The note of a network from an .nnet file whose user has not chosen for or against that."""
 
 _FORMAT = {"format": "exactnn.property", "version": 1}
 _SHOWN = 10
@@ -134,6 +138,10 @@ class Property(Result):
                 f"but the network has {net.output_count}"
             )
         self._check_outputs(net.output_count)
+        for case in self.cases:
+            check_same_places(case.domain.names or (), net.input_names, "list them in that order")
+            if CLIPPED_BY_DEFAULT in net.notes and isinstance(case.domain, Box):
+                _check_units(net, case.domain)
 
     def _check_outputs(self, count: int) -> None:
         clauses = (clause for case in self.cases for clause in case.clauses)
@@ -181,6 +189,18 @@ class Property(Result):
         return "\n".join(lines)
 
 
+def _check_units(net: Network, box: Box) -> None:
+    """Published properties, such as those of ACAS Xu, are in the units of the bare network."""
+    for index, (unit, (low, high)) in enumerate(zip(net.layers[0].activations, box.ranges)):
+        is_above = low is not None and low > unit.high
+        if unit.kind == "clip" and (is_above or (high is not None and high < unit.low)):
+            raise InputError(
+                f"X_{index} lies outside the range in the .nnet file's header. Load it with "
+                "normalize=False (--no-normalize) if the property is about the bare network, "
+                "or else with normalize=True (--normalize)"
+            )
+
+
 def _from_text(word: str, text: str, given: Any, inputs: Names, outputs: Names) -> Property:
     domain = _read_domain(given)
     count = domain.ambient_dimension
@@ -188,6 +208,7 @@ def _from_text(word: str, text: str, given: Any, inputs: Names, outputs: Names) 
     output_names = () if outputs is None else read_names(outputs)
     read_names(input_names + output_names)
     formula = parse_condition(text, count, input_names, output_names)
+    check_same_places(domain.names or (), input_names, "list them in that order")
     domain = domain.with_names(input_names or domain.names)
     return Property.of_formula(joined(word, [formula]), domain, len(output_names) or None)
 

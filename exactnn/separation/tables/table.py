@@ -12,6 +12,7 @@ from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt, format_numbers
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import aligned
+from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_number
@@ -34,7 +35,7 @@ _PRINTED_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table(Result):
+class Table(Result, FrozenArrays):
     """Rows of inputs, each with a label or with several outputs.
 
     ``Table.of`` makes one from arrays or a pandas frame, and ``load_table`` from a file.
