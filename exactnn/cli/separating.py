@@ -58,7 +58,7 @@ def table_question(command: Command) -> Command:
     return with_table
 
 
-def refuse_positive(table: xn.Table) -> None:
+def refuse_positive(table: Any) -> None:
     """For a command that takes each label as it is."""
     if table.chosen is not None and click.get_current_context().params["positive"] is not None:
         raise click.UsageError("this takes each label as it is, so --positive does not apply")

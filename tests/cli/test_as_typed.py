@@ -45,7 +45,8 @@ def test_a_shape_is_read_as_it_is_printed_and_a_network_is_no_certificate():
 
 
 def test_a_range_typed_with_a_comma_is_remarked_on():
-    assert "LOW:HIGH" in run("max", "--expr=x + y", "--box=-1,1").err
+    doubtful = run("max", "--expr=x + y", "--box=-1,1")
+    assert doubtful.status == 2 and "write -1:1" in doubtful.err
     assert run("max", "--expr=x + y", "--box=-1:1,1").err == ""
 
 
