@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, OutOfTime, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.exact.arithmetic import add, product
@@ -15,6 +16,7 @@ from exactnn.exact.reading import Floats, is_sequence, read_array
 from exactnn.lp.general import Solution, bound_ends, read_matrix, solve
 
 _STATUSES = {"optimal": 0, "infeasible": 2, "unbounded": 3}
+_METHODS = ("highs", "highs-ds", "highs-ipm", "interior-point", "revised simplex", "simplex")
 _OUT_OF_TIME = 1
 _PARTS = ("ineqlin", "eqlin", "lower", "upper")
 
@@ -71,7 +73,8 @@ def linprog(
 
     if callback is not None:
         raise Unsupported("linprog takes no callback, as scipy's HiGHS methods take none")
-    if integrality is not None and np.any(integrality):
+    check_choice(method.lower() if isinstance(method, str) else method, "method", _METHODS)
+    if integrality is not None and read_array(integrality, "integrality").stored.any():
         raise Unsupported("linprog solves linear programs, and takes no integer variables")
     if not isinstance(options, Mapping | None):
         raise InputError(f"options must be a dict, not {excerpt(options)}")
@@ -109,7 +112,7 @@ def _pairs(bounds: Any) -> Any:
     """scipy takes nothing for its default, NaN for no bound, and a column for a pair."""
     if not is_sequence(bounds):
         return (0, None) if bounds is None else bounds
-    table = np.array(list(bounds), dtype=object)
+    table = np.array([list(pair) if is_sequence(pair) else pair for pair in bounds], dtype=object)
     if not table.size:
         return (0, None)
     table[table != table] = None

@@ -93,6 +93,8 @@ def test_a_property_outside_the_range_of_an_nnet_file_is_asked_about():
     assert run("verify", "n.nnet", "bare.json", "--no-normalize").status == 1
     assert run("verify", "n.nnet", "bare.json", "--normalize").status == 0
     assert run("verify", "n.nnet", "raw.json").status == 0
+    with pytest.raises(xn.InputError, match="normalize=False"):
+        xn.verify(xn.load("n.nnet"), xn.load_property("bare.json"))
 
 
 def every_command(group):

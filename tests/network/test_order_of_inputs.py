@@ -31,6 +31,8 @@ def test_a_domain_whose_axes_are_in_another_order_is_refused():
     for domain in (box, xn.Grid(box)):
         with pytest.raises(xn.InputError, match="with_names"):
             xn.maximize(NET, domain)
+    with pytest.raises(xn.InputError, match="in that order"):
+        xn.verify(NET, xn.Property.always("y0 < gap", box, inputs=["gap", "speed"]))
     assert xn.maximize(NET, box.with_names(None)).value == -4
 
 

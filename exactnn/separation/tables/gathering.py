@@ -132,7 +132,7 @@ def _grid(data: Any, what: str, single_column: bool = False) -> tuple[np.ndarray
         if isinstance(data, Mapping):
             _check_row_order(data.values())
         if hasattr(data, "itertuples") and data.index.dtype.kind in "iu" and data.index.is_unique:
-            rows = np.asarray(data.index, dtype=np.int64)
+            rows = np.array(data.index, dtype=np.int64)
     elif isinstance(data, Rationals):
         cells = (
             data.values
