@@ -10,6 +10,7 @@ import click
 
 from exactnn.cli import commands
 from exactnn.cli.topics import TOPICS
+from exactnn.cli.typed import refuse_repeats, withdraw_results
 
 
 class LazyGroup(click.Group):
@@ -37,7 +38,11 @@ class LazyGroup(click.Group):
             hint = f" Did you mean {near[0]!r}?" if near else ""
             ctx.fail(f"No such command {typed!r}.{hint}")
         ctx.meta["typed"] = args[1:]
-        return super().resolve_command(ctx, args)
+        name, command, words = super().resolve_command(ctx, args)
+        if command is not None:
+            withdraw_results(command, ctx, words)
+            refuse_repeats(command, ctx, words)
+        return name, command, words
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
@@ -80,5 +85,5 @@ def exactnn() -> None:
     """Exact, provable answers about small neural networks.
 
     Start with `exactnn demo`. Exit status: 0 answered; 1 a claim that you asked to have checked is
-    false; 2 bad input; 3 out of time or past a limit.
+    false; 2 bad input; 3 out of time or past a limit; 4 an unexpected failure.
     """

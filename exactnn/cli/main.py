@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,11 +21,12 @@ from exactnn.cli.status import Status
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, by default on ``sys.argv``, and return its exit status."""
+    words = list(map(_with_home, sys.argv[1:] if arguments is None else arguments))
     try:
         with interruptible(), _notes_to_stderr():
-            return _run(list(map(_with_home, sys.argv[1:] if arguments is None else arguments)))
-    except InvalidCertificate as error:
-        return _fail(str(error), Status.CLAIM_FALSE)
+            return _run(words)
+    except InvalidCertificate as error:  # In any other command, the proof would be our own.
+        return _fail(str(error), Status.CLAIM_FALSE if words[0] == "check" else Status.FAILED)
     except LimitError as error:
         return _fail(str(error), Status.PAST_LIMIT)
     except ExactNNError as error:
@@ -37,9 +39,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("interrupted", Status.INTERRUPTED)
     except BrokenPipeError:
         return _fail("the reader of the output has closed it", Status.PIPE_CLOSED)
+    except (ConnectionError, TimeoutError) as error:
+        return _fail(f"a connection failed: {error}", Status.FAILED)
     except OSError as error:
         place = error.filename or "cannot write the output"
         return _fail(f"{place}: {error.strerror or error}", Status.BAD_INPUT)
+    except BaseException:  # A library may raise even SystemExit.
+        return _fail(f"an unexpected failure\n{traceback.format_exc().rstrip()}", Status.FAILED)
 
 
 def _with_home(argument: str) -> str:

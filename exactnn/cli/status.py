@@ -10,6 +10,8 @@ class Status(IntEnum):
     CLAIM_FALSE = 1
     BAD_INPUT = 2
     PAST_LIMIT = 3
+    FAILED = 4
+    """Any error that is not foreseen. Python's own status for it, 1, would be an answer."""
     # As a shell reports a process that SIGINT, SIGPIPE or SIGTERM has ended.
     INTERRUPTED = 130
     PIPE_CLOSED = 141

@@ -79,7 +79,6 @@ def test_version():
     [
         (xn.InputError("no good"), 2, "no good"),
         (xn.Unsupported("not here"), 2, "not here"),
-        (xn.InvalidCertificate("forged"), 1, "forged"),
         (xn.LimitError("too big"), 3, "too big"),
         (xn.OutOfTime("too late"), 3, "too late"),
         (MemoryError(), 3, "out of memory"),

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,7 +26,6 @@ WRITERS = [
     "regions net.json --count --checkpoint=new.json",
     "separate xor.csv --certificate=old.json",
     "max net.json --box=0:1 --certificate=old.json",
-    "verify scores.json property.json --result=old.txt",
 ]
 
 
@@ -59,6 +59,14 @@ def test_a_full_disk_leaves_the_old_file(line):
     assert contents() == before
 
 
+def test_a_full_disk_leaves_no_earlier_verdict():
+    write_files()
+    Path("old.txt").write_text("unsat\n")
+    with room_for(0):
+        ran = run("verify", "scores.json", "property.json", "--result=old.txt")
+    assert ran.status == 2 and "cannot write" in ran.err and not Path("old.txt").read_text()
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_command_leaves_the_old_file_and_no_other(stop):
     xn.save(xn.Network.random([6, 40, 40, 1]), "net.json")
@@ -70,7 +78,8 @@ def test_a_stopped_command_leaves_the_old_file_and_no_other(stop):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        process.stderr.read(1)  # The progress bar says that the work is under way.
+        while process.poll() is None and not any(p.stat().st_size for p in Path().glob(".old*")):
+            time.sleep(0.01)  # Until regions are being written to the draft.
         process.send_signal(stop)
         said = process.stderr.read().decode(errors="replace")
     assert process.returncode == 128 + stop and "Traceback" not in said

@@ -62,7 +62,9 @@ def command(
             show_json(checked.to_json())
         else:
             click.echo(checked.format())
-        return None if checked.holds else Status.CLAIM_FALSE
+        if checked.wrong:
+            return Status.CLAIM_FALSE
+        return Status.PAST_LIMIT if checked.undecided else None
     if at is not None and net.is_smooth:
         _enclosed_at_point(net, at, places, trace, as_json)
     elif at is not None:
