@@ -6,4 +6,7 @@ small job does not wait for scipy, sympy or numba.
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from exactnn.base.signals import uninterrupted
+
+_import, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = uninterrupted()(_import)

@@ -1,7 +1,11 @@
 """Every error that exactnn raises on purpose."""
 
 import importlib
-from types import ModuleType
+import sys
+from contextlib import nullcontext
+from typing import Any
+
+from exactnn.base.signals import uninterrupted
 
 
 class ExactNNError(Exception):
@@ -28,11 +32,14 @@ class OutOfTime(LimitError, TimeoutError):
     """The time limit passed. The message says what had been proved by then."""
 
 
-def require(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or name the extra that brings it."""
+def require(module: str, extra: str | None = None) -> Any:
+    """Import a library when it is first needed. If an optional one is missing, name its extra."""
     try:
-        return importlib.import_module(module)
+        with nullcontext() if module in sys.modules else uninterrupted():
+            return importlib.import_module(module)
     except ImportError as error:
+        if extra is None:
+            raise
         raise Unsupported(
             f"this needs {module}, which comes with the extra '{extra}': "
             f"run pip install '.[{extra}]' in a checkout of exactnn"

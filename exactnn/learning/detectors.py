@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.arguments import checks_options
-from exactnn.base.errors import InputError, LimitError
+from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.result import Json, Result
 from exactnn.exact.rationals import Rationals
@@ -170,8 +170,7 @@ def _property(numbers: np.ndarray, on: np.ndarray) -> str | None:
 
 
 def _formula(numbers: np.ndarray, on: np.ndarray, inputs: tuple[str, ...]) -> str:
-    import sympy
-
+    sympy = require("sympy")
     symbols = sympy.symbols(f"b:{len(inputs)}")
     untried = sorted(set(range(2 ** len(inputs))) - set(numbers.tolist()))
     found = sympy.SOPform(symbols, sorted(set(numbers[on].tolist())), untried)

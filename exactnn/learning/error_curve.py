@@ -11,7 +11,7 @@ from flint import ctx
 
 from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, LimitError
+from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.numerals import excerpt
 from exactnn.base.result import Json, Result
 from exactnn.exact.enclosures import enclosure_to_json, equation, format_enclosure
@@ -67,8 +67,7 @@ class ErrorCurve(Result):
 
     def to_sympy(self) -> Any:
         """The error as an exact expression in the weight's symbol."""
-        import sympy
-
+        sympy = require("sympy")
         if self.function is not None:
             symbol = self.unknown.symbol
             return self.function.to_sympy(None if isinstance(symbol, str) else symbol)

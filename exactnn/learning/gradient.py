@@ -12,7 +12,7 @@ from flint import arb, ctx
 
 from exactnn.base.arguments import checks_options, read_count
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, LimitError
+from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import product
 from exactnn.exact.enclosures import enclosure_to_json, equation
@@ -91,8 +91,7 @@ class Gradient(Result):
         if reals is None:
             error, found = self._evaluated.derivatives(_same, _same, _rational_product)
             return error, _each(Fraction, found)
-        import sympy
-
+        sympy = require("sympy")
         try:
             error, found = self._evaluated.derivatives(_to_sympy(reals), sympy.S)
         except RecursionError:
@@ -182,8 +181,7 @@ def _each(function: Callable[[Any], Any], found: Derivatives) -> Derivatives:
 
 def _to_sympy(reals: Reals) -> Callable[[Form], Any]:
     """Every sign was decided, so the atoms are all tanh."""
-    import sympy
-
+    sympy = require("sympy")
     atoms: list[Any] = []
 
     def convert(form: Form) -> Any:

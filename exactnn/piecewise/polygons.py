@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, require
 from exactnn.base.memory import collector_paused
 from exactnn.geometry.box import Box, as_polyhedron
 from exactnn.geometry.homogeneous import Row, coordinates
@@ -60,8 +60,7 @@ class Drawing:
         return dict(zip(self._batches, accumulate(map(len, self._batches), initial=0)))
 
     def _clipped(self, window: Polyhedron) -> np.ndarray:
-        import shapely
-
+        shapely = require("shapely")
         walk, batches = self._walk, self._batches
         seen = walk.domain if window is walk.domain else walk.domain & window
         if not seen.is_bounded:
@@ -139,8 +138,7 @@ class _Mesh:
 
     @collector_paused()
     def polygons(self) -> np.ndarray:
-        import shapely
-
+        shapely = require("shapely")
         with np.errstate(all="ignore"):
             limit = LARGEST_ERROR * max(np.ptp(axis) for axis in self._points.T)
         errors = np.where(self._errors < limit, self._errors, np.inf)

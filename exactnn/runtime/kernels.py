@@ -9,8 +9,8 @@ import logging
 import sys
 import threading
 import types
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any, ClassVar, Literal, TypeVar
@@ -19,6 +19,7 @@ import numpy as np
 
 from exactnn.base.budget import clock
 from exactnn.base.memory import collector_paused
+from exactnn.base.signals import uninterrupted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,12 +56,20 @@ def _mark(function: Function, attribute: str | None) -> Function:
     def register() -> None:
         from numba.extending import register_jitable
 
-        from exactnn.runtime.step_compiler import step_options
-
-        register_jitable(**step_options(attribute), **_OPTIONS)(function)
+        register_jitable(**_step_options(attribute), **_OPTIONS)(function)
 
     _unregistered.append(register)
     return function
+
+
+def _step_options(attribute: str | None) -> dict[str, Any]:
+    """numba's options for a step that is to have this attribute of LLVM's."""
+    with suppress(ImportError):
+        from exactnn.runtime.step_compiler import step_pipeline
+
+        if (pipeline := step_pipeline(attribute)) is not None:
+            return {"pipeline_class": pipeline}
+    return {"forceinline": attribute == "alwaysinline"}
 
 
 def count_bits(word: int) -> int:
@@ -74,13 +83,20 @@ def lowest_bit(word: int) -> int:
 
 
 def _register_bit_instructions() -> None:
+    from llvmlite import ir
     from numba import int64
-    from numba.cpython.unsafe.numbers import trailing_zeros
     from numba.extending import intrinsic, overload
 
     @intrinsic
     def population(_: Any, word: Any) -> Any:
         return int64(int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+    @intrinsic
+    def trailing_zeros(_: Any, word: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.cttz(args[0], ir.Constant(ir.IntType(1), 0))
+
+        return int64(int64), emit
 
     overload(count_bits, jit_options=_OPTIONS)(lambda word: lambda word: population(word))
     overload(lowest_bit, jit_options=_OPTIONS)(lambda word: lambda word: trailing_zeros(word))
@@ -96,7 +112,7 @@ class Kernel:
     """
 
     mode: ClassVar[Literal["auto", "python", "compiled"]] = "auto"
-    """Tests and benchmarks set this to force one form."""
+    """Tests and benchmarks set this to force one form. "compiled" has no fallback."""
     _announced: ClassVar[bool] = False
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -104,12 +120,13 @@ class Kernel:
         self.__doc__ = function.__doc__
         self._spent = 0.0
         self._dispatcher: Any = None
-        self._cached = False
+        self._cached = self._has_failed = False
 
     def __call__(self, *arguments: Any) -> Any:
-        if self.is_compiled():
-            if not self._dispatcher.overloads:
+        if self.is_compiled() and not self._dispatcher.overloads:
+            with _lock, self._falling_back():
                 self._compile(arguments)
+        if self.is_compiled():
             return self._dispatcher(*arguments)
         start = perf_counter()
         with np.errstate(all="ignore"):
@@ -121,34 +138,47 @@ class Kernel:
         """Whether the next call runs compiled, and so can be given far more work."""
         if self.mode == "python" or (self.mode == "auto" and self._spent < LOAD_AFTER):
             return False
-        if self._dispatcher is None:
-            self._prepare()
-        return self.mode == "compiled" or self._cached or self._spent >= COMPILE_AFTER
+        if self._dispatcher is None and not self._has_failed:
+            with _lock, uninterrupted(), self._falling_back():
+                self._prepare()
+        is_due = self.mode == "compiled" or self._cached or self._spent >= COMPILE_AFTER
+        return is_due and not self._has_failed
 
     def expect_large_job(self) -> None:
         """Skip the uncompiled start."""
         self._spent = max(self._spent, COMPILE_AFTER)
 
+    @contextmanager
+    def _falling_back(self) -> Iterator[None]:
+        """Whatever goes wrong in numba, the plain form gives the same answers."""
+        try:
+            yield
+        except Exception as error:
+            if self.mode == "compiled":
+                raise
+            self._has_failed = True
+            cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+            _log.warning("exactnn cannot compile a kernel, and goes on far more slowly (%s)", cause)
+
     def _prepare(self) -> None:
         import numba
 
-        with _lock:
-            if self._dispatcher is not None:
-                return
-            while _unregistered:
-                _unregistered.pop()()
-            # numba's cache misses an edit to a step in another file. Its files are named after the
-            # function, so a name that holds a digest of the sources can never find stale code.
-            source = self.python
-            twin = types.FunctionType(source.__code__, source.__globals__, source.__name__)
-            twin.__qualname__ = f"{source.__name__}_{self._digest(numba.__version__)}"
-            try:
-                dispatcher = numba.njit(cache=True, **_ENTRY_OPTIONS)(twin)
-                folder = Path(dispatcher.stats.cache_path)
-                self._cached = any(folder.glob(f"*{twin.__qualname__}*.nbc"))
-            except RuntimeError:  # No folder can be written to.
-                dispatcher = numba.njit(**_ENTRY_OPTIONS)(twin)
-            self._dispatcher = dispatcher
+        if self._dispatcher is not None:
+            return
+        while _unregistered:
+            _unregistered[-1]()
+            _unregistered.pop()
+        # numba's cache misses an edit to a step in another file. Its files are named after the
+        # function, so a name that holds a digest of the sources can never find stale code.
+        source = self.python
+        twin = types.FunctionType(source.__code__, source.__globals__, source.__name__)
+        twin.__qualname__ = f"{source.__name__}_{self._digest(numba.__version__)}"
+        try:
+            dispatcher = numba.njit(cache=True, **_ENTRY_OPTIONS)(twin)
+            self._cached = any(path.suffix == ".nbc" for path in _cache_files(dispatcher))
+        except RuntimeError:  # No folder can be written to.
+            dispatcher = numba.njit(**_ENTRY_OPTIONS)(twin)
+        self._dispatcher = dispatcher
 
     def _digest(self, version: str) -> str:
         """A digest of every module whose steps or records this kernel can reach."""
@@ -169,13 +199,47 @@ class Kernel:
         return digest.hexdigest()[:16]
 
     def _compile(self, arguments: tuple[Any, ...]) -> None:
-        """Load or compile the kernel for these types, saying so once if that will take a while."""
+        """Load or compile the kernel for these types. A cache that fails is cleared or left out."""
+        import numba
+
+        if self._has_failed:  # In another thread, while this one waited.
+            return
+        with uninterrupted():
+            signature = tuple(map(numba.typeof, arguments))
+        for _ in range(2):
+            with suppress(Exception):
+                return self._compile_for(signature)
+            if self._dispatcher.overloads:  # It could only not be saved.
+                return
+            self._cached = False
+            if not _clear_cache(self._dispatcher):
+                break
+        self._dispatcher = numba.njit(**_ENTRY_OPTIONS)(self._dispatcher.py_func)
+        self._compile_for(signature)
+
+    def _compile_for(self, signature: tuple[Any, ...]) -> None:
         import numba
 
         # Otherwise an answer would depend on whether the cache was warm.
-        with _lock, nullcontext() if self._cached else clock.stopped():
+        with collector_paused(), uninterrupted() if self._cached else clock.stopped():
             if not (self._cached or Kernel._announced):
                 Kernel._announced = True
                 _log.warning("exactnn is compiling its kernels. This happens once.")
-            with collector_paused():
-                self._dispatcher.compile(tuple(map(numba.typeof, arguments)))
+                with uninterrupted():  # numba imports the rest of itself for its first function.
+                    numba.njit(lambda: 0)()
+            self._dispatcher.compile(signature)
+
+
+def _cache_files(dispatcher: Any) -> list[Path]:
+    folder = dispatcher.stats.cache_path
+    return list(Path(folder).glob(f"*{dispatcher.py_func.__qualname__}*")) if folder else []
+
+
+def _clear_cache(dispatcher: Any) -> bool:
+    """Whether there were files, and they are gone."""
+    paths = _cache_files(dispatcher)
+    with suppress(OSError):
+        for path in paths:
+            path.unlink(missing_ok=True)
+        return bool(paths)
+    return False

@@ -17,10 +17,10 @@ _IDLE_PASSES = {"inline_overloads", "nopython_rewrites"}
 """They look for array expressions and inlined overloads, which steps do not have."""
 
 
-def step_options(attribute: str | None) -> dict[str, Any]:
-    """numba's options for a step that is to have this attribute of LLVM's."""
+def step_pipeline(attribute: str | None) -> Any:
+    """numba's compiler for a step that is to have this attribute of LLVM's, or None."""
     if numba.version_info.short not in TESTED_ON:
-        return {"forceinline": attribute == "alwaysinline"}
+        return None
 
     # An option would pass to all that the step calls, which would then be compiled both ways.
     class StepCompiler(Compiler):
@@ -33,7 +33,7 @@ def step_options(attribute: str | None) -> dict[str, Any]:
             pipeline.finalize()
             return [pipeline]
 
-    return {"pipeline_class": StepCompiler}
+    return StepCompiler
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):

@@ -7,15 +7,18 @@ integers, which makes it valid whatever they are.
 
 from collections.abc import Iterator
 
-import highspy
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 from exactnn.exact.rationals import Vector
 from exactnn.separation.guess import regression_plane
 from exactnn.separation.solver import solve_among
 from exactnn.separation.sweep import sweeps
 from exactnn.separation.task import Task
+
+with uninterrupted():
+    import highspy
 
 _ONE = 2**24
 """Duals are rounded down to multiples of 1 / _ONE."""

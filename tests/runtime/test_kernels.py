@@ -24,6 +24,14 @@ def _entry(x):
 Kernel.mode = "compiled"
 print(Kernel(_entry)(1))
 """
+FALLIBLE = """
+from exactnn.runtime.kernels import Kernel, count_bits, lowest_bit
+from exactnn.inner import answer
+def _entry(x):
+    return answer() + lowest_bit(4 * x) + count_bits(x)
+kernel = Kernel(_entry)
+kernel.expect_large_job()
+"""
 
 
 def python(*arguments, cwd=None, **environment):
@@ -78,6 +86,40 @@ def test_kernels_run_where_no_cache_can_be_written(package):
     places = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked))
     assert python("-c", "import exactnn.entry", cwd=package.parent, **places).stdout == "11\n"
     assert not list(package.parent.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("suffix", [".nbc", ".nbi"])
+def test_a_truncated_cache_is_made_anew(package, suffix):
+    def run():
+        done = python("-c", "import exactnn.entry", cwd=package.parent)
+        return done.stdout.strip(), done.stderr.count("compiling")
+
+    run()
+    (path,) = package.rglob(f"*{suffix}")
+    path.write_bytes(path.read_bytes()[:100])
+    assert [run(), run()] == [("11", 1), ("11", 0)]
+
+
+@pytest.mark.parametrize(
+    ("damage", "is_compiled"),
+    [
+        ("sys.modules['numba'] = None", False),
+        ("kernels._ENTRY_OPTIONS['_an_option_that_went'] = True", False),
+        ("import numba.core.codegen as c; c.JITCodeLibrary._finalize_final_module = None", False),
+        ("sys.modules['exactnn.runtime.step_compiler'] = None", True),
+        ("import exactnn.runtime.step_compiler as s; s.TESTED_ON.clear()", True),
+    ],
+)
+def test_a_change_in_numba_changes_no_answer(package, damage, is_compiled):
+    script = (
+        f"import sys, exactnn.runtime.kernels as kernels\n{damage}\n"
+        "from exactnn.entry import kernel\n"
+        "print(kernel(2), kernel.is_compiled())"
+    )
+    (package / "entry.py").write_text(FALLIBLE)
+    done = python("-c", script, cwd=package.parent)
+    assert done.stdout == f"14 {is_compiled}\n"
+    assert done.stderr.count("cannot compile") == (not is_compiled)
 
 
 def test_a_puzzle_imports_no_heavy_library():

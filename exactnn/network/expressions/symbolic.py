@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-import sympy
-
 from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import excerpt
+from exactnn.base.signals import uninterrupted
 from exactnn.exact.reading import Floats, read_vector
 from exactnn.network.activation import Activation, read_activation
 from exactnn.network.builder import Builder, Form
 from exactnn.network.expressions.operations import power, times
 from exactnn.network.names import input_order
 from exactnn.network.network import Network
+
+with uninterrupted():
+    import sympy
 
 MAX_SYMPY_TERMS = 1_000_000
 """sympy walks an expression as a tree, in which a unit stands once for each path to it."""

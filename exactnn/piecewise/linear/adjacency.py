@@ -3,14 +3,17 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.levels.skeleton import Skeleton, survey
 from exactnn.piecewise.linear.contacts import Faces
 from exactnn.runtime.jobs import Resources
+
+with uninterrupted():
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
 
 
 def neighbours(walk: Walk, resources: Resources) -> tuple[int, np.ndarray]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, LimitError
+from exactnn.base.errors import InputError, LimitError, require
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.inequality import Inequality
@@ -37,8 +37,7 @@ def to_piecewise(
     >>> to_piecewise(Network.from_expression("relu(x) + 2*step(x >= 1)"))
     Piecewise((0, x <= 0), (x, (x > 0) & (x < 1)), (x + 2, x >= 1))
     """
-    import sympy
-
+    sympy = require("sympy")
     as_network(network).refuse_smooth("a piecewise formula")
     domain = read_domain(domain, network.input_names)
     if domain.is_empty:

@@ -8,10 +8,13 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
-import highspy
 import numpy as np
 
+from exactnn.base.signals import uninterrupted
 from exactnn.certificates.networks.reading import Weights
+
+with uninterrupted():
+    import highspy
 
 
 class Source(NamedTuple):

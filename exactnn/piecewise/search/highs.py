@@ -4,13 +4,16 @@ The variables are the least margin, the inputs, the gates' values, and then the 
 lines are the table's rows, then a lower and an upper side for each gate.
 """
 
-import highspy
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 from exactnn.piecewise.search import records as r
 from exactnn.piecewise.search.program import hull
 from exactnn.piecewise.search.records import Node, Scratch, span
+
+with uninterrupted():
+    import highspy
 
 
 class Model:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, require
 from exactnn.base.numerals import excerpt, format_linear, format_number, format_numbers
 from exactnn.base.result import Json, Result
 from exactnn.exact.intervals import Interval
@@ -44,8 +44,7 @@ class PiecewisePolynomial(Result):
 
     def to_sympy(self, symbol: Any = None) -> Any:
         """As a Piecewise, or as one polynomial if that is all."""
-        import sympy
-
+        sympy = require("sympy")
         variable = sympy.Symbol(self.symbol) if symbol is None else symbol
         cases = []
         for where, coefficients in self.pieces:

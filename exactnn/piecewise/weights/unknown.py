@@ -9,7 +9,7 @@ import numpy as np
 
 from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.errors import InputError, Unsupported, require
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.result import Json, Result
 from exactnn.exact.intervals import Interval
@@ -49,8 +49,7 @@ class WeightSet(Result):
         return any(value in interval for interval in self.intervals)
 
     def to_sympy(self) -> Any:
-        import sympy
-
+        sympy = require("sympy")
         parts = [
             sympy.Interval(
                 -sympy.oo if low is None else low, sympy.oo if high is None else high, *ends
@@ -110,8 +109,7 @@ class UnknownWeight(Result):
 
         Sigmoid and tanh units are allowed.
         """
-        import sympy
-
+        sympy = require("sympy")
         inputs = [sympy.Symbol(name) for name in self.network.input_names]
         if point is not None:
             inputs = read_point(self.network, point, floats).fractions()[0].tolist()
