@@ -74,8 +74,7 @@ def test_every_dip_on_a_grid_holds_an_enclosed_minimum(kinds, seed):
 
 
 def test_a_weight_that_no_output_depends_on_is_called_so():
-    # An expression writes a named sum out wherever it is used.
-    net = parse("h = x + 1; relu(h)")
+    net = parse("h = x + 1; relu(x)")
     assert "no output depends on" in str(xn.error_curve(net, "01", "x->h"))
     assert "no output depends on" in str(xn.unknown_weight(net, "x->h").solve("01"))
 

@@ -9,17 +9,16 @@ from typing import NamedTuple
 from exactnn.base.errors import ExactNNError, InputError, LimitError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, parse_number
-from exactnn.network.builder import Builder, Form
+from exactnn.network.activation import LINEAR
+from exactnn.network.builder import Builder, Form, Unit, of_node
 from exactnn.network.expressions.operations import FUNCTIONS, Operand, as_form, call, operate
-from exactnn.network.expressions.tokens import Token, place, tokenize
-from exactnn.network.names import input_order
+from exactnn.network.expressions.tokens import COMMA_IN_A_NUMBER, Token, place, tokenize
+from exactnn.network.names import input_order, read_names
 from exactnn.network.network import Network
 
 MAX_NESTING = 1000
 """The most brackets that may be open at once."""
 
-MAX_COPIED_TERMS = 2_000_000
-"""The most terms that the uses of named sums may expand to."""
 
 _BINDING = {"<": 1, "<=": 1, ">": 1, ">=": 1, "+": 2, "-": 2, "*": 3, "/": 3, "negate": 4, "**": 5}
 
@@ -27,14 +26,30 @@ _BINDING = {"<": 1, "<=": 1, ">": 1, ">=": 1, "+": 2, "-": 2, "*": 3, "/": 3, "n
 def from_expression(text: str, inputs: Sequence[str] | None) -> Network:
     if not isinstance(text, str):
         raise InputError(f"an expression must be text, not {excerpt(text)}")
+    inputs = None if inputs is None else read_names(inputs)
     text = text.removeprefix("\N{BYTE ORDER MARK}")
-    parser = _Parser(tokenize(text))
+    parser = _Parser(tokenize(text), () if inputs is None else inputs)
     try:
         outputs = parser.program()
     except ExactNNError:
         with located(place(text, parser.blamed.offset)):
             raise
     return parser.builder.network(outputs, input_order(parser.builder.inputs, inputs))
+
+
+class _Definitions(Builder):
+    """No two definitions share a unit, so that the weights of each are those that were written."""
+
+    def define(self, name: str, form: Form) -> Form:
+        """What the name stands for from now on: a unit, or a constant."""
+        self.name(name, form)
+        self._known.clear()
+        return of_node(self._names[name]) if form.terms else form
+
+    def output(self, form: Form, last: Token) -> Form:
+        """An output that is just the name of a constant is that constant's unit."""
+        unit = self.units.get(node := self._names.get(last.text, -1))
+        return of_node(node) if unit == Unit(LINEAR, [form]) else form
 
 
 class _Waiting(NamedTuple):
@@ -48,27 +63,37 @@ class _Waiting(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, tokens: list[Token]) -> None:
-        self.builder = Builder()
+    def __init__(self, tokens: list[Token], listed: Sequence[str]) -> None:
+        self.builder = _Definitions()
         self.blamed = tokens[0]
         """Where an error raised now would be."""
-        self._unread = tokens[::-1]
+        self._previous, self._unread = tokens[0], tokens[::-1]
         self._named: dict[str, Form] = {}
         self._operands: list[Operand] = []
         self._waiting: list[_Waiting] = []
         self._nesting = 0
-        self._copied = 0
+        self._listed = listed
+        self._unused: dict[str, Token] = {}
+        """The definitions that nothing has read so far."""
 
     def program(self) -> list[Form]:
         """Definitions, then the outputs. With no outputs, the last definition is one."""
+        last = None
         while self._at_definition():
-            self._definition()
-            self._skip(";")
+            last = self._definition()
+            if self._skip(";"):
+                last = None
         if self._named and self._next.kind == "end":
-            return [next(reversed(self._named.values()))]
-        outputs = [self._expression(ends_with_line=False)]
-        while self._skip(",") and self._next.kind != "end":
-            outputs.append(self._expression(ends_with_line=False))
+            return [self._last_definition()]
+        first, outputs = self._next, [self._output()]
+        while self._skip_comma() and self._next.kind != "end":
+            outputs.append(self._output())
+        if first.kind in ("+", "-") and last in self._unused:
+            self.blamed = first
+            raise InputError(
+                f"this line may go on with the definition of {last}: if so, put the sign at the "
+                "end of the line before; if not, put ; there"
+            )
         after_break = self._skip(";")
         if self._take().kind != "end":
             if after_break:
@@ -76,12 +101,35 @@ class _Parser:
             raise self._misplaced()
         return outputs
 
+    def _last_definition(self) -> Form:
+        """The only output, unless another definition may have been meant as one too."""
+        *others, last = self._unused
+        if others:
+            self.blamed = self._unused[others[0]]
+            raise InputError(
+                f"{self.blamed} is never used: end with the outputs, as in '; {others[0]}, {last}'"
+            )
+        return self.builder.output(self._named[last], self._unused[last])
+
+    def _output(self) -> Form:
+        return self.builder.output(self._expression(ends_with_line=False), self._previous)
+
+    def _skip_comma(self) -> bool:
+        """Between two outputs, of which 0,5*x could be one."""
+        before, comma, after = self._previous, self._next, self._unread[-2:][0]
+        is_tight = after.offset == before.offset + len(before.text) + 1
+        if is_tight and (before.kind, comma.kind, after.kind) == ("number", ",", "number"):
+            self.blamed = comma
+            raise InputError(COMMA_IN_A_NUMBER)
+        return self._skip(",")
+
     @property
     def _next(self) -> Token:
         return self._unread[-1]
 
     def _take(self) -> Token:
         self.blamed = self._next if self._next.kind == "end" else self._unread.pop()
+        self._previous = self.blamed
         return self.blamed
 
     def _skip(self, kind: str) -> bool:
@@ -93,7 +141,7 @@ class _Parser:
     def _at_definition(self) -> bool:
         return self._next.kind == "name" and self._unread[-2].kind == "="
 
-    def _definition(self) -> None:
+    def _definition(self) -> str:
         name = self._take()
         self._take()
         form = self._expression(ends_with_line=True)
@@ -107,8 +155,9 @@ class _Parser:
             raise InputError(f"{name} is used before it is defined")
         if name.text in FUNCTIONS:
             raise InputError(f"{name} is the name of a function")
-        self._named[name.text] = form
-        self.builder.name(name.text, form)
+        self._named[name.text] = self.builder.define(name.text, form)
+        self._unused[name.text] = name
+        return name.text
 
     def _expression(self, ends_with_line: bool) -> Form:
         self._operand()
@@ -175,14 +224,17 @@ class _Parser:
 
     def _look_up(self, name: str) -> Form:
         if name in self._named:
-            self._copied += len(self._named[name].terms)
-            if self._copied > MAX_COPIED_TERMS:
-                raise LimitError(f"named sums expand past the limit of {MAX_COPIED_TERMS:,} terms")
+            self._unused.pop(name, None)
             return self._named[name] + 0
         if name in FUNCTIONS:
             raise InputError(f"{name} is written {FUNCTIONS[name]}")
         if name.lower() in ("nan", "inf", "infinity"):
             raise InputError(f"{name} is not a finite number")
+        if name in ("pi", "\N{GREEK SMALL LETTER PI}") and name not in self._listed:
+            raise InputError(
+                f"{name} is no rational number: write a fraction near it, or, if it is an input, "
+                "list it in inputs= (--inputs)"
+            )
         return self.builder.input(name)
 
     def _wait(self, symbol: str, token: Token) -> None:

@@ -108,7 +108,7 @@ class _Parser:
 
     def __init__(self, tokens: list[Token], node: _Lookup) -> None:
         self.blamed = tokens[0]
-        self._unread = tokens[::-1]
+        self._tokens, self._unread = tokens, tokens[::-1]
         self._open = 0
         self._node = node
         self._counts_from_zero = any(token.text in ("x0", "X0") for token in tokens)
@@ -118,6 +118,10 @@ class _Parser:
         if self._take().kind != "end":
             raise InputError(f"unexpected {self.blamed}")
         return _condition(value)
+
+    @property
+    def _read_count(self) -> int:
+        return len(self._tokens) - len(self._unread)
 
     def _take(self) -> Token:
         self.blamed = self._unread.pop() if len(self._unread) > 1 else self._unread[0]
@@ -137,10 +141,32 @@ class _Parser:
 
     def _listing(self) -> _Value:
         """Conditions between commas all hold, whatever each is made of."""
-        parts = [self._disjunction()]
-        while self._skip(",", ";") and self._unread[-1].kind != "end":
+        start, parts = self._read_count, [self._disjunction()]
+        while (mark := self._skip(",", ";")) and self._unread[-1].kind != "end":
+            middle = self._read_count
             parts.append(self._disjunction())
+            if mark == ",":
+                self._refuse_shared_bounds(start, middle - 1)
+            start = middle
         return parts[0] if len(parts) == 1 else joined("and", map(_condition, parts))
+
+    def _refuse_shared_bounds(self, start: int, comma: int) -> None:
+        """People write 0 <= x, y <= 1 for a square, and also for two halfplanes."""
+        left, right = self._tokens[start:comma], self._tokens[comma + 1 : self._read_count]
+        if min(len(left), len(right)) < 3:
+            return
+        (*low, before, first), (second, after, *high) = left, right
+        if (
+            first.kind == second.kind == "name"
+            and first.text != second.text
+            and before.kind[0] == after.kind[0] in "<>"
+            and not any(token.kind in ("name", *_RELATIONS) for token in (*low, *high))
+        ):
+            self.blamed = self._tokens[comma]
+            raise InputError(
+                f"both bounds may be meant for both {first} and {second}: if so, give each its "
+                "own two; if not, write 'and' for this comma"
+            )
 
     def _disjunction(self) -> _Value:
         return self._junction(["or"], lambda: self._junction(["and", "&"], self._negation))
@@ -153,11 +179,15 @@ class _Parser:
         return joined("not" if count % 2 else "and", [_condition(value)]) if count else value
 
     def _comparison(self) -> _Value:
-        left, links = self._sum(), []
+        left, links, start = self._sum(), [], len(self._tokens)
         while relation := self._skip(*_RELATIONS):
+            for token in self._tokens[start : self._read_count]:
+                if token.starts_line and token.kind in ("+", "-"):
+                    self.blamed = token
+                    raise InputError("if this line is a new condition, put a comma before it")
             if relation == "=":
                 self._skip("=")
-            right = self._sum()
+            start, right = self._read_count + 1, self._sum()
             links.append(compared(relation, [_number(left), _number(right)]))
             left = right
         return joined("and", links) if links else left

@@ -81,7 +81,7 @@ class UnknownWeight(Result):
 
     @property
     def remark(self) -> str:
-        """A warning to print. The usual cause is a named sum, which an expression writes out."""
+        """A warning to print, if the weight changes no output."""
         line = opened(self.network, self.weight)
         is_read = any(0 in layer.sources for layer in with_values(line, line.outputs).layers)
         return "" if is_read else " (a weight that no output depends on)"
