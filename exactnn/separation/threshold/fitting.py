@@ -1,11 +1,14 @@
 """How a table's columns and labels line up with a network's inputs and outputs."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactnn.base.errors import InputError
+from exactnn.base.numerals import excerpt
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
 from exactnn.network.activation import LINEAR, Activation
@@ -13,6 +16,8 @@ from exactnn.network.network import Network, as_network
 from exactnn.separation.tables.labels import label_number, label_text
 from exactnn.separation.tables.table import Table
 from exactnn.separation.threshold.truth_tables import as_table
+
+_NUMBERED = re.compile("[xXyY]_?[0-9]+")
 
 
 class Wanted(NamedTuple):
@@ -27,7 +32,7 @@ class Wanted(NamedTuple):
 
 
 def fitted_table(net: Network, given: Any, floats: Floats) -> Table:
-    """The table with its inputs in the network's order: by name if the names agree."""
+    """The table with its columns in the network's order: by name if the names agree."""
     net = as_network(net)
     is_formula = type(given).__module__.startswith("sympy.")
     is_named = isinstance(given, str) or (
@@ -43,10 +48,30 @@ def fitted_table(net: Network, given: Any, floats: Floats) -> Table:
             f"the table has {len(table.columns)} input columns, but the network has "
             f"{net.input_count} inputs"
         )
-    if table.columns == net.input_names or sorted(table.columns) != sorted(net.input_names):
-        return table
-    places = {name: index for index, name in enumerate(table.columns)}
-    return with_inputs(table, [places[name] for name in net.input_names])
+    if order := _order_by_name(table.columns, net.input_names, "input"):
+        table = with_inputs(table, order)
+    if order := _order_by_name(table.label_columns, net.output_names, "output"):
+        table = replace(table, label_columns=net.output_names, codes=table.codes[:, order])
+    return table
+
+
+def _order_by_name(given: Sequence[str], names: Sequence[str], kind: str) -> list[int] | None:
+    """The place of each name among those given. None if they are to be matched as they stand."""
+    if len(given) != len(names) or tuple(given) == tuple(names):
+        return None
+    places = {name: place for place, name in enumerate(given)}
+    if sorted(given) == sorted(names) and len(places) == len(names):
+        return [places[name] for name in names]
+    wanted = {name.casefold(): name for name in names}
+    for own, other in zip(given, names):
+        meant = wanted.get(own.casefold(), other)
+        # Numbered names are often made up, and some count from 0 where others count from 1.
+        if meant.casefold() != other.casefold() and not _NUMBERED.fullmatch(own):
+            raise InputError(
+                f"the table has {excerpt(own)} in the place of the {kind} {excerpt(other)}, though "
+                f"the network has the {kind} {excerpt(meant)}: use the names {excerpt(list(names))}"
+            )
+    return None
 
 
 def with_inputs(table: Table, columns: list[int]) -> Table:
@@ -103,7 +128,7 @@ def wanted_outputs(net: Network, table: Table) -> Wanted:
                 f"the table has {len(table.label_columns)} label columns, but the network has "
                 f"{net.output_count} outputs"
             )
-        marked, reading = _marked_outputs(table, net.output_count)
+        marked, reading = _marked_outputs(table, net.output_names)
         care = np.broadcast_to(table.care, marked.shape)
         if are_thresholds:
             values = Rationals(np.where(marked, 1, resting))
@@ -122,11 +147,15 @@ def wanted_outputs(net: Network, table: Table) -> Wanted:
     return Wanted(Rationals(fires * 1), table.care, "sign", f"{reading}: an output above 0")
 
 
-def _marked_outputs(table: Table, outputs: int) -> tuple[np.ndarray, str]:
+def _marked_outputs(table: Table, names: Sequence[str]) -> tuple[np.ndarray, str]:
     """Rows by outputs: True at the output that stands for the row's label."""
-    if all(label in range(outputs) for label in table.classes):
+    outputs, labels = len(names), list(map(label_text, table.classes))
+    if set(labels) <= set(names):
+        indices, reading = list(map(names.index, labels)), "Each label has the output of its name"
+    elif all(label in range(outputs) for label in table.classes):
         indices, reading = [int(label) for label in table.classes], "Label k is output k, from 0"
     elif len(table.classes) == outputs:
+        _order_by_name(labels, names, "output")
         indices, reading = list(range(outputs)), "Each label, in sort order, has its output"
     else:
         raise InputError(
