@@ -23,8 +23,10 @@ from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.geometry.box import Box, read_domain
 from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.network.combining import scale
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network
+from exactnn.piecewise.classes import is_one_step
 from exactnn.piecewise.optimum import Bound
 from exactnn.piecewise.search.goal import Record
 from exactnn.piecewise.search.nearest import Nearest
@@ -50,17 +52,23 @@ class ClassDistance(Result):
     """A class that ties or wins at ``point``, unless that is only a limit."""
     norm: Literal["1", "2", "inf"]
 
+    def __bool__(self) -> bool:
+        if self.status == "timeout":
+            raise OutOfTime(str(self))
+        return True
+
     def __str__(self) -> str:
         norm = "max-norm" if self.norm == "inf" else f"{self.norm}-norm"
         distance = "squared distance" if self.norm == "2" else "distance"
         if self.status == "unreachable":
             return f"class {self.label} wins all over the domain"
-        if self.value is None:
-            low, high = (format_bound(bound, readable=True) for bound in self.bounds)
-            return f"out of time: the {distance} in the {norm} lies between {low} and {high}"
         point = self.point or ()
         where = f"a point of {len(point):,} inputs"
         where = where if len(point) > _SHOWN_INPUTS else format_point(point)
+        if self.value is None:
+            low, high = (format_bound(bound, readable=True) for bound in self.bounds)
+            found = "" if self.point is None else f"; the nearest found is {where}"
+            return f"out of time: the {distance} in the {norm} lies between {low} and {high}{found}"
         event = f"class {self.rival} ties with or beats class {self.label} at {where}"
         if self.status == "approached":
             event = f"class {self.label} fails arbitrarily near {where}, but never at this distance"
@@ -97,8 +105,9 @@ def class_distance(
     """The exact distance to the nearest point of the domain where another class ties or wins.
 
     The class is the highest output (or the ``lowest``), by default the one that wins at the point.
-    A single output f scores class 1, against 0 for class 0. ``rival`` names the one other class to
-    consider. The norm is "inf", 1 or, for few inputs, 2. Past the timeout, the result has the
+    A single output f scores class 1, against 0 for class 0; the value of a step unit is the class.
+    ``rival`` names the one other class to consider.
+    The norm is "inf", 1 or, for few inputs, 2. Past the timeout, the result has the
     bounds that were proved.
 
     >>> class_distance(Network.from_expression("1, relu(x) + relu(y)"), [0, 0])
@@ -108,6 +117,8 @@ def class_distance(
         network, norm = as_network(network), read_norm(norm)
         network.refuse_smooth("class_distance")
         centre = tuple(read_point(network, point, floats).fractions().ravel())
+        if is_one_step(network):
+            network = scale(network, 2, -1)
         if domain is None:
             domain = Box([(None, None)] * network.input_count)
         scores = _scores(network.output_count, lowest)
@@ -153,7 +164,8 @@ def _search(
     if search.best is None or near is None or not search.is_done:
         return near, None if search.is_done else search.low**2
     try:
-        return nearest_in_two_norm(network, centre, leads, domain, near, resources), None
+        with resources.budget.enforced():
+            return nearest_in_two_norm(network, centre, leads, domain, near, resources), None
     except OutOfTime:
         return near, search.best.value**2
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.files import PathLike
 from exactnn.base.numerals import (
     format_bound,
@@ -17,6 +17,7 @@ from exactnn.base.numerals import (
     format_readable,
 )
 from exactnn.base.result import Json, Result
+from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.finite import FiniteSet
@@ -37,7 +38,7 @@ Bound = Fraction | float
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Optimum(Result):
-    """A maximum or a minimum."""
+    """A maximum or a minimum. If time ran out, asking for its truth value raises OutOfTime."""
 
     sense: Literal["maximum", "minimum"]
     status: Literal["attained", "approached", "unbounded", "timeout"]
@@ -53,6 +54,11 @@ class Optimum(Result):
     domain: Polyhedron
     weights: Vector
     """The weight of each output in what was optimised."""
+
+    def __bool__(self) -> bool:
+        if self.status == "timeout":
+            raise OutOfTime(str(self))
+        return True
 
     @cached_property
     def argmax(self) -> tuple[Polyhedron, ...]:
@@ -92,6 +98,13 @@ class Optimum(Result):
 
         return certify(self) if has_certificate(self) else None
 
+    def best_found(self) -> str:
+        """In words, the best value that was seen and where. There must be a ``point``."""
+        value, point = self.bounds[self.sense == "minimum"], self.point or ()
+        is_attained = point in self.domain and dot(self.weights, self.network(point)) == value
+        place = f"{'at' if is_attained else 'approached near'} {format_point(point)}"
+        return f"{format_bound(value, readable=True)} {place}"
+
     def __str__(self) -> str:
         where = format_point(self.point or ())
         if self.ray is not None:
@@ -100,7 +113,8 @@ class Optimum(Result):
             return f"no {self.sense}: the output {way} without bound {along}"
         if self.value is None:
             low, high = (format_bound(bound, readable=True) for bound in self.bounds)
-            return f"out of time: the {self.sense} lies between {low} and {high}"
+            found = "" if self.point is None else f"; the best found is {self.best_found()}"
+            return f"out of time: the {self.sense} lies between {low} and {high}{found}"
         if self.status == "approached":
             value = format_readable(self.value)
             return f"no {self.sense}: {value} is approached near {where} and never attained"

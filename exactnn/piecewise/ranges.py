@@ -43,15 +43,23 @@ class OutputRange(Result):
     def is_exact(self) -> bool:
         return "timeout" not in (self.minimum.status, self.maximum.status)
 
+    def __bool__(self) -> bool:
+        return bool(self.minimum and self.maximum)
+
     def __str__(self) -> str:
         is_open = [
             end.status in ("approached", "unbounded") for end in (self.minimum, self.maximum)
         ]
         ends = ", ".join(format_bound(end, readable=True) for end in (self.low, self.high))
         interval = f"{'[('[is_open[0]]}{ends}{'])'[is_open[1]]}"
-        return f"{self.name} {'ranges over' if self.is_exact else 'is within'} {interval}" + (
-            "" if self.is_exact else " (out of time)"
-        )
+        if self.is_exact:
+            return f"{self.name} ranges over {interval}"
+        found = [
+            f"\n  the {word} found is {end.best_found()}"
+            for word, end in (("least", self.minimum), ("greatest", self.maximum))
+            if end.status == "timeout" and end.point is not None
+        ]
+        return f"{self.name} is within {interval} (out of time){''.join(found)}"
 
     def to_json(self) -> Json:
         return {"output": self.name, "min": self.minimum.to_json(), "max": self.maximum.to_json()}
@@ -62,6 +70,9 @@ class OutputRanges(Result, Sequence[OutputRange]):
     """An OutputRange for each output."""
 
     ranges: tuple[OutputRange, ...]
+
+    def __bool__(self) -> bool:
+        return all(self.ranges)
 
     def __len__(self) -> int:
         return len(self.ranges)

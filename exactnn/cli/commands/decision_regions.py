@@ -43,6 +43,7 @@ def command(
     """Find the exact volume, components and Betti numbers of each class's decision region.
 
     The largest output wins. With one output, class 1 is where it is positive and 0 where negative.
+    If that output is a step unit, its value is the class.
 
     \b
     exactnn decision-regions --expr="abs(x) + abs(y), 1" --box=-2:2

@@ -27,8 +27,8 @@ def command(
 ) -> Status:
     """Find the exact distance from a point to the nearest one where another class ties or wins.
 
-    A network with one output has the classes 1 (positive) and 0 (negative). The 2-norm, which is
-    given squared, suits few inputs.
+    A network with one output has the classes 1 (positive) and 0 (negative, or a step unit that
+    is off). The 2-norm, which is given squared, suits few inputs.
 
     \b
     exactnn distance --expr="1, relu(x) + relu(y)" --at=0,0 --norm=1

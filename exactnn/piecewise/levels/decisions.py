@@ -15,6 +15,7 @@ from exactnn.base.result import Json, Result
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network, as_network
+from exactnn.piecewise.classes import is_one_step
 from exactnn.piecewise.levels.question import NONNEGATIVE, POSITIVE, Question
 from exactnn.piecewise.levels.result import LevelSet, Patience
 from exactnn.runtime.jobs import resources_for
@@ -60,6 +61,7 @@ def decision_region(
 
     A tie belongs to ``"none"`` of the tied classes, to ``"all"``, or to the ``"first"``, as with
     argmax. A network with one output has two classes: 1 where it is positive, and 0 where negative.
+    If that output is a step unit, its value is the class.
 
     >>> scores = Network.from_expression("x, -x, 1")
     >>> decision_region(scores, 2).pieces, decision_region(scores, 2, ties="all").volume
@@ -117,7 +119,8 @@ def _read_label(network: Network, label: Any) -> int:
 def _question(network: Network, winner: int, domain: Polyhedron, ties: Ties) -> Question:
     count = network.output_count
     # Each class's score, as weights on the constant 1 and the outputs.
-    scores = np.eye(count, count + 1, 1, int) if count > 1 else np.array([[0, 0], [0, 1]])
+    two_scores = np.array([[1, -1] if is_one_step(network) else [0, 0], [0, 1]])
+    scores = np.eye(count, count + 1, 1, int) if count > 1 else two_scores
     rivals = [rival for rival in range(len(scores)) if rival != winner]
     leads = tuple(tuple(map(Fraction, (scores[winner] - scores[k]).tolist())) for k in rivals)
     allowed = tuple(

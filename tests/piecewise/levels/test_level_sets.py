@@ -257,3 +257,11 @@ def test_the_time_limit():
 def test_bad_input(call, message):
     with pytest.raises(xn.InputError, match=message):
         call(expression("x, y"))
+
+
+def test_the_value_of_a_step_unit_is_the_class():
+    gate = xn.Network.from_expression("step(x > 1)")
+    assert [area.volume for area in xn.decision_regions(gate, [(-2, 2)])] == [3, 1]
+    found = xn.class_distance(gate, [-2])
+    assert (found.label, found.status, found.value) == (0, "approached", 3)
+    assert xn.class_distance(gate, [3]).value == 2
