@@ -1,4 +1,6 @@
+import itertools
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -33,3 +35,10 @@ def either_form(request, monkeypatch):
 @pytest.fixture
 def compiled(monkeypatch):
     monkeypatch.setattr(Kernel, "mode", "compiled")
+
+
+@pytest.fixture
+def ticking(monkeypatch):
+    """Each look at the clock takes a millisecond, and nothing else takes any time."""
+    ticks = itertools.count(0, 0.001)
+    monkeypatch.setattr("exactnn.base.budget.time", SimpleNamespace(monotonic=ticks.__next__))

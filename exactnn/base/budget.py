@@ -4,12 +4,16 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Real
 
 from exactnn.base.errors import InputError, OutOfTime
 
 Listener = Callable[[float | None, str], None]
 """Is told the share of the work that is done (None if unknown) and a short note."""
+
+GRACE = 0.25
+"""Seconds past a timeout that may go into making a partial answer more useful."""
 
 
 class _Clock:
@@ -76,6 +80,29 @@ class Budget:
         if self.expired:
             raise OutOfTime(f"out of time after {self._whole:g} s" + (so_far and f": {so_far}"))
 
+    def check_overdue(self) -> None:
+        """``check`` for a step that is worth finishing: it raises only once GRACE has passed."""
+        if clock.now() >= self._deadline + GRACE:
+            self.check()
+
+    @contextmanager
+    def enforced(self) -> Iterator[None]:
+        """Within this block, ``check_time`` checks this budget. For work that may raise at once."""
+        token = _enforced.set(self)
+        try:
+            yield
+        finally:
+            _enforced.reset(token)
+
     def report(self, done: float | None, note: str = "") -> None:
         if self._listener is not None:
             self._listener(done, note)
+
+
+_enforced: ContextVar[Budget | None] = ContextVar("enforced", default=None)
+
+
+def check_time() -> None:
+    """For a long loop that no budget can be handed to, such as that of a cached property."""
+    if (budget := _enforced.get()) is not None:
+        budget.check()

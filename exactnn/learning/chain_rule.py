@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactnn.base.budget import check_time
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network
 from exactnn.network.pieces import is_extreme, pieces_of, rows_of
@@ -83,6 +84,7 @@ def backward(
 
 def mapped(function: Callable[[Any], Any], array: np.ndarray) -> np.ndarray:
     """An object array of the function's value at each entry."""
+    check_time()
     return np.frompyfunc(function, 1, 1)(array)
 
 

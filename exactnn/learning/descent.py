@@ -50,6 +50,13 @@ class Descent(Result):
     timeout: float | None = None
     """That of the descent, but at least a second. It holds anew for each exact check."""
 
+    def __bool__(self) -> bool:
+        """Whether it is proved right on every row or, for a table of values, reached ``until``."""
+        is_met = self.status == "reached" if self.verdict is None else bool(self.verdict)
+        if self.unchecked or (self.status == "timeout" and not is_met):
+            raise OutOfTime("time ran out before it was known whether the descent meets its table")
+        return is_met
+
     @property
     def passes(self) -> int:
         return len(self.errors) - 1
@@ -72,7 +79,7 @@ class Descent(Result):
         budget = Budget(self.timeout)
         for denominator in range(1, read_count(max_denominator, "max_denominator", 1, 10**4) + 1):
             rounded = round_weights(self.network, denominator)
-            if check_levels(rounded, self.table, None, budget):
+            if check_levels(rounded, self.table, None, budget).holds:
                 return rounded
         return None
 
@@ -199,14 +206,22 @@ def _descend(
         model.numbers += velocity
 
     while True:
-        error, slopes = model.gradient(*data)
+        try:
+            with budget.enforced():
+                error, slopes = model.gradient(*data)
+                held_out = [model.error(*other)] if other else []
+        except OutOfTime:
+            if not errors:
+                raise
+            model.numbers[:] = last
+            return "timeout", errors, others
         if not (math.isfinite(error) and np.isfinite(model.numbers).all()):
             if not errors:
                 raise Unsupported("descent runs in floats, and these numbers are past their range")
             model.numbers[:] = last
             return "diverged", errors, others
         errors.append(error)
-        others += [model.error(*other)] if other else []
+        others += held_out
         if error < settings.until or len(errors) > settings.passes:
             return "reached" if error < settings.until else "finished", errors, others
         budget.report((len(errors) - 1) / settings.passes)

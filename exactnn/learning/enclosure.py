@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.budget import Budget
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import aligned
 from exactnn.exact.enclosures import enclosure_to_json, equation, format_enclosure
@@ -67,23 +68,31 @@ class Enclosure(Result):
 
 
 def enclose(
-    network: Network, point: Any, places: int = 20, *, floats: Floats = "auto"
+    network: Network,
+    point: Any,
+    places: int = 20,
+    *,
+    floats: Floats = "auto",
+    timeout: float | None = None,
 ) -> Enclosure:
     """Intervals that are proved to hold every value of a network at a point.
 
     Each is at most 2 wide in the last of ``places`` decimal places. The exception is a threshold
     unit whose sum cannot be told from zero: its interval spans both values, and so do those after.
+    Past the timeout this raises OutOfTime.
 
     >>> enclose(Network.from_expression("a = sigmoid(x); b = a + sigmoid(-x); a, b"), [1], 6)
     a in [0.731058, 0.731059]
     b = 1
     """
     places = read_count(places, "places", 0, MAX_PLACES)
-    reals = Reals()
+    reals, budget = Reals(), Budget(timeout)
     coordinates = read_point(as_network(network), point, floats).fractions()[0].tolist()
-    values, sums = reals.evaluate(network, coordinates)
+    with budget.enforced():
+        values, sums = reals.evaluate(network, coordinates)
 
     def span(form: Form) -> Interval:
+        budget.check()
         return Interval(*reals.ends(form, places))
 
     spans = tuple(tuple(map(span, own)) for own in sums)

@@ -29,6 +29,7 @@ from exactnn.network.weight import opened
 from exactnn.piecewise.weights.univariate import End, PiecewisePolynomial, merged, summed
 from exactnn.piecewise.weights.unknown import UnknownWeight, unknown_weight
 from exactnn.piecewise.weights.weight_line import outputs_along
+from exactnn.runtime.blocks import rows_in_time
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.threshold.fitting import fitted_table
 
@@ -167,7 +168,7 @@ def error_curve(
     places = read_count(places, "places", 0, MAX_CURVE_PLACES)
     function = None
     undecided: list[Interval] = []
-    with watch("following the error", timeout, progress) as budget:
+    with watch("following the error", timeout, progress) as budget, budget.enforced():
         if unknown.network.is_smooth:
             low, high = span = span or _SMOOTH_SPAN
             if max(-low, high) > MAX_SMOOTH_WEIGHT:
@@ -203,7 +204,7 @@ def _squares(
         both, scale = Rationals.concatenate([part[None] for part in misses]).integers
         a, b = both.astype(object) * targets.care[cells.owners].T
         sums = np.array([(a * a).sum(axis=0), 2 * (a * b).sum(axis=0), (b * b).sum(axis=0)])
-        yield from zip(cells.lows, cells.highs, Rationals(sums.T, scale**2).fractions().tolist())
+        yield from zip(cells.lows, cells.highs, rows_in_time(Rationals(sums.T, scale**2)))
 
 
 def _read_span(given: Any, floats: Floats) -> tuple[Fraction, Fraction]:

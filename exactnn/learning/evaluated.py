@@ -22,16 +22,70 @@ from exactnn.network.builder import Form
 from exactnn.network.evaluation import sweep
 from exactnn.network.network import Network
 from exactnn.network.reals import MAX_BITS, Reals
+from exactnn.runtime.blocks import blocks
+
+_VALUES_AT_ONCE = 2**15
+_LEAST_ROWS = 32
 
 
 class Evaluated:
-    """``values`` holds Fractions, or with smooth units forms of ``reals``."""
+    """The table is taken in blocks of rows, whose errors and derivatives add up."""
 
     def __init__(
         self, network: Network, inputs: Rationals, targets: Targets, budget: Budget
     ) -> None:
-        self.network, self.targets = network, targets
         self.reals = Reals() if network.is_smooth else None
+        self._blocks = [
+            _Block(network, inputs[rows], _rows_of(targets, rows), self.reals, budget)
+            for rows in blocks(
+                len(inputs), max(_LEAST_ROWS, _VALUES_AT_ONCE // network.value_count)
+            )
+        ]
+        self.on_kink = np.hstack([block.on_kink for block in self._blocks])
+
+    def derivatives(
+        self,
+        real: Callable[[Any], Any],
+        rational: Callable[[Fraction], Any],
+        multiply: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
+    ) -> tuple[Any, Derivatives]:
+        """The error and its derivatives, in the numbers that the two functions convert to."""
+        network = self._blocks[0].network
+        matrices = [mapped(rational, layer.dense_weights().fractions()) for layer in network.layers]
+        parts = (
+            b.derivatives(matrices, real, rational, multiply or _product) for b in self._blocks
+        )
+        error, (weights, biases, first) = next(parts)
+        inputs = [first]
+        for own, found in parts:
+            error += own
+            weights = list(map(np.add, weights, found.weights))
+            biases = list(map(np.add, biases, found.biases))
+            inputs.append(found.inputs)
+        return error, Derivatives(weights, biases, np.vstack(inputs))
+
+
+def _rows_of(targets: Targets, rows: slice) -> Targets:
+    return Targets(targets.values[rows], targets.care[rows])
+
+
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    size = _VALUES_AT_ONCE // max(1, right.size)
+    return np.vstack([left[rows] @ right for rows in blocks(len(left), size)])
+
+
+class _Block:
+    """``values`` holds Fractions, or with smooth units forms of ``reals``."""
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: Rationals,
+        targets: Targets,
+        reals: Reals | None,
+        budget: Budget,
+    ) -> None:
+        self.network, self.targets, self.reals = network, targets, reals
         if self.reals is None:
             self.values, sums = _rational_values(network, inputs, budget)
         else:
@@ -47,11 +101,11 @@ class Evaluated:
 
     def derivatives(
         self,
+        weights: list[np.ndarray],
         real: Callable[[Any], Any],
         rational: Callable[[Fraction], Any],
-        multiply: Callable[[np.ndarray, np.ndarray], np.ndarray] = np.matmul,
+        multiply: Callable[[np.ndarray, np.ndarray], np.ndarray],
     ) -> tuple[Any, Derivatives]:
-        """The error and its derivatives, in the numbers that the two functions convert to."""
         network, values = self.network, mapped(real, self.values)
         gains = [mapped(rational, own) for own in self._gains]
         for start, layer, own in zip(network.starts, network.layers, gains):
@@ -62,7 +116,6 @@ class Evaluated:
                     )
         misses = values[list(network.outputs)] - mapped(rational, self.targets.values.fractions().T)
         misses[~self.targets.care.T] = rational(Fraction(0))
-        weights = [mapped(rational, layer.dense_weights().fractions()) for layer in network.layers]
         return (misses * misses).sum(), backward(network, weights, values, gains, misses, multiply)
 
     def _real_signs(self, forms: np.ndarray) -> np.ndarray:

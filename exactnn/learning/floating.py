@@ -1,5 +1,6 @@
 """A network in float64, for descent and for drawing. Nothing here is exact."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,9 @@ from exactnn.learning.chain_rule import backward, smooth_gain
 from exactnn.network.activation import Activation
 from exactnn.network.network import Network
 from exactnn.network.pieces import is_extreme, pieces_of, rows_of, winners
+from exactnn.runtime.blocks import blocks
+
+_VALUES_AT_ONCE = 2**19
 
 
 class FloatNetwork:
@@ -21,6 +25,7 @@ class FloatNetwork:
         ]
         self.numbers = np.concatenate([np.zeros(0), *(part.ravel() for part in parts)])
         """Each layer's weights, then its biases."""
+        self._rows_at_once = max(64, _VALUES_AT_ONCE // network.value_count)
         runs = np.split(self.numbers, np.cumsum([part.size for part in parts]))
         views = [run.reshape(part.shape) for run, part in zip(runs, parts)]
         self._weights, self._biases = views[::2], views[1::2]
@@ -53,13 +58,27 @@ class FloatNetwork:
         return (values[self._outputs] - targets) * care
 
     def error(self, inputs: np.ndarray, targets: np.ndarray, care: np.ndarray) -> float:
-        misses = self.misses(self.forward(inputs)[0], targets, care)
-        return float(np.vdot(misses, misses))
+        parts = self._blocks(inputs, targets, care)
+        misses = (self.misses(self.forward(own)[0], *wanted) for own, *wanted in parts)
+        return sum(float(np.vdot(each, each)) for each in misses)
 
     def gradient(
         self, inputs: np.ndarray, targets: np.ndarray, care: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """The squared error, and its derivative by each of ``numbers``."""
+        parts = (self._gradient(*block) for block in self._blocks(inputs, targets, care))
+        error, slopes = next(parts)
+        for more, own in parts:
+            error, slopes = error + more, slopes + own
+        return error, slopes
+
+    def _blocks(self, *arrays: np.ndarray) -> Iterator[list[np.ndarray]]:
+        for rows in blocks(arrays[0].shape[1], self._rows_at_once):
+            yield [array[:, rows] for array in arrays]
+
+    def _gradient(
+        self, inputs: np.ndarray, targets: np.ndarray, care: np.ndarray
+    ) -> tuple[float, np.ndarray]:
         values, gains = self.forward(inputs)
         misses = self.misses(values, targets, care)
         found = backward(self._network, self._weights, values, gains, misses)

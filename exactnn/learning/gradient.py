@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, ctx
 
 from exactnn.base.arguments import checks_options, read_count
-from exactnn.base.budget import Budget
+from exactnn.base.budget import Budget, check_time
 from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import product
@@ -28,6 +28,7 @@ from exactnn.network.builder import Form
 from exactnn.network.network import Network
 from exactnn.network.reals import Reals, precisions
 from exactnn.network.weight import Weight, find_weight, weights_of
+from exactnn.runtime.blocks import blocks
 from exactnn.separation.threshold.fitting import fitted_table
 
 _SHOWN = 200
@@ -158,12 +159,16 @@ def gradient(
     """
     table = fitted_table(network, table, floats)
     places = read_count(places, "places", 0, MAX_PLACES)
-    evaluated = Evaluated(network, table.inputs, targets_of(network, table), Budget(timeout))
-    kinks = tuple(
-        (int(table.rows[row]), network.value_names[value])
-        for row, value in np.argwhere(evaluated.on_kink.T)
-    )
-    return Gradient(network, kinks, places, _evaluated=evaluated)
+    with (budget := Budget(timeout)).enforced():
+        evaluated = Evaluated(network, table.inputs, targets_of(network, table), budget)
+        kinks = tuple(
+            (int(table.rows[row]), network.value_names[value])
+            for row, value in np.argwhere(evaluated.on_kink.T)
+        )
+        found = Gradient(network, kinks, places, _evaluated=evaluated)
+        if timeout is not None:  # The derivatives are otherwise worked out on first use.
+            found.enclosure()
+    return found
 
 
 def _same(number: Any) -> Any:
@@ -171,12 +176,15 @@ def _same(number: Any) -> Any:
 
 
 def _rational_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    check_time()
     return product(Rationals.of(left), Rationals.of(right)).fractions()
 
 
 def _each(function: Callable[[Any], Any], found: Derivatives) -> Derivatives:
     weights, biases = ([mapped(function, array) for array in part] for part in found[:2])
-    return Derivatives(weights, biases, mapped(function, found.inputs))
+    rows = blocks(len(found.inputs), 2**14 // max(1, found.inputs.shape[1]))
+    inputs = np.vstack([mapped(function, found.inputs[part]) for part in rows])
+    return Derivatives(weights, biases, inputs)
 
 
 def _to_sympy(reals: Reals) -> Callable[[Form], Any]:

@@ -14,6 +14,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactnn.base.budget import check_time
 from exactnn.learning.units import Rates, Reading, Unit, fires, threshold_value
 from exactnn.network.network import Network
 
@@ -56,6 +57,7 @@ class HiddenLayer:
         return chosen
 
     def _firing(self, j: int, unit: Unit) -> list[bool]:
+        check_time()
         return [fires(self._activations[j], unit.excess(row)) for row in self._rows]
 
     def _tried(self, j: int, row: Reading, rates: Rates) -> np.ndarray:

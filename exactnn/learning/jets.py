@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb
 
-from exactnn.base.budget import Budget
+from exactnn.base.budget import Budget, check_time
 from exactnn.exact.rationals import Rationals
 from exactnn.learning.targets import Targets
 from exactnn.network import balls
@@ -17,6 +17,7 @@ from exactnn.network.network import Network
 from exactnn.network.pieces import is_extreme, pieces_of
 from exactnn.network.reals import Reals
 from exactnn.network.weight import Weight, opened
+from exactnn.runtime.blocks import rows_in_time
 
 SMOOTH, KINKED, BROKEN = range(3)
 """Over a kink the second derivative means nothing, and over a jump the first does not either."""
@@ -52,7 +53,7 @@ class ErrorJets:
     ) -> None:
         line = opened(network, weight)
         self._fixed: list[list[arb]] = []
-        for point in inputs.fractions().tolist():
+        for point in rows_in_time(inputs):
             budget.check()
             reals = Reals()
             forms, _ = reals.evaluate(line, [Fraction(0), *point])
@@ -62,7 +63,7 @@ class ErrorJets:
         self._units = self._reached(line)
         self._aims = [
             [(line.outputs[k], balls.ball(numbers[k])) for k in np.flatnonzero(care)]
-            for numbers, care in zip(targets.values.fractions(), targets.care)
+            for numbers, care in zip(rows_in_time(targets.values), targets.care)
         ]
 
     def _reached(self, line: Network) -> list[_Unit]:
@@ -81,6 +82,7 @@ class ErrorJets:
         return units
 
     def _constants(self, row: dict[int, Fraction], bias: Fraction, moving: set[int]) -> list[arb]:
+        check_time()
         terms = [
             (value, balls.ball(weight)) for value, weight in row.items() if value not in moving
         ]
@@ -91,6 +93,7 @@ class ErrorJets:
         error = slope = bend = zero
         roughness = SMOOTH
         for row, (factor, aims) in enumerate(zip(self._factors, self._aims)):
+            check_time()
             jets = {} if factor.is_zero() else self._row(row, Jet(weight * factor, factor, zero))
             for output, target in aims:
                 jet = jets.get(output) or Jet(self._fixed[row][output], zero, zero)

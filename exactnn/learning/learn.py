@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from exactnn.base.arguments import checks_options, read_count
-from exactnn.base.budget import Budget
+from exactnn.base.budget import GRACE, Budget
 from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import excerpt
 from exactnn.exact.reading import Floats, read_arrays
@@ -103,11 +103,12 @@ def _run(
         visits: list[Visit] | None = [] if callable(trainer.rule) else None
         try:
             budget.check()
-            if quick is not None:
-                state, made, error = quick.run_pass(states[-1])
-            else:
-                state, made = trainer.run_pass(states[-1], budget, visits)
-                error = trainer.error(trainer.network(state))
+            with budget.enforced():
+                if quick is not None:
+                    state, made, error = quick.run_pass(states[-1])
+                else:
+                    state, made = trainer.run_pass(states[-1], budget, visits)
+                    error = trainer.error(trainer.network(state))
         except OutOfTime:
             status = "timeout"
             break
@@ -131,4 +132,5 @@ def _run(
         Steps(trainer, table.rows.tolist(), states, kept),
         table,
         _trainer=trainer,
+        _seconds=budget.remaining + GRACE,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby
 
+from exactnn.base.budget import check_time
 from exactnn.base.result import Json
 from exactnn.exact.enclosures import enclosure_to_json, equation
 from exactnn.exact.intervals import Interval
@@ -69,6 +70,7 @@ def _is_point(cell: Piece) -> bool:
 def _monotone(cells: Sequence[Piece]) -> Iterator[Piece]:
     """The cells, cut at the lowest point of each parabola."""
     for cell in cells:
+        check_time()
         (low, high, *_), (_, linear, square) = cell.where, cell.coefficients
         vertex = -linear / (2 * square) if square and not _is_point(cell) else None
         if (
@@ -83,6 +85,7 @@ def _monotone(cells: Sequence[Piece]) -> Iterator[Piece]:
 
 
 def _level_if_minimal(cells: Sequence[Piece], index: int) -> Fraction | None:
+    check_time()
     cell = cells[index]
     if not _is_point(cell):
         return None if any(cell.coefficients[1:]) else cell.coefficients[0]

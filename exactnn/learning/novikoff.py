@@ -13,19 +13,22 @@ from fractions import Fraction
 
 import numpy as np
 
+from exactnn.base.budget import Budget
 from exactnn.exact.arithmetic import product
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.learning.units import Rates
 from exactnn.separation.margin import max_margin
 
 
-def mistake_bound(inputs: Rationals, on: np.ndarray, start: Vector, rates: Rates) -> int | None:
+def mistake_bound(
+    inputs: Rationals, on: np.ndarray, start: Vector, rates: Rates, budget: Budget
+) -> int | None:
     """For one unit. None if the rows are not separable, or the clip is too tight for the rate."""
     if not len(inputs):
         return 0
     if not rates.threshold_rate and start[-1]:
         return None
-    goal = _shortest_unit(inputs, on, rates)
+    goal = _shortest_unit(inputs, on, rates, budget)
     if goal is None:
         return None
     step = rates.rate * largest_square(inputs) + rates.threshold_rate
@@ -43,7 +46,9 @@ def largest_square(inputs: Rationals) -> Fraction:
     return Fraction(int((values.astype(object) ** 2).sum(axis=1).max()), scale**2)
 
 
-def _shortest_unit(inputs: Rationals, on: np.ndarray, rates: Rates) -> Vector | None:
+def _shortest_unit(
+    inputs: Rationals, on: np.ndarray, rates: Rates, budget: Budget
+) -> Vector | None:
     """Any unit with a margin of 1 gives a true bound, so the ratio's root may be rounded."""
     ratio = rates.threshold_rate / rates.rate
     root = Fraction(
@@ -52,8 +57,9 @@ def _shortest_unit(inputs: Rationals, on: np.ndarray, rates: Rates) -> Vector | 
     column = Rationals.of([[-root]])[np.zeros(len(inputs), np.int64)]
     values, scale = Rationals.concatenate([inputs, column], 1).integers
     points = Rationals(values * np.where(on, 1, -1)[:, None], scale)
+    budget.check()
     # Against their mirror images, the best hyperplane passes through the origin.
-    weights = max_margin(points, -points).weights
+    weights = max_margin(points, -points, timeout=budget.remaining).weights
     if weights is None:
         return None
     sums, bottom = product(points, Rationals.of(weights).reshape(-1, 1)).integers

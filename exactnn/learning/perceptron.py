@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.base.budget import check_time
 from exactnn.exact.rationals import largest
 from exactnn.learning.rules import State, Trainer
 from exactnn.learning.units import Unit
@@ -63,6 +64,7 @@ class Perceptron:
         (rate, threshold_rate, *ends), rate_scale = self._trainer.rates.integers
         units, mistakes, wrong = [], 0, np.zeros(self._sides.shape[1], bool)
         for unit, sides, kind in zip(state, self._sides, self._trainer.start.layers[0].activations):
+            check_time()
             common = math.lcm(unit.denominator, rate_scale * self._scale)
             numerators = [n * (common // unit.denominator) for n in unit.numerators]
             steps = [r * (common // rate_scale // self._scale) for r in (rate, threshold_rate)]

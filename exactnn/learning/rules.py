@@ -17,6 +17,9 @@ from exactnn.learning.hidden import HiddenLayer
 from exactnn.learning.targets import Targets, sum_of_squares
 from exactnn.learning.units import Rates, Reading, Unit, fires, threshold_value
 from exactnn.network.network import Network
+from exactnn.runtime.blocks import blocks
+
+_WORDS_AT_ONCE = 2**20
 
 
 class Situation(NamedTuple):
@@ -79,10 +82,16 @@ class Trainer:
 
     def error(self, network: Network) -> Fraction | int:
         """The number of wrong rows, or with a linear output the squared error."""
-        misses = self.targets.misses(network.outputs_at(self.inputs))
-        if self.counts_rows:
-            return int((misses.values != 0).any(axis=1).sum())
-        return sum_of_squares(misses)
+        bits = max(layer.bias.denominator.bit_length() for layer in network.layers)
+        total: Fraction | int = 0
+        for rows in blocks(
+            len(self.inputs), _WORDS_AT_ONCE // network.value_count // (1 + bits // 64)
+        ):
+            targets = Targets(self.targets.values[rows], self.targets.care[rows])
+            misses = targets.misses(network.outputs_at(self.inputs[rows]))
+            wrong = int((misses.values != 0).any(axis=1).sum())
+            total += wrong if self.counts_rows else sum_of_squares(misses)
+        return total
 
     @cached_property
     def rows(self) -> list[Reading]:
@@ -96,7 +105,7 @@ class Trainer:
     def run_pass(
         self, state: State, budget: Budget, record: list[Visit] | None = None
     ) -> tuple[State, int]:
-        """The state after the pass, and how often an output was wrong when its row arrived."""
+        """The state after the pass, and the mistakes in it."""
         first = len(state) - self.start.output_count
         outputs, mistakes = list(state[first:]), 0
         hidden = HiddenLayer(self.start, state[:first], self.rows, self.wanted) if first else None
@@ -105,8 +114,7 @@ class Trainer:
             reading = hidden.reading(index) if hidden else row
             excesses = [unit.excess(reading) for unit in outputs]
             visit = Visit([(e, u.denominator * -row[-1]) for e, u in zip(excesses, outputs)], [])
-            wrong = sum(self._is_wrong(index, k, *own) for k, own in enumerate(visit.excesses))
-            mistakes += wrong
+            wrong = {k for k, own in enumerate(visit.excesses) if self._is_wrong(index, k, *own)}
             if hidden and wrong and (switched := hidden.switch_one(index, self.rates)) is not None:
                 visit.changes.append((switched, hidden.units[switched]))
                 reading = hidden.reading(index)
@@ -115,8 +123,11 @@ class Trainer:
                 if wanted is not None:
                     new = self._corrected(k, outputs[k], reading, excesses[k], wanted)
                     if new is not None:
+                        if callable(self.rule) and new != outputs[k].reduced():
+                            wrong.add(k)  # By the rule's own standard, such as a margin.
                         outputs[k] = new.checked()
                         visit.changes.append((first + k, new))
+            mistakes += len(wrong)
             if record is not None:
                 record.append(visit)
         units = [*(hidden.units if hidden else ()), *outputs]

@@ -1,5 +1,6 @@
 """The result of a run of a learning rule."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -8,6 +9,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from exactnn.base.arguments import checks_options
+from exactnn.base.budget import Budget
+from exactnn.base.errors import OutOfTime
 from exactnn.base.numerals import format_number, format_numbers, format_readable, format_rounded
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
@@ -37,7 +40,7 @@ class Cycle(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LearningRun(Result):
-    """What ``learn`` did. It is true just if it converged."""
+    """What ``learn`` did. It is true just if it converged, and has no truth value at a timeout."""
 
     status: Status
     network: Network
@@ -46,13 +49,17 @@ class LearningRun(Result):
     """Before the first pass and after each: wrong rows, or for linear units the squared error."""
     error_name: str
     mistakes: int
-    """How often an output was wrong when its row was shown."""
+    """How often an output was wrong when its row was shown, or one's own rule changed its unit."""
     cycle: Cycle | None
     steps: Steps
     table: Table
     _trainer: Trainer = field(kw_only=True)
+    _seconds: float = field(kw_only=True)
+    """What is left of the timeout, for the remarks that printing adds."""
 
     def __bool__(self) -> bool:
+        if self.status == "timeout":
+            raise OutOfTime("time ran out before the rule converged or ran out of passes")
         return self.status == "converged"
 
     @property
@@ -65,12 +72,17 @@ class LearningRun(Result):
 
         None where none follows: the table is not separable, or the clip is too tight for the rate.
         """
+        return self._mistake_bound(Budget())
+
+    def _mistake_bound(self, budget: Budget) -> int | None:
         trainer = self._trainer
         if trainer.rule != "perceptron" or not self._is_single_threshold_layer:
             return None
         total = 0
         for unit, on, care in zip(trainer.first_state(), self._on.T, trainer.targets.care.T):
-            bound = mistake_bound(trainer.inputs[care], on[care], unit.numbers, trainer.rates)
+            budget.check()
+            rows = trainer.inputs[care], on[care]
+            bound = mistake_bound(*rows, unit.numbers, trainer.rates, budget)
             if bound is None:
                 return None
             total += bound
@@ -79,10 +91,23 @@ class LearningRun(Result):
     @cached_property
     def obstacle(self) -> Separation | None:
         """For a single layer of threshold units, the proof that no weights meet the table."""
-        if self or not self._is_single_threshold_layer:
+        return self.find_obstacle()
+
+    def find_obstacle(self, *, timeout: float | None = None) -> Separation | None:
+        """``obstacle`` as a long call. Past the timeout it raises OutOfTime."""
+        if self.status == "converged" or not self._is_single_threshold_layer:
             return None
-        cuts = (separate(self._table_of(k)) for k in range(self.network.output_count))
-        return next((cut for cut in cuts if not cut.separable), None)
+        if "obstacle" not in vars(self):
+            budget, outputs = Budget(timeout), range(self.network.output_count)
+            cuts = (separate(self._table_of(k), timeout=budget.remaining) for k in outputs)
+            vars(self)["obstacle"] = next((cut for cut in cuts if not cut.separable), None)
+        return vars(self)["obstacle"]
+
+    def _bound_in_time(self, budget: Budget) -> int | None:
+        if "mistake_bound" not in vars(self):
+            with suppress(OutOfTime):
+                vars(self)["mistake_bound"] = self._mistake_bound(budget)
+        return vars(self).get("mistake_bound")
 
     @property
     def certificate(self) -> Json | None:
@@ -106,41 +131,41 @@ class LearningRun(Result):
         return replace(self.table, label_columns=names, classes=classes, codes=codes, chosen=None)
 
     def __str__(self) -> str:
-        lines = [self._headline(), str(self.network)]
-        if self.obstacle is not None:
-            lines.append(str(self.obstacle))
-        elif not self and self._is_single_threshold_layer:
-            lines.append(
-                "The table is separable, so try more passes, a smaller rate or a wider clip."
-            )
+        budget = Budget(self._seconds)
+        lines = [self._headline(budget), str(self.network)]
+        if self.status != "converged" and self._is_single_threshold_layer:
+            advice = "The table is separable, so try more passes, a smaller rate or a wider clip."
+            with suppress(OutOfTime):
+                obstacle = self.find_obstacle(timeout=budget.remaining)
+                lines.append(advice if obstacle is None else str(obstacle))
         return "\n".join(lines)
 
-    def _headline(self) -> str:
+    def _headline(self, budget: Budget) -> str:
         passes = counted(self.passes, "pass", "passes")
         counts = counted(self.mistakes, "mistake")
-        if self.mistake_bound is not None:
-            counts += f" (Novikoff's bound: {_brief(self.mistake_bound)})"
-        if self:
+        if (bound := self._bound_in_time(budget)) is not None:
+            counts += f" (Novikoff's bound: {_brief(bound)})"
+        if self.status == "converged":
             return f"Converged after {passes} and {counts}."
         left = f"{self.error_name.capitalize()}: {_brief(self.errors[-1])}."
         if self.cycle is not None:
             before = f"after pass {self.cycle.start}" if self.cycle.start else "at the start"
+            proviso = ", unless the rule has a memory" if self._trainer.rule == "own" else ""
             return (
                 f"In a cycle after {counts}: the weights after pass {self.passes} are those "
-                f"{before}, so no later pass ends right. {left}"
+                f"{before}, so no later pass ends right{proviso}. {left}"
             )
         reason = "time" if self.status == "timeout" else "passes"
         return f"Out of {reason} after {passes} and {counts}. {left}"
 
     @checks_options
     def to_json(self, steps: bool = False) -> Json:
+        bound = self._bound_in_time(Budget(self._seconds))
         data = {
             "status": self.status,
             "passes": self.passes,
             "mistakes": self.mistakes,
-            "mistake_bound": None
-            if self.mistake_bound is None
-            else format_number(self.mistake_bound),
+            "mistake_bound": None if bound is None else format_number(bound),
             "error_name": self.error_name,
             "errors": format_numbers(self.errors),
             "cycle": None if self.cycle is None else self.cycle._asdict(),

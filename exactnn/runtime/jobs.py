@@ -18,7 +18,7 @@ from typing import Any, Generic, TypeVar
 
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, OutOfTime, Unsupported
 from exactnn.base.files import PathLike, as_path, located, read_json, write_json
 from exactnn.runtime.progress import Progress, watch
 
@@ -34,6 +34,7 @@ EXECUTOR_TASKS = 32
 CHECKPOINT_EVERY = 5.0
 
 _FORMAT = "exactnn.checkpoint"
+_UNBEGUN = {"format": _FORMAT}
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,13 @@ class Resources:
             with located("checkpoint"):
                 as_path(self.checkpoint)
 
+    def refuse_checkpoint(self, kind: str) -> None:
+        """For a kind of search that cannot keep its place."""
+        if self.checkpoint is not None:
+            raise Unsupported(
+                f"a search {kind} cannot be resumed: leave out checkpoint= (--checkpoint)"
+            )
+
     @property
     def width(self) -> int:
         """How many tasks run at a time."""
@@ -77,9 +85,17 @@ def resources_for(
     executor: Executor | None = None,
     checkpoint: PathLike | None = None,
 ) -> Iterator[Resources]:
-    """Start the clock of a public call, from its keyword arguments."""
+    """Start the clock of a public call, from its keyword arguments.
+
+    A call that ends before its search begins leaves a checkpoint that is about no question yet.
+    """
     with watch(label, timeout, progress) as budget:
-        yield Resources(budget, workers, executor, checkpoint)
+        resources = Resources(budget, workers, executor, checkpoint)
+        if checkpoint is not None:
+            _read_checkpoint(checkpoint)
+        yield resources
+        if checkpoint is not None and not Path(checkpoint).exists():
+            write_json(_UNBEGUN, checkpoint)
 
 
 class Job(ABC, Generic[Task, Found]):
@@ -130,11 +146,14 @@ def run_job(job: Job[Task, Found], tasks: list[Task], resources: Resources) -> l
     checkpoint = _Checkpoint(job, resources.checkpoint)
     schedule = _Schedule(job, checkpoint.restore(tasks), resources)
     try:
-        with schedule.executor() as executor:
+        with schedule.executor() as executor, resources.budget.enforced():
             while schedule.tasks and not resources.budget.expired:
                 schedule.advance(executor)
                 resources.budget.report(*job.progress(schedule.tasks))
                 checkpoint.save(schedule.tasks, CHECKPOINT_EVERY)
+    except OutOfTime:  # A task that was given up is still among those left.
+        if not (schedule.consistent and resources.budget.expired):
+            raise
     finally:
         # An interrupt may fall between a result and its bookkeeping; the last checkpoint stands.
         if schedule.consistent:
@@ -211,17 +230,14 @@ class _Schedule(Generic[Task, Found]):
 class _Checkpoint:
     def __init__(self, job: Job[Any, Any], path: PathLike | None) -> None:
         self._job, self._path, self._saved_at = job, path, monotonic()
-        self._header = {"format": _FORMAT, "question": job.identity()} if path else {}
+        self._header = {"format": _FORMAT, "question": job.identity()} if path is not None else {}
 
     def restore(self, tasks: list[Any]) -> list[Any]:
         if self._path is None:
             return tasks
-        if not Path(self._path).exists():
+        if (saved := _read_checkpoint(self._path)) == _UNBEGUN:
             self.save(tasks, 0)
             return tasks
-        saved = read_json(self._path)
-        if not isinstance(saved, dict) or saved.get("format") != _FORMAT:
-            raise InputError(f"{self._path} exists and is not a checkpoint")
         if saved.get("question") != self._header["question"]:
             raise InputError(f"{self._path} is the checkpoint of another question or version")
         if saved.get("digest") != digest(saved.get("state")):
@@ -233,6 +249,13 @@ class _Checkpoint:
             state = self._job.save(tasks)
             write_json(self._header | {"state": state, "digest": digest(state)}, self._path)
             self._saved_at = monotonic()
+
+
+def _read_checkpoint(path: PathLike) -> dict[str, Any]:
+    saved = read_json(path) if Path(path).exists() else _UNBEGUN
+    if not isinstance(saved, dict) or saved.get("format") != _FORMAT:
+        raise InputError(f"{path} exists and is not a checkpoint")
+    return saved
 
 
 def digest(data: Any) -> str:

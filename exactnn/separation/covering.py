@@ -109,7 +109,10 @@ class Covering:
         if not self._witnesses:
             return low.astype(float), int(low.sum())
         self._program.changeColsBounds(self.count, self._all, low.astype(float), high.astype(float))
+        limit = self._program.getRunTime() + self.budget.remaining
+        self._program.setOptionValue("time_limit", limit)
         self._program.run()
+        self.budget.check()
         found = self._program.getSolution()
         duals = np.resize(np.nan_to_num(np.array(found.row_dual)), len(self._witnesses))
         prices = (np.clip(duals, 0, self.count) * _ONE).astype(np.int64)

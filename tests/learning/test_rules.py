@@ -189,3 +189,18 @@ def test_weights_that_grow_without_end_are_refused():
 def test_bad_options_are_named(options, message):
     with pytest.raises(xn.InputError, match=message):
         xn.learn("0110", **options)
+
+
+def test_a_correction_by_a_rule_of_ones_own_is_a_mistake():
+    """Rosenblatt's rule corrects a sum of 0, though a unit that rests there is right."""
+    corrections = []
+
+    def rosenblatt(unit):
+        side = 2 * unit.wanted - 1
+        if side * (unit.sum - unit.threshold) > 0:
+            return unit.weights, unit.threshold
+        corrections.append(unit)
+        return [w + side * x for w, x in zip(unit.weights, unit.inputs)], unit.threshold - side
+
+    run = xn.learn([(-2, 0), (1, 1)], rule=rosenblatt)
+    assert (run.status, run.mistakes, len(corrections)) == ("converged", 1, 1)

@@ -1,12 +1,14 @@
 """Train by gradient descent, then prove the result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 import exactnn as xn
+from exactnn.base.budget import GRACE, Budget
 from exactnn.cli.options import json_option, plot_option, timeout_option
 from exactnn.cli.parameters import NUMBER, WIDTHS
 from exactnn.cli.printing import note, save_plot, show_json
@@ -53,7 +55,10 @@ def command(
     exactnn backpropagate 0110 --hidden=2 --round --out=xor.json
     """
     others = None if held_out is None else read_table(held_out)
+    budget = Budget(options["timeout"])
     run = xn.backpropagate(held_out=others, progress=True, **options)
+    run = replace(run, timeout=Budget(budget.remaining + 2 * GRACE).remaining)  # For both checks.
+    is_checked = not run.unchecked
     rounded, in_time = _rounded(run) if rounds else (None, True)
     if as_json:
         show_json(run.to_json() | ({} if rounded is None else {"rounded": rounded.to_json()}))
@@ -62,7 +67,7 @@ def command(
     if out is not None:
         xn.save(run.network if rounded is None else rounded, out)
     save_plot(plot, "learning", run)
-    return Status.PAST_LIMIT if run.status == "timeout" or run.unchecked or not in_time else None
+    return Status.PAST_LIMIT if run.status == "timeout" or not (is_checked and in_time) else None
 
 
 def _rounded(run: xn.Descent) -> tuple[xn.Network | None, bool]:

@@ -66,7 +66,7 @@ def command(
             return Status.CLAIM_FALSE
         return Status.PAST_LIMIT if checked.undecided else None
     if at is not None and net.is_smooth:
-        _enclosed_at_point(net, at, places, trace, as_json)
+        _show_enclosure(xn.enclose(net, at, places, timeout=timeout), trace, as_json)
     elif at is not None:
         _at_point(net, at, trace, as_json)
     else:
@@ -78,8 +78,7 @@ def command(
     return None
 
 
-def _enclosed_at_point(net: xn.Network, at: Point, places: int, trace: bool, as_json: bool) -> None:
-    enclosure = xn.enclose(net, at, places)
+def _show_enclosure(enclosure: "xn.Enclosure", trace: bool, as_json: bool) -> None:
     if as_json:
         show_json(enclosure.to_json(units=trace))
     else:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import exactnn as xn
+from exactnn.base.budget import GRACE, Budget
 from exactnn.cli.domains import BOUNDED_RANGE
 from exactnn.cli.options import certificate_option, json_option, plot_option, timeout_option
 from exactnn.cli.parameters import NUMBER
@@ -49,6 +50,7 @@ def command(
     exactnn learn 0001 --steps
     exactnn learn 0110 --hidden=5 --weight=1/2 --threshold=1 --clip=-1:1
     """
+    budget = Budget(options["timeout"])
     run = xn.learn(progress=True, **options)
     if as_json:
         show_json(run.to_json(steps))
@@ -58,6 +60,8 @@ def command(
         click.echo(str(run))
     if out is not None:
         xn.save(run.network, out)
-    save_certificate(run, certificate)
+    if certificate is not None:
+        run.find_obstacle(timeout=budget.remaining + GRACE)
+        save_certificate(run, certificate)
     save_plot(plot, "learning", run)
     return Status.PAST_LIMIT if run.status == "timeout" else None

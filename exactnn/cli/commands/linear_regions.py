@@ -31,9 +31,10 @@ def command(net: xn.Network, count: bool, in_full: bool, as_json: bool, **given:
     described = []
     for index, region in enumerate(found if in_full or (as_json and not count) else ()):
         budget.check(f"{index:,} of {len(found):,} regions were described")
-        if as_json:
-            described.append(region.to_json())
-        else:
-            click.echo(f"\n{region}")
+        with budget.enforced():
+            if as_json:
+                described.append(region.to_json())
+            else:
+                click.echo(f"\n{region}")
     if as_json:
         show_json(found.counts() | ({} if count else {"regions": described}))

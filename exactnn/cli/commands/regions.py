@@ -82,7 +82,8 @@ def command(
     save_plot(plot, "regions", *drawn, color=color, output=output, **limits)
     limits["timeout"] = budget.remaining if plot else timeout
     if out:
-        _show_count(xn.save_regions(xn.iter_regions(net, domain, **limits), out, keys), as_json)
+        with budget.enforced():
+            _show_count(xn.save_regions(xn.iter_regions(net, domain, **limits), out, keys), as_json)
     elif count:
         _show_count(
             xn.count_regions(net, domain, checkpoint=checkpoint, **limits, **where), as_json
@@ -90,11 +91,13 @@ def command(
     else:
         found = found or xn.regions(net, domain, **limits, **where)
         if as_json:
-            _show_records(found, keys, budget)
+            with budget.enforced():
+                _show_records(found, keys, budget)
         elif in_full:
             _show_count(len(found), as_json)
-            for region in _in_time(found, budget):
-                click.echo(f"\n{region}")
+            with budget.enforced():
+                for region in _in_time(found, budget):
+                    click.echo(f"\n{region}")
         else:
             click.echo(str(found))
     if not as_json:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import exactnn as xn
+from exactnn.base.budget import Budget
 from exactnn.cli.options import json_option, timeout_option
 from exactnn.cli.printing import note, show_json
 from exactnn.cli.tables import table_argument
@@ -30,9 +31,10 @@ def command(table: Any, fires: Any, as_json: bool, timeout: float | None) -> Non
     from exactnn.separation.threshold.truth_tables import as_table
 
     rows = as_table(table)
-    space = xn.weight_space(rows, fires=fires, timeout=timeout, progress=True)
-    shown = space if len(space.rows) > _MOST_SIMPLIFIED else space.simplified
-    needed = () if space.is_empty else shown.inequalities
+    with Budget(timeout).enforced():
+        space = xn.weight_space(rows, fires=fires, timeout=timeout, progress=True)
+        shown = space if len(space.rows) > _MOST_SIMPLIFIED else space.simplified
+        needed = () if space.is_empty else shown.inequalities
     positive = None if rows.positive is None else label_text(rows.positive)
     if as_json:
         answer = {

@@ -1,13 +1,15 @@
 """Optima on finite domains. Floats under a proven bound rule points out."""
 
 import math
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, cast
 
 import numpy as np
 
-from exactnn.base.errors import InputError
+from exactnn.base.budget import Budget
+from exactnn.base.errors import InputError, OutOfTime
 from exactnn.exact.arithmetic import product
 from exactnn.exact.rationals import Rationals, Vector, float_below
 from exactnn.geometry.box import Box, read_domain
@@ -37,7 +39,12 @@ class FiniteOptimum(Optimum):
     """An optimum among finitely many points."""
 
     def all_points(
-        self, *, timeout: float | None = None, progress: Progress = False, **unused: Any
+        self,
+        *,
+        timeout: float | None = None,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress = False,
     ) -> tuple[Polyhedron, ...]:
         """Each point at which the optimum is attained, as a Box."""
         if self.value is None:
@@ -48,7 +55,7 @@ class FiniteOptimum(Optimum):
         with watch("all points", timeout, progress) as budget:
             for batch in cast(FiniteSet, self.domain).batches(budget):
                 budget.check(f"at least {len(found):,} points")
-                highest, points = heights.highest(batch, top)
+                highest, points = heights.highest(batch, top, budget)
                 found.update(map(tuple, points.fractions()) if highest == top else ())
         return tuple(Box(zip(point, point)) for point in sorted(found))
 
@@ -61,7 +68,7 @@ class _Heights:
         self._weights = Rationals.of([[sign * weight] for weight in weights])
 
     def highest(
-        self, points: Rationals, floor: Fraction | None
+        self, points: Rationals, floor: Fraction | None, budget: Budget
     ) -> tuple[Fraction | None, Rationals]:
         """The largest value and all its points. Below the floor they may be left out."""
         (low,), (high,) = output_bounds(self._circuit, points.floats())
@@ -69,7 +76,8 @@ class _Heights:
         points = points[high >= low.max(initial=least)]
         if not len(points):
             return None, points
-        values, scale = product(self._network.outputs_at(points), self._weights).integers
+        outputs = self._network.outputs_at(points, Budget(budget.remaining))
+        values, scale = product(outputs, self._weights).integers
         return Fraction(int(values.max()), scale), points[values[:, 0] == values.max()]
 
 
@@ -77,18 +85,21 @@ def finite_optimum(
     network: Network, domain: Any, output: Any, sign: int, resources: Resources
 ) -> Optimum:
     """Maximise the output times ``sign``. Of several best points, the first is given."""
+    resources.refuse_checkpoint("on a Grid or Points")
     weights = read_output(network, output)
     read_any_domain(domain, network.input_names)
     sense: Any = "maximum" if sign > 0 else "minimum"
     heights, best, point = _Heights(network, weights, sign), None, None
     for batch in domain.batches(resources.budget):
-        if resources.budget.expired:
+        try:
+            resources.budget.check()
+            top, points = heights.highest(batch, best, resources.budget)
+        except OutOfTime:
             low = -math.inf if best is None else best
             bounds = (low, math.inf) if sign > 0 else (-math.inf, -low)
             return FiniteOptimum(
                 sense, "timeout", None, point, None, bounds, network, domain, weights
             )
-        top, points = heights.highest(batch, best)
         if top is not None and (best is None or top > best):
             best, point = top, tuple(points[0].fractions())
     if best is None:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import format_number, format_numbers, format_point, format_readable
 from exactnn.base.result import Json, Result
 from exactnn.exact.rationals import Vector
@@ -83,15 +83,22 @@ def quadratic_error(
         )
     circuit = objective_circuit(network, read_output(network, output), 1)
     domain, best = read_any_domain(domain, network.input_names), None
-    with watch("largest error", timeout, progress) as budget:
+    with watch("largest error", timeout, progress) as budget, budget.enforced():
         if isinstance(domain, FiniteSet):
             candidates: Any = _at_points(circuit, domain, target, budget)
         else:
             candidates = _on_pieces(circuit, domain, target, budget)
-        for candidate in candidates:
-            if candidate is None:
-                return LargestError("unbounded", None, None)
-            best = candidate if best is None else max(best, candidate)
+        try:
+            for candidate in candidates:
+                if candidate is None:
+                    return LargestError("unbounded", None, None)
+                best = candidate if best is None else max(best, candidate)
+        except OutOfTime as error:
+            if best is None:
+                raise
+            place = f"{'at' if best.is_attained else 'near'} {format_point([-best.negated_input])}"
+            found = f"the largest error found is {format_readable(best.error)} {place}"
+            raise OutOfTime(f"{error}; {found}") from None
     if best is None:
         raise InputError("the domain is empty, so there is no largest error")
     status: Any = "attained" if best.is_attained else "approached"
@@ -104,7 +111,9 @@ def _at_points(
     (a, b, c), network = target, network_of(circuit, ("x",))
     for batch in domain.batches(budget):
         budget.check()
-        for (x,), (y,) in zip(batch.fractions(), network.outputs_at(batch).fractions()):
+        for (x,), (y,) in zip(
+            batch.fractions(), network.outputs_at(batch, Budget(budget.remaining)).fractions()
+        ):
             yield _Candidate(abs((a * x + b) * x + c - y), True, -x)
 
 

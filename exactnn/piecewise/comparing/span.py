@@ -1,10 +1,13 @@
 """Whether a network is a linear combination of others."""
 
+import math
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
@@ -16,13 +19,14 @@ from exactnn.base.numerals import (
     format_point,
 )
 from exactnn.base.result import Json, Result
-from exactnn.exact.linear import dot, independent_rows, nullspace, solve
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
 from exactnn.piecewise.comparing.cancelling import combination, side_by_side
 from exactnn.piecewise.comparing.finite import read_any_domain
+from exactnn.piecewise.comparing.lifting import independent_columns, lifted_solution, primes
 from exactnn.piecewise.comparing.violations import find_violation
 from exactnn.piecewise.samples import sample_points
 from exactnn.runtime.jobs import resources_for
@@ -92,16 +96,16 @@ def span(
     with resources_for("span", timeout, progress, workers, executor) as resources:
         stacked = side_by_side(network, *others)
         domain = read_any_domain(domain, stacked.input_names)
-        system = _Equations(stacked, network.output_count)
+        system = _Equations(stacked, network.output_count, resources.budget)
         system.add(_first_points(domain, 2 * system.unknowns + 8))
-        while (coefficients := system.solution()) is not None:
+        while (coefficients := (found := system.candidate()).coefficients) is not None:
             resources.budget.check()
             residual = combination(stacked, Rationals.of([-1, *coefficients]))
             point = find_violation(residual, domain, resources, two_sided=True)
             if point is None:
-                return Span(True, coefficients, None)
+                break
             system.add(Rationals.of([point]))
-        return Span(False, None, system.contradiction())
+        return found
 
 
 def _first_points(domain: Polyhedron | FiniteSet, count: int) -> Rationals:
@@ -112,30 +116,59 @@ def _first_points(domain: Polyhedron | FiniteSet, count: int) -> Rationals:
 
 
 class _Equations:
-    """Independent equations on the coefficients. A row has f at one place, and then each g."""
+    """Equations on the coefficients, in integers. A row has each g at one place, and then f.
 
-    def __init__(self, stacked: Network, output_count: int) -> None:
-        self._stacked, self._output_count = stacked, output_count
+    A prime picks the rows and columns that matter. What follows from its choice is proved exactly.
+    """
+
+    def __init__(self, stacked: Network, output_count: int, budget: Budget) -> None:
+        self._stacked, self._output_count, self._budget = stacked, output_count, budget
         self.unknowns = stacked.output_count // output_count - 1
-        self._rows: list[Vector] = []
-        self._places: list[tuple[Vector, int]] = []
+        self._rows = np.zeros((0, self.unknowns + 1), object)
+        self._places: list[Reading] = []
+        """For each row, its place and the factor on the values there."""
+        self._primes = primes()
 
     def add(self, points: Rationals) -> None:
-        for point, values in zip(points.fractions(), self._stacked.outputs_at(points).fractions()):
-            for output in range(self._output_count):
-                self._rows.append(tuple(values[output :: self._output_count]))
-                self._places.append((tuple(point), output))
-        kept = independent_rows(self._rows) if self._rows else []
-        self._rows, self._places = [self._rows[k] for k in kept], [self._places[k] for k in kept]
+        outputs = self._stacked.outputs_at(points, Budget(self._budget.remaining))
+        (values, scale), rows = outputs.integers, []
+        for point, own in zip(points.fractions(), values.astype(object)):
+            self._budget.check()
+            for output, row in enumerate(own.reshape(-1, self._output_count).T):
+                factor = math.gcd(*row) or 1
+                rows.append(np.roll(row, -1) // factor)
+                self._places.append(Reading(Fraction(scale, factor), tuple(point), output))
+        self._rows = np.vstack([self._rows, *rows])
 
-    def solution(self) -> Vector | None:
-        if not self._rows:
-            return (Fraction(0),) * self.unknowns
-        return solve(Rationals.of(self._rows)[:, 1:], [row[0] for row in self._rows])
+    def candidate(self) -> Span:
+        """Coefficients that are yet to be proved, or else a proved contradiction."""
+        while True:
+            prime = next(self._primes)
+            columns = independent_columns(self._rows, prime)
+            used = [column for column in columns if column < self.unknowns]
+            rows = independent_columns(self._rows[:, used].T, prime)
+            square = self._rows[np.ix_(rows, used)]
+            if used == columns:
+                found = lifted_solution(square, self._rows[rows, -1], prime, self._budget)
+                given = dict(zip(used, found))
+                return Span(
+                    True, tuple(given.get(k, Fraction(0)) for k in range(self.unknowns)), None
+                )
+            others = np.setdiff1d(np.arange(len(self._rows)), rows).tolist()
+            ordered = [*rows, *others]
+            extra = ordered[independent_columns(self._rows[np.ix_(ordered, columns)].T, prime)[-1]]
+            shares = lifted_solution(square.T, self._rows[extra, used], prime, self._budget)
+            if witness := self._witness(dict(zip([*rows, extra], primitive([*shares, -1])))):
+                return Span(False, None, witness)
 
-    def contradiction(self) -> tuple[Reading, ...]:
-        """The rows are independent, so the one relation among their g fails for their f."""
-        (weights,) = nullspace(Rationals.of(self._rows)[:, 1:].T)
-        sign = 1 if dot(weights, [row[0] for row in self._rows]) > 0 else -1
-        readings = zip(weights, self._places)
-        return tuple(Reading(Fraction(sign * w), *place) for w, place in readings if w)
+    def _witness(self, weights: dict[int, int]) -> tuple[Reading, ...] | None:
+        """The readings, if these multiples of rows add up to 0 for each g but not for f."""
+        totals = np.zeros(self.unknowns + 1, object)
+        for row, weight in weights.items():
+            self._budget.check()
+            totals += weight * self._rows[row]
+        if totals[:-1].any() or not totals[-1]:
+            return None
+        sign, rows = 1 if totals[-1] > 0 else -1, sorted(filter(weights.get, weights))
+        scaled = primitive([sign * weights[row] * self._places[row].weight for row in rows])
+        return tuple(self._places[row]._replace(weight=Fraction(w)) for row, w in zip(rows, scaled))

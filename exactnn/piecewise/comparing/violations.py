@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.finite import FiniteSet
@@ -32,7 +33,7 @@ def find_violation(
     circuit = lower(network)
     if not circuit.outputs.weights.values.any():
         return None
-    first_among = partial(_first_among, network, two_sided)
+    first_among = partial(_first_among, network, two_sided, Budget(resources.budget.remaining))
     if isinstance(domain, FiniteSet):
         for batch in domain.batches(resources.budget):
             resources.budget.check("no counterexample so far")
@@ -81,8 +82,10 @@ def search_for(
     return None if answer.best is None else answer.best.point
 
 
-def _first_among(network: Network, two_sided: bool, points: Rationals) -> Vector | None:
-    outputs = network.outputs_at(points).values
+def _first_among(
+    network: Network, two_sided: bool, budget: Budget, points: Rationals
+) -> Vector | None:
+    outputs = network.outputs_at(points, budget).values
     wrong = np.flatnonzero((outputs != 0 if two_sided else outputs > 0).any(axis=1))
     return tuple(points[wrong[0]].fractions()) if len(wrong) else None
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactnn.base.budget import Budget
+from exactnn.base.budget import Budget, check_time
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.homogeneous import (
     Generators,
@@ -34,6 +34,7 @@ from exactnn.piecewise.engine.vertices import Vertices
 from exactnn.piecewise.engine.walk import Walk, bitset
 
 _PATTERNS_AT_ONCE = 64
+_FEW_DIMENSIONS = 8
 SOLVED_SINGLY = 32
 """After so many leaves in order, or else a hundredth of a batch more, all are solved at once."""
 _LONGEST_IN_BULK = 4096
@@ -161,6 +162,7 @@ class Cells:
             cuts = bitset(self.signs[index, r.CUT]) | 1
             for place, (key, line) in enumerate(zip(keys, lines)):
                 if solved[place] is None:
+                    check_time()
                     positive, negative = divmod(int.from_bytes(key, "little"), 1 << 8 * width)
                     tight = [*members(cuts & ~(negative | positive)), *set(lines) - {0, line}]
                     vector = found.vectors[rows.start + place].tolist()
@@ -181,11 +183,20 @@ class Cells:
 
         In a walk of faces the cuts are strict.
         """
+        tight = zip(self._leaf(index).generators, self._tight(index))
+        touching = reduce(or_, (cuts for generator, cuts in tight if generator[0]))
+        return self._cut_by(index, touching, self.exact_generators(index))
+
+    def polyhedron_for_programs(self, index: int) -> Polyhedron:
+        """The same set, for work that needs no vertices. In many dimensions none is solved."""
+        if self.walk.dimension <= _FEW_DIMENSIONS:
+            return self.polyhedron(index)
+        return self._cut_by(index, bitset(self.signs[index, r.CUT]), None)
+
+    def _cut_by(self, index: int, touching: int, generators: Generators | None) -> Polyhedron:
         walk, signs = self.walk, self.signs[index]
         rows, strict = list(walk.domain.rows), walk.domain.strict
         negative, positive = bitset(signs[r.NEGATIVE]), bitset(signs[r.POSITIVE])
-        tight = zip(self._leaf(index).generators, self._tight(index))
-        touching = reduce(or_, (cuts for generator, cuts in tight if generator[0]))
         skipped = 0 if walk.faces else 1 + walk.dimension + len(walk.domain_rows)
         for column, row in self._rows(index, members(touching >> skipped << skipped)):
             if (negative | positive) >> column & 1:
@@ -194,7 +205,7 @@ class Cells:
             else:
                 rows += [row, negated(row)]
         return Polyhedron.of_rows(
-            rows, walk.circuit.input_count, strict, self.exact_generators(index), walk.domain.names
+            rows, walk.circuit.input_count, strict, generators, walk.domain.names
         )
 
     def inequalities(self, index: int) -> tuple[Inequality, ...]:

@@ -98,6 +98,7 @@ class Walker:
                 return
             self._serve(status)
             if budget.expired:
+                budget.check_overdue()
                 cursor[r.WORK] = 0
 
     def _serve(self, status: int) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -51,8 +51,10 @@ class _OfCells(PolyhedralSet):
     _layout: Layout | None
     _patience: Patience
 
-    def _watch(self, label: str) -> AbstractContextManager[Budget]:
-        return watch(label, *self._patience)
+    @contextmanager
+    def _watch(self, label: str) -> Iterator[Budget]:
+        with watch(label, *self._patience) as budget, budget.enforced():
+            yield budget
 
     @cached_property
     def _cells(self) -> Marked | None:
@@ -64,7 +66,7 @@ class _OfCells(PolyhedralSet):
         return self._cells or super()._marked
 
     def _find_pieces(self) -> Iterator[Polyhedron]:
-        with self._watch("pieces") as budget:
+        with watch("pieces", *self._patience) as budget:  # Not enforced, as this pauses.
             if self._has_short_outline():
                 yield from convex_pieces(*outline_cells(self.outline(), budget))
             elif self._layout is not None:
@@ -76,6 +78,9 @@ class _OfCells(PolyhedralSet):
             return False
         allowance = int(np.count_nonzero(self._cells.inside)) // _FACES_FOR_AN_EDGE
         return allowance > 4 and allowance > len(self.outline().edges)
+
+    def __bool__(self) -> bool:
+        return not self.is_empty
 
     @property
     def is_empty(self) -> bool:

@@ -55,7 +55,7 @@ def to_piecewise(
         return kinds[inequality.strict](affine(left), -sign * bias, evaluate=False)
 
     formulas = []
-    with watch("formula", timeout, progress) as budget:
+    with watch("formula", timeout, progress) as budget, budget.enforced():
         for value in network.outputs:
             cases = []
             for form, pieces in _pieces(with_values(network, [value]), domain, budget).items():
@@ -79,7 +79,7 @@ def _pieces(network: Network, domain: Polyhedron, budget: Budget) -> dict[Vector
             raise LimitError(f"the formula is past the limit of {MAX_PIECEWISE_CELLS:,} pieces")
         for index in range(len(cells)):
             budget.check()
-            pieces[cells.output(index)].append(cells.polyhedron(index))
+            pieces[cells.output(index)].append(cells.polyhedron_for_programs(index))
     return {form: _united(group, budget) for form, group in pieces.items()}
 
 

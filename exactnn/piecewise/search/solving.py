@@ -62,6 +62,9 @@ def solve(goal: Goal, resources: Resources, known: Record | None = None) -> Answ
         return _by_bounds(goal, table, known, resources)
     if is_walkable(goal) and is_walked_for_want_of_bounds(goal):
         return _by_walking(goal, known, resources)
+    resources.refuse_checkpoint(
+        "of many inputs on an unbounded domain, or with numbers too large or too many for floats"
+    )
     return _by_exact_programs(goal, known, resources.budget)
 
 

@@ -128,7 +128,7 @@ def _ridge(
         bends = ((slopes[above] - slopes[below]) * normals).sum(axis=1)
         for pair in np.flatnonzero(bends < 0)[:1]:
             (cells, index), (other_cells, other) = leaves[below[pair]], leaves[above[pair]]
-            return cells.polyhedron(index), other_cells.polyhedron(other)
+            return cells.polyhedron_for_programs(index), other_cells.polyhedron_for_programs(other)
     return None
 
 

@@ -112,7 +112,10 @@ def local_extrema(
             found.append(Extremum(value, where.point or (), where))
         return tuple(sorted(found, key=lambda each: (-sign * each.value, each.point)))
 
-    with resources_for("extrema", timeout, progress, workers, executor) as resources:
+    with (
+        resources_for("extrema", timeout, progress, workers, executor) as resources,
+        resources.budget.enforced(),
+    ):
         land = (Landscape if circuit.is_continuous else SteppedLandscape)(
             circuit, domain, resources
         )

@@ -2,6 +2,7 @@
 
 import math
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.arguments import read_norm
+from exactnn.base.budget import GRACE, Budget
 from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import (
     format_bound,
@@ -139,9 +141,16 @@ class _Steepest(WalkJob):
             self.run(resources)
         except OutOfTime as error:
             name = "its square" if self._norm == "2" else "the constant"
-            raise OutOfTime(f"{error}; {name} is at least {format_readable(self._value)}") from None
+            found = f"{name} is at least {format_readable(self._value)}"
+            with suppress(OutOfTime):
+                if points := self._points(Budget(GRACE)):
+                    found += f", between {' and '.join(map(format_point, points))}"
+            raise OutOfTime(f"{error}; {found}") from None
+        return Lipschitz(self._value, self._norm, self._points(resources.budget))
+
+    def _points(self, budget: Budget) -> tuple[Vector, ...]:
         if self._best is None:
-            return Lipschitz(self._value, self._norm, ())
+            return ()
         cells, index, direction = self._best
-        points = pair_within(cells.polyhedron(index), primitive(direction))
-        return Lipschitz(self._value, self._norm, points)
+        with budget.enforced():
+            return pair_within(cells.polyhedron_for_programs(index), primitive(direction))

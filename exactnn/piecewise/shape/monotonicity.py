@@ -167,5 +167,6 @@ class _Descent(WalkJob):
             unsure = np.flatnonzero(~(np.isfinite(rises) & (rises > doubt)).all(axis=1))
         gradients = Rationals(self._maps.outputs(cells.signs[unsure])[:, 0, 1:])
         for place, way in np.argwhere(product(gradients, ways).values < 0)[:1].tolist():
-            self.pair = pair_within(cells.polyhedron(int(unsure[place])), self._directions[way])
+            cell = cells.polyhedron_for_programs(int(unsure[place]))
+            self.pair = pair_within(cell, self._directions[way])
         return self.pair is not None

@@ -8,6 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from exactnn.base.budget import check_time
 from exactnn.base.errors import InputError, require
 from exactnn.base.numerals import excerpt, format_linear, format_number, format_numbers
 from exactnn.base.result import Json, Result
@@ -103,6 +104,7 @@ def summed(
     # The key (x, False) is the gap just before the point x, and (x, True) the one just after.
     changes: dict[tuple[End, bool], list[Fraction]] = defaultdict(lambda: [Fraction(0)] * size)
     for low, high, coefficients in terms:
+        check_time()
         first, last = changes[low, low != high], changes[high, low == high]
         for power, coefficient in enumerate(coefficients):
             if coefficient:
@@ -112,6 +114,7 @@ def summed(
     gaps = [(mark, after) for mark in marks for after in (False, True)]
     total, pieces = (Fraction(0),) * size, []
     for (low, after), (high, _) in pairwise(gaps):
+        check_time()
         total = tuple(a + b if b else a for a, b in zip(total, changes[low, after]))
         if after or isinstance(low, Fraction):
             pieces.append(Piece(cell(low, high), total))
@@ -120,6 +123,7 @@ def summed(
 
 def _sort_key(end: End) -> tuple[End, End]:
     """Whole parts compare far faster than Fractions, and seldom tie at this scale."""
+    check_time()
     return ((end.numerator << 64) // end.denominator if isinstance(end, Fraction) else end), end
 
 
@@ -127,6 +131,7 @@ def merged(cells: Sequence[Piece]) -> tuple[Piece, ...]:
     """The fewest pieces that give the same function. A point goes with the left where it can."""
     pieces: list[Piece] = []
     for index, piece in enumerate(cells):
+        check_time()
         point = piece.where.low
         if point is not None and point == piece.where.high:
             value = piece(point)

@@ -28,6 +28,7 @@ from exactnn.piecewise.weights.univariate import (
     summed,
 )
 from exactnn.piecewise.weights.weight_line import Cells, Lines, outputs_along
+from exactnn.runtime.blocks import rows_in_time
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.threshold.fitting import Wanted, fitted_table, wanted_outputs
 from exactnn.separation.threshold.levels import wanted_sides
@@ -96,12 +97,14 @@ class UnknownWeight(Result):
         """Each output at one point, as an exact function of the weight on the whole line."""
         self.network.refuse_smooth("an output in linear pieces")
         points = read_point(self.network, point, floats)
-        ((cells, lines),) = outputs_along(self.network, self.weight, points, Budget(timeout))
-        functions = [
-            summed(zip(cells.lows, cells.highs, zip(intercepts, slopes)), 2)
-            for intercepts, slopes in zip(*(part.fractions() for part in lines))
-        ]
-        return tuple(PiecewisePolynomial(merged(one), str(self.symbol)) for one in functions)
+        with (budget := Budget(timeout)).enforced():
+            ((cells, lines),) = outputs_along(self.network, self.weight, points, budget)
+            pairs = Rationals.concatenate([part[..., None] for part in lines], axis=2)
+            functions = (
+                summed(zip(cells.lows, cells.highs, rows_in_time(pairs[k])), 2)
+                for k in range(len(pairs))
+            )
+            return tuple(PiecewisePolynomial(merged(one), str(self.symbol)) for one in functions)
 
     @checks_options
     def to_sympy(self, point: Any = None, *, floats: Floats = "auto") -> Any:
@@ -136,18 +139,19 @@ class UnknownWeight(Result):
             zero = read_number(level, "level", floats)
             sides = wanted_sides(self.network, table, zero)
             wanted = Wanted(Rationals(sides.on * 1), sides.care, "sign")
-        with watch("solving", timeout, progress) as budget:
+        with watch("solving", timeout, progress) as budget, budget.enforced():
             batches = outputs_along(self.network, self.weight, table.inputs, budget)
             misses = [
                 miss
                 for cells, lines in batches
                 for miss in _misses(cells, lines.lowered(Rationals.of([zero])), wanted)
             ]
-        counts = summed(((low, high, (1,)) for low, high in misses), 1)
-        marks = [
-            piece._replace(coefficients=(Fraction(any(piece.coefficients)),)) for piece in counts
-        ]
-        met = tuple(where for where, (missed,) in merged(marks) if not missed)
+            counts = summed(((low, high, (1,)) for low, high in misses), 1)
+            marks = [
+                piece._replace(coefficients=(Fraction(any(piece.coefficients)),))
+                for piece in counts
+            ]
+            met = tuple(where for where, (missed,) in merged(marks) if not missed)
         return WeightSet(self.weight.name, met, str(self.symbol), self.remark)
 
     def __str__(self) -> str:

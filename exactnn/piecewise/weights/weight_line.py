@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactnn.base.budget import Budget
+from exactnn.base.budget import Budget, check_time
 from exactnn.base.errors import LimitError
 from exactnn.exact.arithmetic import add, product, reduced
 from exactnn.exact.rationals import Rationals, largest, narrowed
@@ -87,9 +87,11 @@ class Cells:
         low, high = (np.sign(_heights(forms, ends)) for ends in self._ends)
         roots = defaultdict(set)
         for row, column in np.argwhere(low * high < 0).tolist():
+            check_time()
             roots[column].add(Fraction(-int(forms[0, row, column]), int(forms[1, row, column])))
         lows, highs, parents = [], [], []
         for column, (first, last) in enumerate(zip(self.lows, self.highs)):
+            check_time()
             inner = sorted(roots.get(column, ()))
             for start, end in pairwise([first, *(r for r in inner for _ in range(2)), last]):
                 lows.append(start)

@@ -9,6 +9,9 @@ from exactnn.exact.arithmetic import product
 from exactnn.exact.rationals import Rationals, narrowed
 from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Row, negated
+from exactnn.runtime.blocks import blocks
+
+_PRODUCTS_AT_ONCE = 2**21
 
 
 def chambers(cone: Cone, planes: Sequence[Row], budget: Budget) -> Iterator[Row]:
@@ -38,5 +41,8 @@ def _crossing(cone: Cone, planes: Rationals, candidates: np.ndarray) -> np.ndarr
     if not len(candidates):
         return candidates
     generators = _matrix([*cone.rays, *cone.lines, *map(negated, cone.lines)])
-    values = product(planes[candidates], generators.T).values
-    return candidates[(values.max(axis=1) > 0) & (values.min(axis=1) < 0)]
+    found = []
+    for block in blocks(len(candidates), _PRODUCTS_AT_ONCE // generators.values.size):
+        values = product(planes[candidates[block]], generators.T).values
+        found.append(candidates[block][(values.max(axis=1) > 0) & (values.min(axis=1) < 0)])
+    return np.concatenate(found)

@@ -21,6 +21,7 @@ from exactnn.exact.reading import Floats, read_array
 from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.network.names import default_input_names
+from exactnn.runtime.blocks import rows_in_time
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.threshold.chambers import chambers
 from exactnn.separation.threshold.cube import cube_sums, spelled
@@ -145,12 +146,12 @@ def count_dichotomies(
     array = read_array(points, "the points", floats)
     if len(array.shape) != 2 or not array.values.size:
         raise InputError(f"the points must be rows of numbers, not of shape {array.shape}")
-    rows = {primitive([*row, 1] if bias else row) for row in array.fractions().tolist()}
-    if not all(map(any, rows)):
-        return 0
-    first, *planes = sorted({max(row, negated(row)) for row in rows})
-    half = Cone.everything(len(first)).within([first])
-    with watch("counting", timeout, progress) as budget:
+    with watch("counting", timeout, progress) as budget, budget.enforced():
+        rows = (primitive([*row, 1] if bias else row) for row in rows_in_time(array))
+        first, *planes = sorted({max(row, negated(row)) for row in rows})
+        if not any(first):  # The origin is on every plane.
+            return 0
+        half = Cone.everything(len(first)).within([first])
         return 2 * sum(1 for _ in chambers(half, planes, budget))
 
 

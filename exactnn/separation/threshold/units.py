@@ -7,11 +7,12 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.exact.arithmetic import product
-from exactnn.exact.linear import primitive
+from exactnn.exact.linear import independent_rows, primitive
 from exactnn.exact.rationals import Rationals, narrowed
 from exactnn.lp.rows import maximize_rows
 
 _FEW_ROWS = 40
+_WIDE = 100
 _MANY_INPUTS = 12
 """From here each LP goes through HiGHS, where rounds cost more than rows."""
 
@@ -51,15 +52,19 @@ def find_unit(
     few = _FEW_ROWS if signed.shape[1] < _MANY_INPUTS else 12 * signed.shape[1]
     chosen = sorted({*range(0, len(rows), -(-len(rows) // few)), len(rows) - 1})
     while True:
-        system = [[*row, -1] for row in (-signed[chosen]).tolist()]
-        found = maximize_rows([0] * signed.shape[1], system, budget=budget)
+        # Columns that are combinations of others add nothing, and would make the basis huge.
+        is_wide = signed.shape[1] > max(_WIDE, 2 * len(chosen))
+        columns = independent_rows(signed[chosen].T) if is_wide else range(signed.shape[1])
+        system = [[*row, -1] for row in (-signed[chosen][:, columns]).tolist()]
+        found = maximize_rows([0] * len(columns), system, budget=budget)
         if found.status == "infeasible":
             used = {chosen[row]: weight for row, weight in found.multipliers.items() if weight}
             counts = list(zip(used, primitive(list(used.values()))))
             return Balance(
                 *({int(rows[i]): n for i, n in counts if signs[i] == s} for s in (1, -1))
             )
-        plane = primitive(found.point)
+        weights = dict(zip(columns, primitive(found.point)))
+        plane = tuple(weights.get(column, 0) for column in range(signed.shape[1]))
         slack = projected(signed, [plane])[:, 0]
         wrong = np.flatnonzero(slack <= 0)
         if not len(wrong):

@@ -22,8 +22,8 @@ from exactnn.exact.rationals import Rationals, Vector, multiplied
 from exactnn.exact.reading import Floats
 from exactnn.geometry.homogeneous import Row
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.evaluation import gather, sweep
 from exactnn.network.network import Network
+from exactnn.network.parts import with_values
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.solver import check_size
 from exactnn.separation.tables.table import Table, find_columns
@@ -189,11 +189,7 @@ def _unit_inputs(
     if (form := direct_form(network, index, unit)) is not None:
         return table, *form
     layer = network.layers[index]
-    blocks = [table.inputs.T]
-    for _, values in itertools.islice(sweep(network, table.inputs.T), index):
-        budget.check()
-        blocks.append(values)
-    read = gather(network, blocks, layer.sources).T
+    read = with_values(network, layer.sources.tolist()).outputs_at(table.inputs, budget)
     names = tuple(network.value_names[source] for source in layer.sources)
     seen = Table(names, read, read, table.label_columns, table.classes, table.codes, table.rows)
     row = layer.row_starts[unit]

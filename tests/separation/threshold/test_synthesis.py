@@ -87,3 +87,10 @@ def test_out_of_time_gives_the_best_found_and_says_so(skips, monkeypatch):
 def test_rows_that_contradict_each_other_are_named():
     with pytest.raises(xn.InputError, match="rows 0 and 2 have the same inputs"):
         xn.synthesize([(0, 1, 1), (1, 1, 0), (0, 1, 0)])
+
+
+def test_a_table_of_far_more_columns_than_rows():
+    for outputs, hidden in (([0, 0, 0, 1], 0), ([0, 1, 1, 0], 2)):
+        table = xn.Table.of([[a, b] * 100 for a in (0, 1) for b in (0, 1)], outputs)
+        found = xn.synthesize(table)
+        assert found.hidden == found.at_least == hidden and xn.implements(found.network, table)
