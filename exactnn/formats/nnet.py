@@ -1,7 +1,6 @@
 """Networks in the .nnet text format of the ACAS Xu benchmarks."""
 
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
@@ -11,28 +10,30 @@ from exactnn.base.errors import InputError
 from exactnn.base.files import located, read_text, replacing
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.exact.rationals import Rationals
-from exactnn.formats.exporting import RoundingWarning, plain_layers
+from exactnn.formats.exporting import KEEP_AS_JSON, plain_layers, report_rounding
 from exactnn.formats.graph import affine, shapes, units
 from exactnn.formats.graph.numbers import LARGEST_FLOAT32, of_fractions
 from exactnn.formats.graph.signals import Graph, Tensor
 from exactnn.formats.results import as_decimal
 from exactnn.network.activation import RELU, Activation
 from exactnn.network.network import Network
+from exactnn.network.properties.property import CLIPPED_BY_DEFAULT
 
 _SEPARATOR = re.compile(r"\s*,\s*|\s+")
 
 
-def read(path: Path, *, normalize: bool = True) -> Network:
+def read(path: Path, *, normalize: bool | None = None) -> Network:
     text = read_text(path)
     with located(path):
         return parse_nnet(text, normalize)
 
 
-def parse_nnet(text: str, normalize: bool = True) -> Network:
+def parse_nnet(text: str, normalize: bool | None = None) -> Network:
     """Each number means what it says.
 
-    With ``normalize`` the inputs are clipped to the header's range, less its means and over its
-    ranges, and the outputs are scaled back. A part of the header that is all zero is not applied.
+    Unless ``normalize`` is False, the inputs are clipped to the header's range, less its means and
+    over its ranges, and the outputs are scaled back. A part of the header that is all zero is not
+    applied.
     """
     lines = _Lines(text)
     sizes = _sizes(lines)
@@ -43,9 +44,11 @@ def parse_nnet(text: str, normalize: bool = True) -> Network:
     lines.finish()
     graph = Graph()
     tensor: Tensor = graph.input([sizes[0]])
-    scaling = _scaling(means, ranges, sizes) if normalize else None
-    if normalize:
-        tensor = _clipped(graph, tensor, minima, maxima)
+    is_applied = normalize is None or normalize
+    scaling = _scaling(means, ranges, sizes) if is_applied else None
+    if is_applied:
+        note = CLIPPED_BY_DEFAULT + ", as asked" * bool(normalize)
+        tensor = _clipped(graph, tensor, minima, maxima, note)
     if scaling:
         tensor = affine.divide(
             affine.subtract(tensor, scaling[0][: sizes[0]]), scaling[1][: sizes[0]]
@@ -138,7 +141,7 @@ def _header(
     return values
 
 
-def _clipped(graph: Graph, inputs: Tensor, minima: _Line, maxima: _Line) -> Tensor:
+def _clipped(graph: Graph, inputs: Tensor, minima: _Line, maxima: _Line, note: str) -> Tensor:
     lows = _header(minima, inputs.shape, ["-inf"])
     highs = _header(maxima, inputs.shape, ["inf", "+inf"])
     if set(lows + highs) == {0}:
@@ -149,7 +152,7 @@ def _clipped(graph: Graph, inputs: Tensor, minima: _Line, maxima: _Line) -> Tens
     )
     if set(lows + highs) == {None}:
         return inputs
-    graph.notes["inputs are clipped to the range in the file's header"] = None
+    graph.notes[note] = None
     ranges = [(low, high) for low, high in zip(lows, highs) if low is not None and high is not None]
     if any(low > high for low, high in ranges):
         raise InputError(f"line {minima[0]}: a minimum is above its maximum")
@@ -177,7 +180,7 @@ def _scaling(means: _Line, ranges: _Line, sizes: list[int]) -> tuple[Rationals, 
     return Rationals.of(centers), Rationals.of(widths)
 
 
-def write(network: Network, path: Path) -> None:
+def write(network: Network, path: Path, allow_rounding: bool) -> None:
     with located(path):
         layers = plain_layers(network, "an .nnet file")
     sizes, count = network.shape, network.input_count
@@ -188,9 +191,9 @@ def write(network: Network, path: Path) -> None:
         rows += [*weights.fractions(), *bias.reshape(-1, 1).fractions()]
     decimals = [[(number, as_decimal(Fraction(number))) for number in row] for row in rows]
     lines = ["".join(f"{decimal:f}," for _, decimal in row) for row in decimals]
-    if rounded := sum(number != decimal for row in decimals for number, decimal in row):
-        note = f"{rounded:,} of the network's numbers had to be rounded to decimals"
-        warnings.warn(note, RoundingWarning, stacklevel=3)
-        lines.insert(0, f"// {note}")
+    rounded = sum(number != decimal for row in decimals for number, decimal in row)
+    with located(path):
+        notes = report_rounding(rounded, "decimals", allow_rounding, KEEP_AS_JSON)
+    comments = [f"// {text}" for text in ("Written by exactnn", *notes)]
     with replacing(path) as draft:
-        draft.write_text("\n".join(["// Written by exactnn", *lines, ""]), encoding="utf-8")
+        draft.write_text("\n".join([*comments, *lines, ""]), encoding="utf-8")

@@ -8,7 +8,7 @@ from typing import Any
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import format_bound
+from exactnn.base.numerals import format_bound, format_name
 from exactnn.base.result import Json, Result
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.finite import FiniteSet
@@ -52,14 +52,15 @@ class OutputRange(Result):
         ]
         ends = ", ".join(format_bound(end, readable=True) for end in (self.low, self.high))
         interval = f"{'[('[is_open[0]]}{ends}{'])'[is_open[1]]}"
+        name = format_name(self.name)
         if self.is_exact:
-            return f"{self.name} ranges over {interval}"
+            return f"{name} ranges over {interval}"
         found = [
             f"\n  the {word} found is {end.best_found()}"
             for word, end in (("least", self.minimum), ("greatest", self.maximum))
             if end.status == "timeout" and end.point is not None
         ]
-        return f"{self.name} is within {interval} (out of time){''.join(found)}"
+        return f"{name} is within {interval} (out of time){''.join(found)}"
 
     def to_json(self) -> Json:
         return {"output": self.name, "min": self.minimum.to_json(), "max": self.maximum.to_json()}

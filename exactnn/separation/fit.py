@@ -10,7 +10,13 @@ import numpy as np
 from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.numerals import format_linear, format_number, format_numbers, format_readable
+from exactnn.base.numerals import (
+    Verbatim,
+    format_linear,
+    format_number,
+    format_numbers,
+    format_readable,
+)
 from exactnn.base.result import Json
 from exactnn.certificates.fields import certificate
 from exactnn.exact import linear
@@ -45,7 +51,7 @@ class LinearFit(Certified):
     """The weights and bias with the least squared error."""
 
     exact: bool
-    """Whether they give every value exactly."""
+    """Whether they give every value exactly. It is also the result's truth value."""
     weights: Vector
     bias: Fraction
     mean_squared_error: Fraction
@@ -55,6 +61,9 @@ class LinearFit(Certified):
     """Of the equations' left sides. If it is less than the unknowns, other weights fit as well."""
     has_bias: bool
     table: Table = field(compare=False)
+
+    def __bool__(self) -> bool:
+        return self.exact
 
     @property
     def squared_error(self) -> Fraction:
@@ -92,7 +101,7 @@ class LinearFit(Certified):
         form = format_linear(self.weights, self.table.columns, self.bias)
         if self.contradiction is None:
             return f"Exact fit: {form}"
-        rows = [f"(row {row})" for row in self.contradiction]
+        rows = [Verbatim(f"(row {row})") for row in self.contradiction]
         return (
             f"No exact fit: in {format_linear(self.contradiction.values(), rows)} the points "
             f"cancel, but the values do not.\nLeast squares: {form}\n"

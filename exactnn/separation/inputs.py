@@ -45,7 +45,7 @@ def two_classes(
     if negative is None:
         table = labelled_table(positive, None, columns, floats)
         groups = tuple(table_group(table, indices) for indices in table.sides())
-        return with_conditions(table, groups, conditions, floats)
+        return oriented(with_conditions(table, groups, conditions, floats), table)
     named = {"positive": _unboxed(positive), "negative": _unboxed(negative)}
     *arrays, ends, threshold, radius = read_arrays(named | _numbers(conditions), floats)
     _refuse_labels(*arrays)
@@ -89,6 +89,15 @@ def with_conditions(
 ) -> Task:
     task = _task(table.columns, groups, conditions, *read_arrays(_numbers(conditions), floats))
     return replace(task, label_columns=table.label_columns)
+
+
+def oriented(task: Task, table: Table) -> Task:
+    """The task, unless its answer depends on a positive label that the table leaves undecided."""
+    is_one_sided = any(low != (high and -high) for low, high in task.bounds)
+    # A free bias moves the hyperplane off the rows, and then the firing rule does not matter.
+    if is_one_sided or (task.fires and task.bounds and task.bounds[-1] != (None, None)):
+        table.require_positive()
+    return replace(task, undecided=table.undecided)
 
 
 def refuse_boxes(task: Task, work: str) -> None:
@@ -146,7 +155,7 @@ def _dimension(arrays: dict[str, Rationals]) -> int:
 def _group(array: Rationals, size: int, name: str) -> Group:
     if len(array.shape) < 3:
         return Group(Cloud.of(array.reshape(len(array), size)), np.arange(len(array)))
-    for row, column in np.argwhere(array.values[..., 0] > array.values[..., 1])[:1]:
+    for row, column in np.argwhere(array.stored[..., 0] > array.stored[..., 1])[:1]:
         raise InputError(f"{name}[{row}][{column}]: the low end is above the high end")
     return Group(Cloud.of(array[..., 0], array[..., 1]), np.arange(len(array)))
 

@@ -45,13 +45,15 @@ def test_a_shape_is_read_as_it_is_printed_and_a_network_is_no_certificate():
 
 
 def test_a_range_typed_with_a_comma_is_remarked_on():
-    assert "LOW:HIGH" in run("max", "--expr=x + y", "--box=-1,1").err
+    doubtful = run("max", "--expr=x + y", "--box=-1,1")
+    assert doubtful.status == 2 and "write -1:1" in doubtful.err
     assert run("max", "--expr=x + y", "--box=-1:1,1").err == ""
 
 
 @pytest.mark.filterwarnings("error::exactnn.RoundingWarning")
 def test_rounding_is_one_line_whichever_command_saves():
-    result = run("learn", "0001", "--rule=delta", "--rate=1/3", "--passes=1", "--out=unit.nnet")
+    line = "learn 0001 --rule=delta --rate=1/3 --passes=1 --out=unit.nnet --allow-rounding"
+    result = run(*line.split())
     assert result.status == 0 and result.err.count("\n") == 1
     assert result.err.startswith("exactnn: ") and "rounded" in result.err
 

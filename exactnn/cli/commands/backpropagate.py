@@ -9,9 +9,11 @@ import click
 
 import exactnn as xn
 from exactnn.base.budget import GRACE, Budget
+from exactnn.cli import notes
+from exactnn.cli.networks import save_network
 from exactnn.cli.options import json_option, plot_option, timeout_option
 from exactnn.cli.parameters import NUMBER, WIDTHS
-from exactnn.cli.printing import note, save_plot, show_json
+from exactnn.cli.printing import note, save_plot, show_json, show_text
 from exactnn.cli.status import Status
 from exactnn.cli.training import training_options
 
@@ -60,12 +62,13 @@ def command(
     run = replace(run, timeout=Budget(budget.remaining + 2 * GRACE).remaining)  # For both checks.
     is_checked = not run.unchecked
     rounded, in_time = _rounded(run) if rounds else (None, True)
+    made = run.network if rounded is None else rounded
+    notes.keep(made)
     if as_json:
         show_json(run.to_json() | ({} if rounded is None else {"rounded": rounded.to_json()}))
     else:
-        click.echo(str(run) if rounded is None else f"{run}\nRounded, and proved again:\n{rounded}")
-    if out is not None:
-        xn.save(run.network if rounded is None else rounded, out)
+        show_text(str(run) if rounded is None else f"{run}\nRounded, and proved again:\n{rounded}")
+    save_network(made, out)
     save_plot(plot, "learning", run)
     return Status.PAST_LIMIT if run.status == "timeout" or not (is_checked and in_time) else None
 

@@ -11,7 +11,7 @@ from exactnn.base.budget import Budget
 from exactnn.base.files import located
 from exactnn.cli import options
 from exactnn.cli.parameters import output_file
-from exactnn.cli.printing import save_proof, show_json, show_notes
+from exactnn.cli.printing import save_proof, show_json
 from exactnn.cli.resources import checkpoint_option, walk_options
 from exactnn.cli.status import Status
 
@@ -52,7 +52,6 @@ def command(
         show_json(verdict.to_json())
     else:
         click.echo(f"{verdict.result}\n{verdict}")
-        show_notes(net)
     save_proof(verdict, certificate, budget)
     return _STATUS[verdict.result]
 

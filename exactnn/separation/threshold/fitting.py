@@ -1,23 +1,19 @@
 """How a table's columns and labels line up with a network's inputs and outputs."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
 from exactnn.network.activation import LINEAR, Activation
 from exactnn.network.network import Network, as_network
 from exactnn.separation.tables.labels import label_number, label_text
+from exactnn.separation.tables.naming import find_names, match_columns
 from exactnn.separation.tables.table import Table
 from exactnn.separation.threshold.truth_tables import as_table
-
-_NUMBERED = re.compile("[xXyY]_?[0-9]+")
 
 
 class Wanted(NamedTuple):
@@ -32,7 +28,7 @@ class Wanted(NamedTuple):
 
 
 def fitted_table(net: Network, given: Any, floats: Floats) -> Table:
-    """The table with its columns in the network's order: by name if the names agree."""
+    """The table with its inputs in the network's order: by name if the names agree."""
     net = as_network(net)
     is_formula = type(given).__module__.startswith("sympy.")
     is_named = isinstance(given, str) or (
@@ -48,30 +44,14 @@ def fitted_table(net: Network, given: Any, floats: Floats) -> Table:
             f"the table has {len(table.columns)} input columns, but the network has "
             f"{net.input_count} inputs"
         )
-    if order := _order_by_name(table.columns, net.input_names, "input"):
+    order = match_columns(table.columns, net.input_names, "input", table.label_columns)
+    if order != sorted(order):
         table = with_inputs(table, order)
-    if order := _order_by_name(table.label_columns, net.output_names, "output"):
-        table = replace(table, label_columns=net.output_names, codes=table.codes[:, order])
-    return table
-
-
-def _order_by_name(given: Sequence[str], names: Sequence[str], kind: str) -> list[int] | None:
-    """The place of each name among those given. None if they are to be matched as they stand."""
-    if len(given) != len(names) or tuple(given) == tuple(names):
-        return None
-    places = {name: place for place, name in enumerate(given)}
-    if sorted(given) == sorted(names) and len(places) == len(names):
-        return [places[name] for name in names]
-    wanted = {name.casefold(): name for name in names}
-    for own, other in zip(given, names):
-        meant = wanted.get(own.casefold(), other)
-        # Numbered names are often made up, and some count from 0 where others count from 1.
-        if meant.casefold() != other.casefold() and not _NUMBERED.fullmatch(own):
-            raise InputError(
-                f"the table has {excerpt(own)} in the place of the {kind} {excerpt(other)}, though "
-                f"the network has the {kind} {excerpt(meant)}: use the names {excerpt(list(names))}"
-            )
-    return None
+    if len(table.label_columns) != net.output_count:
+        return table
+    order = match_columns(table.label_columns, net.output_names, "output")
+    names = tuple(table.label_columns[index] for index in order)
+    return replace(table, label_columns=names, codes=table.codes[:, order])
 
 
 def with_inputs(table: Table, columns: list[int]) -> Table:
@@ -147,15 +127,21 @@ def wanted_outputs(net: Network, table: Table) -> Wanted:
     return Wanted(Rationals(fires * 1), table.care, "sign", f"{reading}: an output above 0")
 
 
-def _marked_outputs(table: Table, names: Sequence[str]) -> tuple[np.ndarray, str]:
+def _marked_outputs(table: Table, names: tuple[str, ...]) -> tuple[np.ndarray, str]:
     """Rows by outputs: True at the output that stands for the row's label."""
-    outputs, labels = len(names), list(map(label_text, table.classes))
-    if set(labels) <= set(names):
-        indices, reading = list(map(names.index, labels)), "Each label has the output of its name"
+    outputs, words = len(names), [label for label in table.classes if isinstance(label, str)]
+    if table.chosen is not None and (outputs != 2 or len(table.classes) > 2):
+        raise InputError(
+            f"each of the {outputs} outputs has its label, so none is the positive one"
+        )
+    if len(words) == len(table.classes) and (named := find_names(names, words)):
+        indices, reading = named, "Each label has the output of its name"
+    elif table.chosen is not None:
+        indices = [int(label == table.chosen) for label in table.classes]
+        reading = "The positive label has the second output"
     elif all(label in range(outputs) for label in table.classes):
         indices, reading = [int(label) for label in table.classes], "Label k is output k, from 0"
     elif len(table.classes) == outputs:
-        _order_by_name(labels, names, "output")
         indices, reading = list(range(outputs)), "Each label, in sort order, has its output"
     else:
         raise InputError(
