@@ -82,7 +82,7 @@ def test_checking_reports_its_progress(monkeypatch):
     shares = []
     xn.check("proof.json", progress=lambda done, note: shares.append(done))
     assert len(shares) > 1 and shares == [k / len(shares) for k in range(len(shares))]
-    monkeypatch.setattr("exactnn.runtime.progress._PATIENCE", 0)
+    monkeypatch.setattr("exactnn.runtime.progress._FIRST_LINE", 0)
     assert "checking" in run("check", "proof.json").err
 
 

@@ -53,8 +53,11 @@ def test_out_of_time_in_the_two_norm_the_max_norm_gives_both_bounds(monkeypatch)
 def test_no_point_of_a_grid_flips_sooner(norm, net):
     origin = (F(1, 3), F(-1, 5))
 
+    kinds = [None, None, *(unit.kind for layer in net.layers for unit in layer.activations)]
+    level = F(1, 2) if kinds[net.outputs[0]] == "step" else 0
+
     def scores(point):
-        return (0,) * (net.output_count == 1) + tuple(evaluate(net, point))
+        return (level,) * (net.output_count == 1) + tuple(evaluate(net, point))
 
     start = scores(origin)
     own = start.index(max(start))

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -111,8 +112,9 @@ def _show_count(count: int, as_json: bool) -> None:
 
 def _show_records(found: Sequence[Any], keys: list[str], budget: Budget) -> None:
     """Print one region at a time, so that the exact numbers of all are never held at once."""
-    if found:
-        found[0].to_json(keys)  # An unknown key is refused before anything is printed.
+    with suppress(OutOfTime):  # An unknown key is refused before anything is printed.
+        if found:
+            found[0].to_json(keys)
     opening = json.dumps(notes.added_to({"count": len(found)}) | {"regions": []})
     click.echo(opening.removesuffix("]}"), nl=False)
     try:
