@@ -254,6 +254,8 @@ def distance(case, rng):
     data, size, norm = case["network"], len(case["centre"]), rng.choice(["inf", 1])
     centre = [x + rng.choice([0, 1, Fraction(-3, 2)]) for x in case["centre"]]
     lead = [*[0] * (1 + size), *[-1, 1][-len(data["outputs"]) :]]
+    if data["layers"][-1]["activation"] in (["step>"], ["step>="]):  # Its 0 is class 0, and no tie.
+        lead[0] = Fraction(-1, 2)
     cells = faces.cells(data, case["domain"])
     wins = [f for c in cells for f in faces.restricted([c.face], [(c.form(data, lead), ">=")])]
     question = product.network(case), centre, product.domain(case)
