@@ -7,15 +7,18 @@ integers, which makes it valid whatever they are.
 
 from collections.abc import Iterator
 
-import highspy
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 from exactnn.exact.rationals import Vector
 from exactnn.separation.guess import regression_plane
 from exactnn.separation.solver import solve_among
 from exactnn.separation.sweep import sweeps
 from exactnn.separation.task import Task
+
+with uninterrupted():
+    import highspy
 
 _ONE = 2**24
 """Duals are rounded down to multiples of 1 / _ONE."""
@@ -106,7 +109,10 @@ class Covering:
         if not self._witnesses:
             return low.astype(float), int(low.sum())
         self._program.changeColsBounds(self.count, self._all, low.astype(float), high.astype(float))
+        limit = self._program.getRunTime() + self.budget.remaining
+        self._program.setOptionValue("time_limit", limit)
         self._program.run()
+        self.budget.check()
         found = self._program.getSolution()
         duals = np.resize(np.nan_to_num(np.array(found.row_dual)), len(self._witnesses))
         prices = (np.clip(duals, 0, self.count) * _ONE).astype(np.int64)

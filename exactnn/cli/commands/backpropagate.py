@@ -1,12 +1,14 @@
 """Train by gradient descent, then prove the result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 import exactnn as xn
+from exactnn.base.budget import GRACE, Budget
 from exactnn.cli import notes
 from exactnn.cli.networks import save_network
 from exactnn.cli.options import json_option, plot_option, timeout_option
@@ -55,7 +57,10 @@ def command(
     exactnn backpropagate 0110 --hidden=2 --round --out=xor.json
     """
     others = None if held_out is None else read_table(held_out)
+    budget = Budget(options["timeout"])
     run = xn.backpropagate(held_out=others, progress=True, **options)
+    run = replace(run, timeout=Budget(budget.remaining + 2 * GRACE).remaining)  # For both checks.
+    is_checked = not run.unchecked
     rounded, in_time = _rounded(run) if rounds else (None, True)
     made = run.network if rounded is None else rounded
     notes.keep(made)
@@ -65,7 +70,7 @@ def command(
         show_text(str(run) if rounded is None else f"{run}\nRounded, and proved again:\n{rounded}")
     save_network(made, out)
     save_plot(plot, "learning", run)
-    return Status.PAST_LIMIT if run.status == "timeout" or run.unchecked or not in_time else None
+    return Status.PAST_LIMIT if run.status == "timeout" or not (is_checked and in_time) else None
 
 
 def _rounded(run: xn.Descent) -> tuple[xn.Network | None, bool]:

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,8 @@ def command(
     save_plot(plot, "regions", *drawn, color=color, output=output, **limits)
     limits["timeout"] = budget.remaining if plot else timeout
     if out:
-        _show_count(xn.save_regions(xn.iter_regions(net, domain, **limits), out, keys), as_json)
+        with budget.enforced():
+            _show_count(xn.save_regions(xn.iter_regions(net, domain, **limits), out, keys), as_json)
     elif count:
         _show_count(
             xn.count_regions(net, domain, checkpoint=checkpoint, **limits, **where), as_json
@@ -90,11 +92,13 @@ def command(
     else:
         found = found or xn.regions(net, domain, **limits, **where)
         if as_json:
-            _show_records(found, keys, budget)
+            with budget.enforced():
+                _show_records(found, keys, budget)
         elif in_full:
             _show_count(len(found), as_json)
-            for region in _in_time(found, budget):
-                click.echo(f"\n{region}")
+            with budget.enforced():
+                for region in _in_time(found, budget):
+                    click.echo(f"\n{region}")
         else:
             click.echo(str(found))
 
@@ -108,8 +112,9 @@ def _show_count(count: int, as_json: bool) -> None:
 
 def _show_records(found: Sequence[Any], keys: list[str], budget: Budget) -> None:
     """Print one region at a time, so that the exact numbers of all are never held at once."""
-    if found:
-        found[0].to_json(keys)  # An unknown key is refused before anything is printed.
+    with suppress(OutOfTime):  # An unknown key is refused before anything is printed.
+        if found:
+            found[0].to_json(keys)
     opening = json.dumps(notes.added_to({"count": len(found)}) | {"regions": []})
     click.echo(opening.removesuffix("]}"), nl=False)
     try:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, LimitError
+from exactnn.base.errors import InputError, LimitError, require
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.inequality import Inequality
@@ -37,8 +37,7 @@ def to_piecewise(
     >>> to_piecewise(Network.from_expression("relu(x) + 2*step(x >= 1)"))
     Piecewise((0, x <= 0), (x, (x > 0) & (x < 1)), (x + 2, x >= 1))
     """
-    import sympy
-
+    sympy = require("sympy")
     as_network(network).refuse_smooth("a piecewise formula")
     domain = read_domain(domain, network.input_names)
     if domain.is_empty:
@@ -56,7 +55,7 @@ def to_piecewise(
         return kinds[inequality.strict](affine(left), -sign * bias, evaluate=False)
 
     formulas = []
-    with watch("formula", timeout, progress) as budget:
+    with watch("formula", timeout, progress) as budget, budget.enforced():
         for value in network.outputs:
             cases = []
             for form, pieces in _pieces(with_values(network, [value]), domain, budget).items():
@@ -80,7 +79,7 @@ def _pieces(network: Network, domain: Polyhedron, budget: Budget) -> dict[Vector
             raise LimitError(f"the formula is past the limit of {MAX_PIECEWISE_CELLS:,} pieces")
         for index in range(len(cells)):
             budget.check()
-            pieces[cells.output(index)].append(cells.polyhedron(index))
+            pieces[cells.output(index)].append(cells.polyhedron_for_programs(index))
     return {form: _united(group, budget) for form, group in pieces.items()}
 
 
