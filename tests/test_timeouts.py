@@ -127,3 +127,12 @@ def test_an_unlucky_prime_changes_no_span(monkeypatch):
     witness = xn.span(apart, others).witness
     totals = [sum(w * net(point)[0] for w, point, _ in witness) for net in (*others, apart)]
     assert totals[:2] == [0, 0] and totals[2] > 0
+
+
+def test_geometry_heeds_an_enforced_budget():
+    rows = RNG.integers(-9, 10, (40, 12))
+    with Budget(0).enforced():
+        with pytest.raises(xn.OutOfTime):
+            xn.Polyhedron.from_vertices(rows[:, :3])
+        with pytest.raises(xn.OutOfTime):
+            assert xn.Polyhedron.from_matrices(rows, [-1] * 40).is_empty

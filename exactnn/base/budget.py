@@ -102,6 +102,11 @@ class Budget:
 _enforced: ContextVar[Budget | None] = ContextVar("enforced", default=None)
 
 
+def enforced_budget() -> Budget:
+    """The time that is left of the enforced budget, if there is one."""
+    return Budget(None if (budget := _enforced.get()) is None else budget.remaining)
+
+
 def check_time() -> None:
     """For a long loop that no budget can be handed to, such as that of a cached property."""
     if (budget := _enforced.get()) is not None:

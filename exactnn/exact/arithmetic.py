@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from exactnn.base.signals import uninterrupted
 from exactnn.exact.rationals import Rationals, largest, multiplied, narrowed
 from exactnn.exact.sparse import Matrix, SparseRationals
 
@@ -74,7 +75,8 @@ def _dense_product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return first @ second
     if min(height, inner, width) < _FLINT_FROM:
         return narrowed(first.astype(object) @ second.astype(object))
-    from flint import fmpz_mat
+    with uninterrupted():
+        from flint import fmpz_mat
 
     entries = (fmpz_mat(first.tolist()) * fmpz_mat(second.tolist())).entries()
     return narrowed(np.array(list(map(int, entries)), dtype=object).reshape(height, width))

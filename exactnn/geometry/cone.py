@@ -7,6 +7,7 @@ sets of tight rows, which is right on degenerate cones too (Fukuda and Prodon, 1
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from exactnn.base.budget import check_time
 from exactnn.base.errors import LimitError
 from exactnn.exact.linear import dot
 from exactnn.geometry.homogeneous import (
@@ -95,6 +96,7 @@ class Cone(NamedTuple):
         """The part on which these rows are nonnegative too."""
         cone = self
         for row in rows:
+            check_time()
             cone = cone._turn_line(row) or cone._cut_rays(row)
         return cone
 
@@ -107,6 +109,7 @@ class Cone(NamedTuple):
         height, bit = dot(row, ray), 1 << self.count
 
         def slid(other: Row) -> Row:
+            check_time()
             value = dot(row, other)
             return combined(height, other, -value, ray) if value else other
 
@@ -129,6 +132,7 @@ class Cone(NamedTuple):
                 rays.append(combined(values[i], self.rays[j], -values[j], self.rays[i]))
                 tight.append(self.tight[i] & self.tight[j] | bit)
                 check_size(len(rays), len(row) - 1)
+                check_time()
         return Cone(rays, tight, self.lines, self.count + 1)
 
     def _adjacent_pairs(
@@ -157,6 +161,7 @@ class Cone(NamedTuple):
     def _scan(self, above: list[int], below: list[int], rank: int) -> Iterator[tuple[int, int]]:
         tight = self.tight
         for i in above:
+            check_time()
             for j in below:
                 common = tight[i] & tight[j]
                 if common.bit_count() >= rank - 1 and (

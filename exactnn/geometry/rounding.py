@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cmp_to_key, partial
 from typing import Any
 
-from exactnn.base.errors import LimitError, Unsupported
+from exactnn.base.errors import LimitError, Unsupported, require
 from exactnn.exact.rationals import nearest_float
 from exactnn.geometry.homogeneous import Row
 
@@ -40,8 +40,7 @@ def counterclockwise(points: Sequence[Row]) -> list[Row]:
 
 def convex_shape(points: Sequence[Row]) -> Any:
     """The hull of these vertices. One too thin for floats is empty, never invalid or flipped."""
-    import shapely
-
+    shapely = require("shapely")
     if not points:
         return shapely.Polygon()
     corners = [rounded(point) for point in counterclockwise(points)]

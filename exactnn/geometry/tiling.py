@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from exactnn.base.errors import require
 from exactnn.exact.linear import primitive
 from exactnn.geometry.homogeneous import Row, coordinates, negated
 from exactnn.geometry.rounding import convex_shape, counterclockwise, rounded
@@ -15,8 +16,7 @@ def tiles(corners: Sequence[Sequence[Row]]) -> list[Any]:
 
     Without those, rounding would move such a vertex off the edge and open a crack.
     """
-    import shapely
-
+    shapely = require("shapely")
     rings = [counterclockwise(points) for points in corners]
     edges = [list(zip(ring, [*ring[1:], ring[0]])) for ring in rings]
     found: dict[Row, set[Row]] = defaultdict(set)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 
 _TIGHT = 1e-7
 _FAR = 1e12
@@ -58,7 +59,8 @@ def minimum(
 
     None if linprog reports no optimum, which proves nothing.
     """
-    from scipy.optimize import linprog
+    with uninterrupted():
+        from scipy.optimize import linprog
 
     budget.check()
     if not all(np.isfinite(array).all() for array in (cost, matrix, right)):

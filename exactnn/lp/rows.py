@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from exactnn.base.budget import Budget
+from exactnn.base.budget import Budget, enforced_budget
 from exactnn.exact.linear import Number, cleared
 from exactnn.lp.proposal import propose
 from exactnn.lp.simplex import Outcome, Simplex
@@ -30,7 +30,7 @@ def maximize_rows(
     >>> found.status, found.value, found.multipliers
     ('optimal', Fraction(7, 2), {0: Fraction(1, 2), 1: Fraction(1, 1)})
     """
-    budget = budget or Budget()
+    budget = budget or enforced_budget()
     cost, cost_scale = cleared(objective)
     scaled = [cleared(row) for row in rows]
     whole = [row for row, _ in scaled]

@@ -10,6 +10,7 @@ import numpy as np
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, OutOfTime, Unsupported
 from exactnn.base.numerals import excerpt
+from exactnn.base.signals import uninterrupted
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, is_sequence, read_array
@@ -69,7 +70,8 @@ def linprog(
     >>> found.status, found.fun, list(found.x)
     (0, Fraction(3, 5), [Fraction(1, 5), Fraction(2, 5)])
     """
-    from scipy.optimize import OptimizeResult
+    with uninterrupted():
+        from scipy.optimize import OptimizeResult
 
     if callback is not None:
         raise Unsupported("linprog takes no callback, as scipy's HiGHS methods take none")

@@ -42,7 +42,7 @@ class ConvexParts(Result):
 
         If ``lifted``, the hull of the points (a, b). Its upper vertices are the linear pieces.
         """
-        with watch("Newton polytopes", timeout, progress) as budget:
+        with watch("Newton polytopes", timeout, progress) as budget, budget.enforced():
             return _polytope(self.plus, lifted, budget), _polytope(self.minus, lifted, budget)
 
     def __str__(self) -> str:

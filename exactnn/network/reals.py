@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from flint import arb, ctx
 
-from exactnn.base.budget import Budget
+from exactnn.base.budget import Budget, check_time
 from exactnn.exact.rationals import Rationals
 from exactnn.network import balls
 from exactnn.network.activation import Activation
@@ -116,6 +116,7 @@ class Reals:
         known = self._balls.setdefault(bits, [])
         with ctx.workprec(bits):
             for atom in self.atoms[len(known) : 1 + max(form.terms, default=-1)]:
+                check_time()
                 total = _combined(atom.argument, known)
                 if atom.kind == "tanh":
                     known.append(balls.tanh(total))

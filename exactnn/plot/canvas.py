@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt, format_number, format_rounded
+from exactnn.base.signals import uninterrupted
 
 Canvas = Axes | Figure | None
 """Where to draw: in these axes, on all of a blank figure, or in a new figure of pyplot's."""
@@ -53,7 +54,8 @@ def axes_for(canvas: Canvas, size: tuple[float, float] = (6.4, 5.6), solid: bool
         canvas.remove()
         return figure.add_subplot(place, projection=projection)
     if canvas is None:
-        from matplotlib import pyplot
+        with uninterrupted():
+            from matplotlib import pyplot
 
         canvas = pyplot.figure()
     if not isinstance(canvas, Figure):

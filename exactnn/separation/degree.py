@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.arguments import read_count
-from exactnn.base.errors import LimitError, OutOfTime
+from exactnn.base.errors import LimitError, OutOfTime, require
 from exactnn.base.numerals import Verbatim, format_linear, format_names, format_number
 from exactnn.base.result import Json
 from exactnn.certificates.polynomials import MAX_DEGREE
@@ -46,8 +46,7 @@ class LowestDegree(Certified):
         """A sympy expression in the column names: > 0 on positive points and < 0 on negative."""
         if self.degree is None:
             return None
-        import sympy
-
+        sympy = require("sympy")
         symbols = [sympy.Symbol(name) for name in self.task.columns]
         terms = self.terms.items()
         return sympy.Add(*(sympy.Mul(c.numerator, *(symbols[j] for j in m)) for m, c in terms))

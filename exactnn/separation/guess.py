@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.lp.proposal import minimum
@@ -203,7 +204,8 @@ def _ridge(rows: np.ndarray, levels: np.ndarray, price: float) -> np.ndarray:
 
 
 def _by_nnls(framed: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, list[int]]:
-    from scipy.optimize import nnls
+    with uninterrupted():
+        from scipy.optimize import nnls
 
     target = np.r_[np.zeros(framed.shape[1]), 1.0]
     try:

@@ -7,7 +7,7 @@ from typing import Any, Unpack, get_args
 
 from exactnn.base.arguments import read_norm
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, require
 from exactnn.base.numerals import format_number, format_numbers, format_readable
 from exactnn.base.result import Json
 from exactnn.exact.rationals import rational_root
@@ -43,8 +43,7 @@ class Margin(Separation):
         root = rational_root(self.margin_squared)
         if root is not None:
             return root
-        import sympy
-
+        sympy = require("sympy")
         # Evaluating the root would try to factor numbers of any length.
         square = sympy.Rational(*self.margin_squared.as_integer_ratio())
         return sympy.sqrt(square, evaluate=max(square.p, square.q) < 10**18)

@@ -62,7 +62,9 @@ def test_what_cannot_be_decided_is_reported():
     assert xn.enclose(parse(f"step({TINY} > 0)"), [1]).output == (xn.Interval(0, 1),)
     assert xn.enclose(parse(f"relu({TINY})"), [1]).output[0].high <= F(1, 10**20)
     found = xn.implements(parse(TINY), "01", 0)
-    assert not found and not found.wrong and [row.row for row in found.undecided] == [1]
+    with pytest.raises(xn.LimitError, match="undecided"):
+        bool(found)
+    assert not found.wrong and [row.row for row in found.undecided] == [1]
     assert "undecided" in str(found)
 
 

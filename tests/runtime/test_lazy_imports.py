@@ -39,6 +39,7 @@ LEARN = "xn.learn([(k, k % 7, int(k > 0)) for k in range(10_000)], passes=1).pas
         ("sympy", "", "read('abs(x)').to_sympy()", "Abs(x)"),
         ("sympy", "", "xn.to_piecewise(read('2*x'))", "2*x"),
         ("scipy", "", "xn.adjacency(read('abs(x)')).nnz", "2"),
+        ("scipy", "", "bool(xn.separate([1], [0]))", "True"),
         ("shapely", "", "xn.regions(read('x + y'), box).to_shapely()[0].area", "4.0"),
     ],
 )

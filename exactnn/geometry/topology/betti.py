@@ -9,12 +9,15 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 from exactnn.exact.linear import primitive
 from exactnn.geometry.topology.cells import Complex, Mask
 from exactnn.geometry.topology.morse import Chain, boundary_of, homology
+
+with uninterrupted():
+    from scipy.sparse import csr_array, vstack
 
 _EMPTY_CELL = -1
 """The boundary of each vertex, so that homology is reduced."""

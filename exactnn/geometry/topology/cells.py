@@ -9,13 +9,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import LimitError
+from exactnn.base.signals import uninterrupted
 from exactnn.geometry.topology.batches import run_over
 from exactnn.runtime.kernels import Kernel, step
+
+with uninterrupted():
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
 
 MAX_FACES = 20_000_000
 """The most faces, of all dimensions together, that one complex may have."""

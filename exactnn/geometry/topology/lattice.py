@@ -43,6 +43,7 @@ class _Sections(NamedTuple):
 
 
 _WORD = 62
+_ITEMS_AT_ONCE = 2**20
 
 
 def face_lattice(
@@ -109,6 +110,7 @@ def _facets(
         budget.check()
         budget.report(None, f"{total + found.total[0]:,} faces")
         stop = min(count, done + batch_size(_FIND_FACETS, count))
+        stop = min(stop, int(faces.starts.searchsorted(faces.starts[done] + _ITEMS_AT_ONCE)))
         done = _FIND_FACETS(done, stop, dimension, faces, walls, sections, found)
         check_faces(total + int(found.total[0]))
         if done < stop:

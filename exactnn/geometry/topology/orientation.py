@@ -3,10 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
+from exactnn.base.signals import uninterrupted
 from exactnn.geometry.topology.cells import Mask
+
+with uninterrupted():
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
 
 
 class Rim(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from exactnn.base.errors import require
 from exactnn.base.numerals import format_numbers, format_point, long_repr
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import primitive
@@ -68,7 +69,7 @@ class Outline(Result):
 
     def to_shapely(self) -> Any:
         """The closure, rounded to floats and valid. An area too thin for floats is left out."""
-        import shapely
+        shapely = require("shapely")
 
         def line(points: Iterator[Vector] | tuple[Vector, ...]) -> list[tuple[float, float]]:
             return [rounded(primitive((1, *point))) for point in points]

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 from exactnn.exact.linear import independent_rows, nullspace
 from exactnn.geometry.chart import Chart
 from exactnn.geometry.polyhedron import Polyhedron
@@ -14,6 +13,10 @@ from exactnn.geometry.topology.betti import betti_numbers, chain_matrix
 from exactnn.geometry.topology.morse import Chain, homology
 from exactnn.geometry.unions.algebra import contacts
 from exactnn.geometry.unions.marked import marked_union
+
+with uninterrupted():
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
 
 _FEW_SIMPLICES = 3_000
 

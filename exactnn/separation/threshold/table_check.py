@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from exactnn.base.errors import LimitError
 from exactnn.base.numerals import format_number, format_numbers, format_point
 from exactnn.base.result import Json, Result
 from exactnn.exact.enclosures import enclosure_to_json, format_enclosure
@@ -78,6 +79,8 @@ class TableCheck(Result):
         return not self.wrong and not self.undecided
 
     def __bool__(self) -> bool:
+        if self.undecided and not self.wrong:
+            raise LimitError(f"no row is wrong, but some are undecided at {MAX_BITS:,} bits")
         return self.holds
 
     def __str__(self) -> str:
