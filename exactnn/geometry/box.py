@@ -185,21 +185,23 @@ class Box(Polyhedron):
         return " x ".join(sides) or super().__str__()
 
 
-def as_polyhedron(given: Any, name: str) -> Polyhedron:
+def as_polyhedron(given: Any, name: str, floats: Floats = "auto") -> Polyhedron:
     """A Polyhedron as it is, or a list of ranges as a Box."""
     if isinstance(given, Polyhedron):
         return given
     with located(name):
-        return Box(given)
+        return Box(given, floats=floats)
 
 
-def read_domain(domain: Any, input_names: Sequence[str]) -> Polyhedron:
+def read_domain(domain: Any, input_names: Sequence[str], floats: Floats = "auto") -> Polyhedron:
     """A user's domain: a Polyhedron, the ranges of a Box, or None for all of space.
 
     Its axes take the inputs' names, and so do those of every set that is cut from it.
     """
     count = len(input_names)
-    polyhedron = Polyhedron.space(count) if domain is None else as_polyhedron(domain, "the domain")
+    polyhedron = (
+        Polyhedron.space(count) if domain is None else as_polyhedron(domain, "the domain", floats)
+    )
     if polyhedron.ambient_dimension != count:
         raise InputError(
             f"the network has {count} inputs, "

@@ -139,5 +139,8 @@ class System:
         """Membership of a point in homogeneous integers."""
         return all(dot(row, point) >= self.strict >> k & 1 for k, row in enumerate(self.rows))
 
+    def __bool__(self) -> bool:
+        return not self.is_empty
+
     def __contains__(self, point: Any) -> bool:
         return self.holds(read_point(point, self.ambient_dimension))

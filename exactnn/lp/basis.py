@@ -5,6 +5,8 @@ from typing import Any
 
 from flint import fmpz_mat, nmod_mat
 
+from exactnn.base.budget import Budget
+from exactnn.base.long_steps import in_child_process, is_long_solve
 from exactnn.exact.linear import pivot_columns
 
 Scaled = tuple[list[Any], Any]
@@ -22,8 +24,9 @@ class Basis:
     variable that no real row holds yet.
     """
 
-    def __init__(self, rows: Sequence[Sequence[int]], size: int) -> None:
-        self._rows = rows
+    def __init__(self, rows: Sequence[Sequence[int]], size: int, bits: int) -> None:
+        self._rows, self._bits = rows, bits
+        self.budget = Budget()
         self.size = size
         self.members = [~column for column in range(size)]
         self._matrix = fmpz_mat(size, size)
@@ -51,13 +54,13 @@ class Basis:
     def solve(self, right: Sequence[int]) -> Scaled:
         """The x at which the members take these values."""
         if not self._is_sparse():
-            return _solve(self._matrix, right)
+            return self._solve(self._matrix, right)
         return self._solve_sparse(right, transposed=False)
 
     def combine(self, target: Sequence[int]) -> Scaled:
         """The multiples of the members whose sum is the target."""
         if not self._is_sparse():
-            return _solve(self._matrix.transpose(), target)
+            return self._solve(self._matrix.transpose(), target)
         return self._solve_sparse(target, transposed=True)
 
     def _is_sparse(self) -> bool:
@@ -93,18 +96,28 @@ class Basis:
                 pairs = zip(equations, unknowns)
                 part, factor = _divide([(rest[e, 0], matrix[e, u]) for e, u in pairs])
             else:
-                part, factor = _solve(block, [rest[equation, 0] for equation in equations])
+                part, factor = self._solve(block, [rest[equation, 0] for equation in equations])
             solution, scale = solution * factor, scale * factor
             for unknown, entry in zip(unknowns, part):
                 solution[unknown, 0] = entry
         return solution.entries(), scale
 
+    def _solve(self, matrix: fmpz_mat, right: Sequence[int]) -> Scaled:
+        if not right:
+            return [], 1
+        if len(right) > 16 and is_long_solve(len(right), self._bits, self.budget):
+            rows = [list(map(int, row)) for row in matrix.tolist()]
+            return in_child_process(self.budget, _solve_rows, rows, list(map(int, right)))
+        return _solve_square(matrix, right)
 
-def _solve(matrix: fmpz_mat, right: Sequence[int]) -> Scaled:
-    if not right:
-        return [], 1
+
+def _solve_square(matrix: fmpz_mat, right: Sequence[int]) -> Scaled:
     numerators, denominator = matrix.solve(fmpz_mat(len(right), 1, list(right))).numer_denom()
     return numerators.entries(), denominator
+
+
+def _solve_rows(rows: list[list[int]], right: Sequence[int]) -> Scaled:
+    return _solve_square(fmpz_mat(rows), right)
 
 
 def _divide(pairs: list[tuple[Any, Any]]) -> Scaled:

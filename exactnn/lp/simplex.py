@@ -46,12 +46,12 @@ class Simplex:
     ) -> None:
         self.objective, self.rows = objective, rows
         self.first_equation = len(rows) - equations
-        self.basis = Basis(rows, len(objective))
         self.favoured: Sequence[int] = ()
         self._matrix = fmpz_mat(len(rows), len(objective) + 1, list(chain(*rows)))
         self._sizes = [max(map(abs, row[:-1]), default=0) or 1 for row in rows]
         self._stalled = 0
         self.bits = max(self._sizes, default=1).bit_length()
+        self.basis = Basis(rows, len(objective), self.bits)
 
     def start_from(self, rows: Sequence[int], pins: Sequence[int]) -> None:
         """Begin at the first independent ones of these rows, filled up with pins in this order."""
@@ -59,6 +59,7 @@ class Simplex:
         self.basis.start_from([*rows, *(~column for column in pins)])
 
     def run(self, budget: Budget) -> Outcome:
+        self.basis.budget = budget
         prices: list[Any] | None = None
         while True:
             point = self.basis.point()

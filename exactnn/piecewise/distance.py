@@ -131,7 +131,7 @@ def class_distance(
         if label in rivals:
             raise InputError(f"class {label} cannot be its own rival")
         leads = [[a - b for a, b in zip(scores[k], scores[label])] for k in rivals]
-        domain = read_domain(domain, network.input_names)
+        domain = read_domain(domain, network.input_names, floats)
         found, low = _search(network, centre, leads, domain, norm, resources)
     if found is None:
         status: Any = "unreachable" if low is None else "timeout"

@@ -15,6 +15,7 @@ from exactnn.base.files import PathLike
 from exactnn.base.memory import collector_paused
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
+from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.lowering import lower
@@ -34,24 +35,24 @@ _LONGEST_SHOWN = 70
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Regions(Result, Sequence[Region]):
+class Regions(Result, FrozenArrays, Sequence[Region]):
     """All activation regions of a network on a domain, in an order that depends on nothing else."""
 
     network: Network
-    walk: Walk
-    batches: tuple[Cells, ...]
+    _walk: Walk
+    _batches: tuple[Cells, ...]
 
     @property
     def domain(self) -> Polyhedron:
-        return self.walk.domain
+        return self._walk.domain
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(map(len, self.batches))]
+        return [0, *accumulate(map(len, self._batches))]
 
     @cached_property
     def _drawing(self) -> Drawing:
-        return Drawing(self.walk, self.batches)
+        return Drawing(self._walk, self._batches)
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -65,10 +66,12 @@ class Regions(Result, Sequence[Region]):
             return [self[k] for k in range(len(self))[index]]
         index = range(len(self))[operator.index(index)]
         batch = bisect_right(self._starts, index) - 1
-        return Region(self.network, self.batches[batch], index - self._starts[batch], self._drawing)
+        return Region(
+            self.network, self._batches[batch], index - self._starts[batch], self._drawing
+        )
 
     def __iter__(self) -> Iterator[Region]:
-        for cells in self.batches:
+        for cells in self._batches:
             for index in range(len(cells)):
                 yield Region(self.network, cells, index, self._drawing)
             if len(self) > REMEMBERED_UP_TO:
@@ -77,12 +80,11 @@ class Regions(Result, Sequence[Region]):
     @cached_property
     def patterns(self) -> np.ndarray:
         """Every region's pattern, as one array of booleans: regions by units."""
-        units = self.walk.circuit.unit_columns
+        units = self._walk.circuit.unit_columns
         found = np.concatenate(
-            [np.zeros((0, len(units)), bool), *(c.on(units) for c in self.batches)]
+            [np.zeros((0, len(units)), bool), *(c.on(units) for c in self._batches)]
         )
-        found.flags.writeable = False
-        return found
+        return frozen(found)
 
     @property
     def window(self) -> Polyhedron:

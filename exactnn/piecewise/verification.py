@@ -13,6 +13,7 @@ from exactnn.base.errors import InputError
 from exactnn.base.files import PathLike
 from exactnn.base.numerals import excerpt, format_numbers, format_point
 from exactnn.base.result import Json
+from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.network.circuit import Circuit
 from exactnn.network.lowering import lower
@@ -31,7 +32,7 @@ _SHOWN_INPUTS = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Verification(Verdict):
+class Verification(Verdict, FrozenArrays):
     """The verdict on a property. A counterexample has been checked in exact arithmetic."""
 
     network: Network
@@ -52,7 +53,8 @@ class Verification(Verdict):
         """A counterexample of the exact network whose coordinates are float32, if one is found."""
         if self.counterexample is None:
             return None
-        return float32_counterexample(self.network, self.specification, self.counterexample)
+        single = float32_counterexample(self.network, self.specification, self.counterexample)
+        return None if single is None else frozen(single)
 
     def evidence(self) -> str:
         point, outputs = self.counterexample or (), self.outputs or ()

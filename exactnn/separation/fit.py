@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
+from exactnn.base.long_steps import in_child_process, is_long_solve
 from exactnn.base.numerals import (
     Verbatim,
     format_linear,
@@ -36,8 +38,7 @@ from exactnn.separation.tables.naming import names_for
 from exactnn.separation.tables.table import Table
 
 MAX_FIT_WORK = 2**35
-"""The most for columns, times rank squared, times the bits of the normal equations. Their exact
-solution is one step that no timeout interrupts."""
+"""The most for columns, times rank squared, times the bits of the normal equations."""
 
 _SEARCHED = 400
 """The most rows among which the shortest contradiction is looked for."""
@@ -161,7 +162,9 @@ def linear_fit(
             equations = equations[:, [*used, -1]]
         moments = _moments(equations, budget)
         gram, right = moments[:-1, :-1], moments[:-1, -1].tolist()
-        solution = linear.solve(gram, right)
+        is_long = is_long_solve(len(gram), largest(gram).bit_length(), budget)
+        solve = partial(in_child_process, budget, linear.solve) if is_long else linear.solve
+        solution = solve(gram, right)
         assert solution is not None, "the normal equations always have a solution"
         missed = int(moments[-1, -1]) - linear.dot(solution, right)
         error = Fraction(missed, scale**2 * len(table))

@@ -10,7 +10,7 @@ import numpy as np
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import format_linear, format_number, format_numbers, format_point
 from exactnn.base.result import Json, Result
-from exactnn.exact.linear import dot
+from exactnn.exact.linear import cleared, dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.network.network import Network
@@ -172,5 +172,6 @@ def refuse_open_ends(table: Any, task: Task, shares: Sequence[Share]) -> None:
 
 def _weighted_sum(shares: Sequence[Share]) -> Vector:
     """The weighted sum of the points, followed by the sum of the weights."""
-    weights = [share.weight for share in shares]
-    return tuple(dot(weights, column) for column in zip(*((*share.point, 1) for share in shares)))
+    weights, scale = cleared([share.weight for share in shares])
+    columns = map(cleared, zip(*((*share.point, 1) for share in shares)))
+    return tuple(Fraction(dot(weights, column), scale * own) for column, own in columns)

@@ -148,3 +148,11 @@ def test_a_common_denominator_past_the_limit_is_refused():
 def test_fractions_are_made_the_public_way_if_their_private_fields_change(monkeypatch):
     monkeypatch.setattr(rationals, "_fraction_by_fields", lambda *_: object.__new__(Fraction))
     assert rationals.fraction_maker() is Fraction
+
+
+def test_binary_floats_reach_the_domain_of_the_same_call():
+    net, ends, tenth = xn.Network.from_expression("relu(x)"), [(0, 0.1)], Fraction(0.1)
+    assert (tenth,) in xn.region_at(net, [0.1], ends, floats="binary").vertices
+    assert xn.level_set(net, ">=", 0, ends, floats="binary").volume == tenth
+    assert xn.quadratic_error(net, [(0.1, 0.1)], floats="binary").value == tenth - tenth**2
+    assert xn.class_distance(net, [0.1], ends, floats="binary").point == (0,)

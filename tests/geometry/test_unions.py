@@ -109,3 +109,9 @@ def test_a_set_is_never_silently_unequal_to_a_shapely_polygon():
         for first, second in ((area, sketch), (sketch, area)):
             with pytest.raises(xn.InputError, match="from_polygon"):
                 _ = first == second
+
+
+def test_a_set_is_true_if_it_has_a_point():
+    box = xn.Box([(0, 1)])
+    assert box and box | box and not box & xn.Box([(2, 3)]) and not (box | box) - box
+    assert xn.weight_space("0001") and not xn.weight_space("0110")

@@ -45,6 +45,7 @@ def calls_on_networks(k):
     yield call(xn.decision_regions, scores, box)
     yield call(xn.class_distance, scores, point, box)
     yield call(xn.verify, scores, xn.Property.wins(0, box, classes=2))
+    yield call(xn.verify, net, xn.Property.never("y0 > -1000", box))
     yield call(xn.certify, xn.maximize(net, box))
     yield call(xn.certify_bounds, net, box, high=100 * k * k * k)
     yield call(xn.check, xn.certify(xn.maximize(net, box)))

@@ -37,6 +37,8 @@ def shared_arrays(first, second, path, seen):
     if isinstance(first, np.ndarray):
         if first.flags.writeable and np.shares_memory(first, second):
             yield path
+    elif hasattr(first, "indptr"):
+        yield from shared_arrays(first.data, second.data, path, seen)
     elif is_ours(first):
         if (type(first), first is second) not in seen:
             seen.add((type(first), first is second))

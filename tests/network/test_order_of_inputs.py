@@ -13,7 +13,7 @@ def test_labels_that_name_the_inputs_may_come_in_any_order():
     assert NET.evaluate(FRAME) == [(9,), (28,)]
     assert NET.slice(FRAME.iloc[0], FRAME.iloc[1])([1]) == (28,)
     assert xn.maximize(NET, xn.Points(FRAME)).value == 28
-    assert xn.dominates(NET, xn.scale(NET, 0), xn.Points(FRAME))
+    assert xn.dominates(xn.scale(NET, 0), NET, xn.Points(FRAME))
     assert xn.output_ranges(NET, xn.Points(FRAME))[0].low == 9
 
 

@@ -15,7 +15,7 @@ def test_one_leaf_stands_for_all_of_a_plateau(compiled, monkeypatch):
     monkeypatch.setattr("exactnn.runtime.jobs.THREAD_SLICE", 60)
     first, (weights, bias), _ = workloads.floats((2, 16, 1, 1))
     net = xn.Network.from_layers([first, (weights, bias), ([[-1]], ["1/3"])])
-    (cells,) = xn.regions(net, [(-9, 9)] * 2, workers=1).batches[:1]
+    (cells,) = xn.regions(net, [(-9, 9)] * 2, workers=1)._batches[:1]
     every = np.arange(len(cells))
     level = {k for k in every if cells.output(k) == (Fraction(1, 3), 0, 0)}
     dropped = set(every) - set(plateaus.without_repeated_constants(cells, every))

@@ -101,7 +101,7 @@ def test_three_thousand_layers():
 def test_streaming_gives_the_same_regions_in_the_same_order(compiled):
     net, box = xn.Network.from_layers(workloads.floats((5, 12, 8, 1))), [(-1, 1)] * 5
     found = xn.regions(net, box)
-    assert len(found.batches) > 1
+    assert len(found._batches) > 1
     assert [list(r.pattern) for r in xn.iter_regions(net, box)] == found.patterns.tolist()
     assert list(islice(xn.iter_regions(net, box), len(found) - 2, None)) == found[-2:]
 
@@ -157,10 +157,10 @@ except xn.LimitError as error:
 def test_a_loop_over_very_many_regions_keeps_no_exact_numbers(monkeypatch):
     found = xn.regions(xn.puzzles.star())
     expected = [region.to_json() for region in found]
-    assert "generators" in vars(found.batches[0])
+    assert "generators" in vars(found._batches[0])
     monkeypatch.setattr(sys.modules[xn.Regions.__module__], "REMEMBERED_UP_TO", 31)
     passed = list(found)
-    assert not any("generators" in vars(cells) for cells in found.batches)
+    assert not any("generators" in vars(cells) for cells in found._batches)
     assert [region.to_json() for region in passed] == expected
 
 

@@ -34,7 +34,7 @@ def short_slices(monkeypatch):
 @pytest.mark.parametrize("workers", [2, 7])
 def test_regions_come_in_one_order_whatever_the_workers(short_slices, workers):
     alone, together = xn.regions(NET, CUBE, workers=1), xn.regions(NET, CUBE, workers=workers)
-    assert len(together.batches) > workers
+    assert len(together._batches) > workers
     assert np.array_equal(alone.patterns, together.patterns)
     assert [alone[k].vertices for k in (0, 30_000)] == [together[k].vertices for k in (0, 30_000)]
 

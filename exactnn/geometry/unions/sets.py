@@ -265,6 +265,9 @@ class PolyhedralSet(Result):
         """Membership of a point in homogeneous integers."""
         return any(piece.holds(point) for piece in self.pieces)
 
+    def __bool__(self) -> bool:
+        return not self.is_empty
+
     def __contains__(self, point: Any) -> bool:
         return self.holds(read_point(point, self.ambient_dimension))
 

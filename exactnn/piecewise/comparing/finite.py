@@ -12,6 +12,7 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, OutOfTime
 from exactnn.exact.arithmetic import product
 from exactnn.exact.rationals import Rationals, Vector, float_below
+from exactnn.exact.reading import Floats
 from exactnn.geometry.box import Box, read_domain
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
@@ -23,9 +24,11 @@ from exactnn.runtime.jobs import Resources
 from exactnn.runtime.progress import Progress, watch
 
 
-def read_any_domain(domain: Any, input_names: tuple[str, ...]) -> Polyhedron | FiniteSet:
+def read_any_domain(
+    domain: Any, input_names: tuple[str, ...], floats: Floats = "auto"
+) -> Polyhedron | FiniteSet:
     if not isinstance(domain, FiniteSet):
-        return read_domain(domain, input_names)
+        return read_domain(domain, input_names, floats)
     if domain.ambient_dimension != len(input_names):
         raise InputError(
             f"the network has {len(input_names)} inputs, "
@@ -87,7 +90,7 @@ def finite_optimum(
     """Maximise the output times ``sign``. Of several best points, the first is given."""
     resources.refuse_checkpoint("on a Grid or Points")
     weights = read_output(network, output)
-    read_any_domain(domain, network.input_names)
+    domain = read_any_domain(domain, network.input_names)
     sense: Any = "maximum" if sign > 0 else "minimum"
     heights, best, point = _Heights(network, weights, sign), None, None
     for batch in domain.batches(resources.budget):

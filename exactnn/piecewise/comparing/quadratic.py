@@ -82,7 +82,7 @@ def quadratic_error(
             f"quadratic takes a, b and c of a*x**2 + b*x + c, not {len(target)} numbers"
         )
     circuit = objective_circuit(network, read_output(network, output), 1)
-    domain, best = read_any_domain(domain, network.input_names), None
+    domain, best = read_any_domain(domain, network.input_names, floats), None
     with watch("largest error", timeout, progress) as budget, budget.enforced():
         if isinstance(domain, FiniteSet):
             candidates: Any = _at_points(circuit, domain, target, budget)

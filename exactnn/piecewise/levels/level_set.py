@@ -57,7 +57,7 @@ def level_set(
     sign, allowed = _RELATIONS[symbol]
     probe = tuple(sign * entry for entry in (-height, *weights))
     text = f"{format_linear(weights, output_labels(network))} {symbol} {format_number(height)}"
-    region = read_domain(domain, network.input_names)
+    region = read_domain(domain, network.input_names, floats)
     question = Question(network, region, (probe,), (allowed,), text)
     with resources_for("level set", timeout, progress, workers, executor) as resources:
         return LevelSet(question, resources, Patience(timeout, progress is True))

@@ -79,9 +79,6 @@ class _OfCells(PolyhedralSet):
         allowance = int(np.count_nonzero(self._cells.inside)) // _FACES_FOR_AN_EDGE
         return allowance > 4 and allowance > len(self.outline().edges)
 
-    def __bool__(self) -> bool:
-        return not self.is_empty
-
     @property
     def is_empty(self) -> bool:
         return self.dimension < 0

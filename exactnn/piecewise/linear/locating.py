@@ -104,7 +104,7 @@ def region_at(
     (x >= 0, x - y <= 0)
     """
     circuit = lower(network)
-    domain = read_domain(domain, network.input_names)
+    domain = read_domain(domain, network.input_names, floats)
     with watch("region", timeout, False) as budget:
         signs, on = signs_near(network, circuit, domain, point, floats)
         if domain.dimension > _WALKED_DIMENSIONS:

@@ -14,6 +14,7 @@ from exactnn.base.arguments import checks_options
 from exactnn.base.numerals import format_bound
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
+from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.reading import Floats
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.polyhedron import Polyhedron
@@ -85,7 +86,7 @@ class LinearRegion(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LinearRegions(Result, Sequence[LinearRegion]):
+class LinearRegions(Result, FrozenArrays, Sequence[LinearRegion]):
     """All linear regions of a network on a domain, in the order of their first parts."""
 
     activation_regions: Regions
@@ -124,17 +125,21 @@ class LinearRegions(Result, Sequence[LinearRegion]):
         indices = tuple(order[starts[index] : starts[index + 1]].tolist())
         return LinearRegion(tuple(self.activation_regions[k] for k in indices), indices)
 
-    @cached_property
+    @property
     def adjacency(self) -> Any:
         """The graph of linear regions that share a facet, as a symmetric scipy ``csr_array``."""
+        return self._graph.copy()
+
+    @cached_property
+    def _graph(self) -> Any:
         pairs = self._pairs
         if pairs is None:
-            pairs = neighbours(self.activation_regions.walk, Resources())[1]
+            pairs = neighbours(self.activation_regions._walk, Resources())[1]
         return graph(len(self), self.labels[pairs])
 
     def at(self, point: Any, *, floats: Floats = "auto") -> LinearRegion:
         """The linear region that holds a point. On a boundary, one of those that meet there."""
-        circuit = self.activation_regions.walk.circuit
+        circuit = self.activation_regions._walk.circuit
         _, on = signs_near(self.network, circuit, self.domain, point, floats)
         pattern = np.array([on >> column & 1 for column in circuit.unit_columns.tolist()], bool)
         return self[self.labels[(self.activation_regions.patterns == pattern).all(axis=1).argmax()]]
@@ -234,13 +239,12 @@ def _join(
     found = Regions(network, walk, tuple(collect(walk, resources)))
     firsts = labels = np.arange(len(found))
     if len(found) > 1:
-        signs = np.concatenate([cells.signs for cells in found.batches])
+        signs = np.concatenate([cells.signs for cells in found._batches])
         firsts = Maps(walk, resources.budget).classes(signs)
     map_count, pairs = int(np.count_nonzero(firsts == labels)), None
     if with_pairs or map_count < len(found):
         pairs = neighbours(walk, resources)[1]
         labels = _components(len(found), pairs[:, firsts[pairs[0]] == firsts[pairs[1]]])
-    labels.flags.writeable = False
     return LinearRegions(found, labels, map_count, pairs)
 
 

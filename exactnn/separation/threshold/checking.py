@@ -11,7 +11,7 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import Unsupported
 from exactnn.exact.arithmetic import add
 from exactnn.exact.enclosures import ends
-from exactnn.exact.rationals import Vector
+from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_number
 from exactnn.network.evaluation import sweep
 from exactnn.network.network import Network
@@ -80,8 +80,9 @@ def _check_values(network: Network, table: Table, budget: Budget) -> TableCheck:
     if table.has_boxes:
         points, sums = _box_details(network, faulty, misses[indices], wanted.values.values[indices])
     else:
-        points, sums = _point_details(network, faulty, misses[indices])
-    outputs = network.evaluate(points) if points else []
+        points, sums = _point_details(network, faulty, misses[indices], budget)
+    shown = Rationals.of(points) if table.has_boxes else faulty.inputs
+    outputs = map(tuple, network.outputs_at(shown, budget).fractions().tolist() if points else ())
     wrong = tuple(
         WrongRow(
             int(table.rows[i]), point, tuple(table.label_texts(i)), output, own, bool(mended[i])
@@ -158,12 +159,13 @@ def _box_details(
 
 
 def _point_details(
-    network: Network, table: Table, misses: np.ndarray
+    network: Network, table: Table, misses: np.ndarray, budget: Budget
 ) -> tuple[list[Vector], list[dict[str, Any]]]:
     sums: list[dict[str, Any]] = [{} for _ in misses]
     swept = sweep(network, table.inputs.T) if sums else ()
     for start, layer, (rows, values) in zip(network.starts.tolist(), network.layers, swept):
         for unit, activation in enumerate(layer.activations):
+            budget.check(f"{len(misses):,} rows are wrong")
             # A max or a min has several sums, and its value is the one that counts.
             column = values[unit] if activation.arity > 1 else rows[layer.row_starts[unit]]
             outputs = [k for k, value in enumerate(network.outputs) if value == start + unit]

@@ -58,7 +58,7 @@ def described(question, singly, monkeypatch):
 def test_bulk_gives_what_single_solves_and_double_description_give(name, monkeypatch):
     _, singly = described(QUESTIONS[name], 10**9, monkeypatch)
     found, in_bulk = described(QUESTIONS[name], 1, monkeypatch)
-    assert found.batches[0]._bulk is not None
+    assert found._batches[0]._bulk is not None
     assert in_bulk == singly
     for region in found:
         assert region.inequalities == region.polyhedron.simplified.inequalities
@@ -73,7 +73,7 @@ def test_bulk_gives_what_single_solves_and_double_description_give(name, monkeyp
 def test_a_few_regions_do_not_pay_for_their_batch():
     found = xn.regions(floats(2, 16, 16, 1), [(-1, 1)] * 2, workers=1)
     assert all(region.vertices for region in found[:12])
-    assert all(batch._bulk is None for batch in found.batches)
+    assert all(batch._bulk is None for batch in found._batches)
 
 
 @pytest.mark.parametrize("collide", [False, True])
