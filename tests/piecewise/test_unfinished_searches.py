@@ -4,6 +4,7 @@ import pytest
 
 import exactnn as xn
 from exactnn.base.numerals import format_point, format_readable
+from exactnn.runtime.kernels import Kernel
 from tests.cli.running import run
 
 read = xn.Network.from_expression
@@ -26,7 +27,8 @@ def test_so_does_the_command(tmp_path):
     assert ran.status == 3 and f"at ({', '.join(run(*line, '--json').json['point'])})" in ran.out
 
 
-def test_a_distance_shows_its_nearest_point(ticking):
+def test_a_distance_shows_its_nearest_point(ticking, monkeypatch):
+    monkeypatch.setattr(Kernel, "mode", "python")  # Compiled, the whole search takes a few ticks.
     found = (xn.class_distance(WIDE, [0] * 10, timeout=2**k / 1000, workers=1) for k in range(20))
     near = next(each for each in found if each.point is not None)
     assert near.status == "timeout" and str(near).endswith(format_point(near.point))
