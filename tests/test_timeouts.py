@@ -9,9 +9,9 @@ import sympy
 
 import exactnn as xn
 from exactnn.base.budget import Budget, check_time
+from exactnn.cells.cells import Cells
+from exactnn.exact import lifting
 from exactnn.learning import evaluated, floating, rules
-from exactnn.piecewise.comparing import lifting
-from exactnn.piecewise.engine.cells import Cells
 from tests.cli.running import run
 
 read = xn.Network.from_expression

@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import chain, count
 from typing import Any
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Listener
 from exactnn.base.files import PathLike
+from exactnn.base.public import public
 from exactnn.base.result import Json
 from exactnn.certificates.check import budget_of, confirm
 from exactnn.certificates.classes import Point, read_classes, read_columns
@@ -31,7 +31,7 @@ from exactnn.certificates.markup import (
 from exactnn.certificates.timing import limited
 
 
-@checks_options
+@public
 def proof(
     certificate: Json | PathLike,
     table: Any = None,

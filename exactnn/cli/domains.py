@@ -27,7 +27,7 @@ def read_domain(
             domain = xn.Box(parse_ranges(box, len(names)))
     if not where:
         return domain
-    from exactnn.network.properties.conditions import parse_domain
+    from exactnn.properties.conditions import parse_domain
 
     with located("--where"):
         parts = [parse_domain(text, names) for text in where]

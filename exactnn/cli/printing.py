@@ -63,7 +63,7 @@ def save_certificate(result: Any, path: Path | None) -> None:
 def save_proof(result: Any, path: Path | None, budget: Budget) -> None:
     """The same for an answer about networks, whose proof is built in the time that is left."""
     if path is not None:
-        from exactnn.piecewise.proving.certify import has_certificate
+        from exactnn.piecewise.certify import has_certificate
 
         if has_certificate(result):
             xn.certify(result, timeout=budget.remaining, progress=True)

@@ -98,7 +98,7 @@ def table_in_full(given: str, read_table: TableReader, **defaults: Any) -> Any:
 def _in_full(table: Any) -> Any:
     if not isinstance(table, str):
         return table
-    from exactnn.separation.threshold.truth_tables import as_table
+    from exactnn.tables.truth_tables import as_table
 
     return as_table(table)
 
@@ -165,7 +165,7 @@ def points_option(help_text: str) -> Callable[[Command], Command]:
 def _read_points(path: str, names: tuple[str, ...], layout: dict[str, Any]) -> Any:
     """A table with no labels, as its rows. Columns named as the inputs are picked by name."""
     from exactnn.network.names import default_input_names
-    from exactnn.separation.tables.naming import find_names, match_columns
+    from exactnn.tables.naming import find_names, match_columns
 
     table = xn.load_table(path, label=[], **layout)
     if len(table.columns) == len(names):

@@ -6,10 +6,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import PathLike, suffix_of
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.network.network import Network
 
 FORMATS = {
@@ -37,7 +37,7 @@ def load(path: PathLike, **options: Any) -> Network:
     return _handler(path, "read", options)(Path(path), **options)
 
 
-@checks_options
+@public
 def save(network: Network, path: PathLike, *, allow_rounding: bool = False, **options: Any) -> None:
     """Write a network, in the format that the extension names. Only JSON keeps everything.
 
@@ -65,4 +65,4 @@ def _handler(path: PathLike, action: str, options: dict[str, Any]) -> Callable[.
         raise Unsupported(f"{path}: exactnn does not {action} {suffix} files")
     for option in options.keys() - inspect.signature(handler).parameters.keys():
         raise InputError(f"{path}: the option {option} does not apply to {suffix} files")
-    return checks_options(handler)
+    return public(handler)

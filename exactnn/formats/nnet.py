@@ -17,7 +17,7 @@ from exactnn.formats.graph.signals import Graph, Tensor
 from exactnn.formats.results import as_decimal
 from exactnn.network.activation import RELU, Activation
 from exactnn.network.network import Network
-from exactnn.network.properties.property import CLIPPED_BY_DEFAULT
+from exactnn.properties.property import CLIPPED_BY_DEFAULT
 
 _SEPARATOR = re.compile(r"\s*,\s*|\s+")
 

@@ -11,7 +11,7 @@ from exactnn.formats.graph import affine, units
 from exactnn.formats.graph.signals import Graph, Tensor, operating
 from exactnn.network.activation import read_activation
 from exactnn.network.network import Network
-from exactnn.separation.tables.naming import value_names
+from exactnn.tables.naming import value_names
 
 _LINEAR_HOMES = ("sklearn.linear_model", "sklearn.svm", "sklearn.discriminant_analysis")
 

@@ -10,8 +10,8 @@ from exactnn.base.numerals import excerpt, parse_number
 from exactnn.geometry.box import Box
 from exactnn.network.builder import Form, of_node
 from exactnn.network.expressions.operations import over, times
-from exactnn.network.properties.constraint import Formula, compared, joined
-from exactnn.network.properties.property import Property
+from exactnn.properties.constraint import Formula, compared, joined
+from exactnn.properties.property import Property
 
 MAX_NESTING = 10_000
 """The most brackets that may be open at once."""

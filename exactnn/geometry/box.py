@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.axes import check_same_places
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.exact.intervals import format_ends
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
@@ -40,7 +40,7 @@ class Box(Polyhedron):
     lows: tuple[Bound, ...]
     highs: tuple[Bound, ...]
 
-    @checks_options
+    @public
     def __init__(self, ranges: Iterable[Any], *, floats: Floats = "auto") -> None:
         bounds = _read_bounds(ranges, floats)
         lows, highs = tuple(bounds[::2]), tuple(bounds[1::2])

@@ -6,9 +6,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt, format_inequality, format_number, format_numbers
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
@@ -60,7 +60,7 @@ class Inequality(Result):
     strict: bool
     names: Names = None
 
-    @checks_options
+    @public
     def __init__(
         self, weights: Any, bias: Any, strict: bool = False, *, floats: Floats = "auto"
     ) -> None:

@@ -23,12 +23,12 @@ from exactnn.network.activation import ActivationLike
 from exactnn.network.network import Network, as_network
 from exactnn.network.rounding import round_weights
 from exactnn.runtime.progress import Progress, watch
-from exactnn.separation.tables.labels import label_number
-from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.fitting import fitted_table, off_value, output_activations
-from exactnn.separation.threshold.levels import check_levels, has_sides
-from exactnn.separation.threshold.table_check import TableCheck
-from exactnn.separation.threshold.truth_tables import as_table
+from exactnn.tables.labels import label_number
+from exactnn.tables.matching import fitted_table, off_value, output_activations
+from exactnn.tables.table import Table
+from exactnn.tables.truth_tables import as_table
+from exactnn.threshold.levels import check_levels, has_sides
+from exactnn.threshold.table_check import TableCheck
 
 Status = Literal["finished", "reached", "diverged", "timeout"]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.numerals import excerpt, format_names, format_number
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
@@ -17,8 +17,8 @@ from exactnn.network.activation import LINEAR
 from exactnn.network.network import Network, as_network
 from exactnn.network.reals import UNDECIDED, compare_values
 from exactnn.runtime.progress import Progress, watch
-from exactnn.separation.threshold.cube import cube_points
-from exactnn.separation.threshold.fitting import fitted_table
+from exactnn.tables.cube import cube_points
+from exactnn.tables.matching import fitted_table
 
 MAX_FREE_INPUTS = 12
 """The most inputs for which all rows of bits are tried when no table is given."""
@@ -88,7 +88,7 @@ class Detectors(Result):
         return {"units": [unit.to_json() for unit in self.units]}
 
 
-@checks_options
+@public
 def detectors(
     network: Network,
     table: Any = None,

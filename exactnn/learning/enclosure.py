@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_name
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import aligned
 from exactnn.exact.enclosures import enclosure_to_json, equation, format_enclosure
@@ -52,7 +53,7 @@ class Enclosure(Result):
     def __str__(self) -> str:
         return "\n".join(map(equation, map(format_name, self.network.output_names), self.output))
 
-    @checks_options
+    @public
     def to_json(self, units: bool = False) -> Json:
         """``output`` has the number where it is known exactly, and ``[low, high]`` otherwise."""
         data: Json = {"output": list(map(enclosure_to_json, self.output))}

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from flint import ctx
 
-from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.enclosures import enclosure_to_json, equation, format_enclosure
 from exactnn.exact.intervals import Interval
@@ -26,12 +27,12 @@ from exactnn.learning.targets import Targets, targets_of
 from exactnn.network import balls
 from exactnn.network.network import Network
 from exactnn.network.weight import opened
-from exactnn.piecewise.weights.univariate import End, PiecewisePolynomial, merged, summed
-from exactnn.piecewise.weights.unknown import UnknownWeight, unknown_weight
-from exactnn.piecewise.weights.weight_line import outputs_along
 from exactnn.runtime.blocks import rows_in_time
 from exactnn.runtime.progress import Progress, watch
-from exactnn.separation.threshold.fitting import fitted_table
+from exactnn.synthesis.univariate import End, PiecewisePolynomial, merged, summed
+from exactnn.synthesis.unknown import UnknownWeight, unknown_weight
+from exactnn.synthesis.weight_line import outputs_along
+from exactnn.tables.matching import fitted_table
 
 MAX_CURVE_PLACES = 100
 """The most decimal places to which a minimum is enclosed."""
@@ -137,7 +138,7 @@ class ErrorCurve(Result):
         }
 
 
-@checks_options
+@public
 def error_curve(
     network: Network | UnknownWeight,
     table: Any,

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget, check_time
 from exactnn.base.errors import InputError, LimitError, require
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import product
 from exactnn.exact.enclosures import enclosure_to_json, equation
@@ -29,7 +30,7 @@ from exactnn.network.network import Network
 from exactnn.network.reals import Reals, precisions
 from exactnn.network.weight import Weight, find_weight, weights_of
 from exactnn.runtime.blocks import blocks
-from exactnn.separation.threshold.fitting import fitted_table
+from exactnn.tables.matching import fitted_table
 
 _SHOWN = 200
 
@@ -140,7 +141,7 @@ class Gradient(Result):
         }
 
 
-@checks_options
+@public
 def gradient(
     network: Network,
     table: Any,

@@ -4,10 +4,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.arguments import read_count
 from exactnn.base.budget import GRACE, Budget
 from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.learning.perceptron import Perceptron
 from exactnn.learning.record import Steps
@@ -26,12 +27,12 @@ from exactnn.network.activation import ActivationLike
 from exactnn.network.network import Network, as_network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.solver import check_size
-from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.fitting import fitted_table
-from exactnn.separation.threshold.truth_tables import as_table
+from exactnn.tables.matching import fitted_table
+from exactnn.tables.table import Table
+from exactnn.tables.truth_tables import as_table
 
 
-@checks_options
+@public
 def learn(
     table: Any,
     start: Network | None = None,

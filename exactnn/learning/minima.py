@@ -9,7 +9,7 @@ from exactnn.base.budget import check_time
 from exactnn.base.result import Json
 from exactnn.exact.enclosures import enclosure_to_json, equation
 from exactnn.exact.intervals import Interval
-from exactnn.piecewise.weights.univariate import Piece, condition, joined
+from exactnn.synthesis.univariate import Piece, condition, joined
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime
 from exactnn.base.numerals import format_number, format_numbers, format_readable, format_rounded
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
 from exactnn.learning.novikoff import mistake_bound
@@ -19,8 +19,8 @@ from exactnn.learning.record import Steps
 from exactnn.learning.rules import Trainer
 from exactnn.network.network import Network
 from exactnn.separation.hyperplane import Separation, separate
-from exactnn.separation.tables.labels import DONT_CARE
-from exactnn.separation.tables.table import Table
+from exactnn.tables.labels import DONT_CARE
+from exactnn.tables.table import Table
 
 Status = Literal["converged", "cycle", "out of passes", "timeout"]
 
@@ -158,7 +158,7 @@ class LearningRun(Result):
         reason = "time" if self.status == "timeout" else "passes"
         return f"Out of {reason} after {passes} and {counts}. {left}"
 
-    @checks_options
+    @public
     def to_json(self, steps: bool = False) -> Json:
         bound = self._bound_in_time(Budget(self._seconds))
         data = {

@@ -18,10 +18,10 @@ from exactnn.learning.units import Rates
 from exactnn.network.activation import ActivationLike, read_activation
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network
-from exactnn.separation.tables.labels import label_number
-from exactnn.separation.tables.naming import names_for
-from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.fitting import off_value, output_activations
+from exactnn.tables.labels import label_number
+from exactnn.tables.matching import off_value, output_activations
+from exactnn.tables.naming import names_for
+from exactnn.tables.table import Table
 
 MAX_HIDDEN = 1_000
 """The most hidden units in a layer of a network that is made here."""

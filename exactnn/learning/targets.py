@@ -9,8 +9,8 @@ from exactnn.base.errors import InputError
 from exactnn.exact.arithmetic import add
 from exactnn.exact.rationals import Rationals
 from exactnn.network.network import Network
-from exactnn.separation.tables.table import Table
-from exactnn.separation.threshold.fitting import off_value, output_activations, wanted_outputs
+from exactnn.tables.matching import off_value, output_activations, wanted_outputs
+from exactnn.tables.table import Table
 
 
 class Targets(NamedTuple):

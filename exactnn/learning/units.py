@@ -12,7 +12,7 @@ from exactnn.base.errors import LimitError
 from exactnn.exact.linear import cleared
 from exactnn.exact.rationals import Vector
 from exactnn.network.activation import Activation
-from exactnn.separation.threshold.fitting import off_value
+from exactnn.tables.matching import off_value
 
 MAX_WEIGHT_BITS = 150_000
 """The longest that a weight may grow. Under the delta rule it gains digits with every step."""

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import Unsupported
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import product, reduced
 from exactnn.exact.linear import dot
@@ -34,7 +34,7 @@ class ConvexParts(Result):
     plus: Network
     minus: Network
 
-    @checks_options
+    @public
     def newton_polytopes(
         self, *, lifted: bool = False, timeout: float | None = None, progress: Progress = False
     ) -> tuple[Polyhedron, Polyhedron]:

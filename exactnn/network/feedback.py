@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.arguments import read_count
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.exact.rationals import Rationals, largest
 from exactnn.exact.reading import Floats, read_array
 from exactnn.network.assembly import Assembly, affine, joined, picking
@@ -24,7 +25,7 @@ MAX_UNROLLED_WEIGHTS = 5_000_000
 """A long one counts once for each 64 bits. A state that is passed on linearly gains both."""
 
 
-@checks_options
+@public
 def unroll(
     network: Network,
     steps: int,

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.base.result import Json
 from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals, Vector
@@ -68,7 +68,7 @@ class Network(Operators, FrozenArrays):
             raise InputError("a name is given to a unit that does not exist")
 
     @staticmethod
-    @checks_options
+    @public
     def from_layers(
         layers: Iterable[Sequence[Any]],
         *,
@@ -240,7 +240,7 @@ class Network(Operators, FrozenArrays):
 
         return trace(self, evaluation.read_point(self, point, floats))
 
-    @checks_options
+    @public
     def unit(self, unit: str | int, *, sums: bool = False) -> "Network":
         """One unit as a network, with just the units that it depends on.
 

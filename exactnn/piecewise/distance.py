@@ -7,7 +7,7 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any, Literal
 
-from exactnn.base.arguments import checks_options, read_norm
+from exactnn.base.arguments import read_norm
 from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import (
     excerpt,
@@ -17,6 +17,7 @@ from exactnn.base.numerals import (
     format_point,
     format_readable,
 )
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
@@ -28,10 +29,10 @@ from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network
 from exactnn.piecewise.classes import is_one_step
 from exactnn.piecewise.optimum import Bound
-from exactnn.piecewise.search.goal import Record
-from exactnn.piecewise.search.nearest import Nearest
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
+from exactnn.search.goal import Record
+from exactnn.search.nearest import Nearest
 
 _SHOWN_INPUTS = 20
 
@@ -86,7 +87,7 @@ class ClassDistance(Result):
         }
 
 
-@checks_options
+@public
 def class_distance(
     network: Network,
     point: Any,

@@ -14,8 +14,8 @@ from exactnn.geometry.box import Box
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
 from exactnn.piecewise.levels.level_set import level_set
-from exactnn.piecewise.search.goal import Record, better
 from exactnn.runtime.jobs import Resources
+from exactnn.search.goal import Record, better
 from exactnn.separation.margin import max_margin
 
 

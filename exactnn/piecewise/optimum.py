@@ -17,20 +17,20 @@ from exactnn.base.numerals import (
     format_readable,
 )
 from exactnn.base.result import Json, Result
+from exactnn.circuit.circuit import Circuit
+from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
 from exactnn.network.outputs import read_output
-from exactnn.piecewise.search.goal import Goal
-from exactnn.piecewise.search.solving import solve
-from exactnn.piecewise.search.ties import tied_points
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
+from exactnn.search.goal import Goal
+from exactnn.search.solving import solve
+from exactnn.search.ties import tied_points
 
 Bound = Fraction | float
 """An exact number, or an infinite float."""
@@ -94,7 +94,7 @@ class Optimum(Result):
     @cached_property
     def certificate(self) -> Json | None:
         """A proof for ``check``, built on first use. None if time ran out."""
-        from exactnn.piecewise.proving.certify import certify, has_certificate
+        from exactnn.piecewise.certify import certify, has_certificate
 
         return certify(self) if has_certificate(self) else None
 

@@ -14,17 +14,17 @@ import numpy as np
 
 from exactnn.base.errors import InputError, require
 from exactnn.base.memory import collector_paused
+from exactnn.cells.cells import Cells
+from exactnn.cells.kernel import records as r
+from exactnn.cells.rings import approximations, rings
+from exactnn.cells.running import collect
+from exactnn.cells.sign_vectors import vertex_numbers
+from exactnn.cells.walk import Walk
 from exactnn.geometry.box import Box, as_polyhedron
 from exactnn.geometry.homogeneous import Row, coordinates
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.rounding import convex_shape, require_plane, rounded
 from exactnn.geometry.tiling import tiles
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.cells import Cells
-from exactnn.piecewise.engine.rings import approximations, rings
-from exactnn.piecewise.engine.running import collect
-from exactnn.piecewise.engine.sign_vectors import vertex_numbers
-from exactnn.piecewise.engine.walk import Walk
 from exactnn.runtime.jobs import Resources
 
 ALL_EXACT_UP_TO = 200

@@ -10,15 +10,15 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_bound, format_name
 from exactnn.base.result import Json, Result
+from exactnn.circuit.lowering import lower
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.finite import FiniteSet
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
 from exactnn.network.outputs import output_labels
 from exactnn.piecewise.optimum import Optimum, optimize, optimum_of
-from exactnn.piecewise.search.goal import Goal
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
+from exactnn.search.goal import Goal
 
 
 @dataclass(frozen=True, repr=False, eq=False)

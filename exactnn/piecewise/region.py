@@ -15,6 +15,7 @@ from exactnn.base.numerals import (
     format_point,
 )
 from exactnn.base.result import Json, Result
+from exactnn.cells.cells import Cells
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import read_vector
@@ -22,7 +23,6 @@ from exactnn.geometry.homogeneous import coordinates, negated
 from exactnn.geometry.inequality import Inequality, Names, axis_names
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
-from exactnn.piecewise.engine.cells import Cells
 from exactnn.piecewise.polygons import Drawing, default_window
 
 

@@ -15,14 +15,14 @@ from exactnn.base.files import PathLike
 from exactnn.base.memory import collector_paused
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
+from exactnn.cells.cells import Cells
+from exactnn.cells.running import TooMuchToKeep, WalkJob, collect, stream
+from exactnn.cells.walk import Walk
+from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network
-from exactnn.piecewise.engine.cells import Cells
-from exactnn.piecewise.engine.running import TooMuchToKeep, WalkJob, collect, stream
-from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.polygons import Drawing
 from exactnn.piecewise.region import Region
 from exactnn.runtime.jobs import resources_for

@@ -26,7 +26,7 @@ class Verdict(Result):
     @cached_property
     def certificate(self) -> Json | None:
         """A proof for ``check``, built on first use. None if time ran out or the claim has none."""
-        from exactnn.piecewise.proving.certify import certify, has_certificate
+        from exactnn.piecewise.certify import certify, has_certificate
 
         return certify(self) if has_certificate(self) else None
 

@@ -13,19 +13,19 @@ from exactnn.base.errors import InputError
 from exactnn.base.files import PathLike
 from exactnn.base.numerals import excerpt, format_numbers, format_point
 from exactnn.base.result import Json
+from exactnn.circuit.circuit import Circuit
+from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.network.circuit import Circuit
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
-from exactnn.network.properties import cases
-from exactnn.network.properties.property import Property
-from exactnn.piecewise.search.goal import Clause, Goal
-from exactnn.piecewise.search.single_precision import float32_counterexample
-from exactnn.piecewise.search.solving import Answer, solve
 from exactnn.piecewise.verdict import Verdict
+from exactnn.properties import cases
+from exactnn.properties.property import Property
+from exactnn.properties.single_precision import float32_counterexample
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
+from exactnn.search.goal import Clause, Goal
+from exactnn.search.solving import Answer, solve
 
 _CLAUSES_AT_ONCE = 256
 _SHOWN_INPUTS = 20

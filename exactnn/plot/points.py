@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from matplotlib.patches import Patch, Polygon
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import Verbatim, excerpt, format_linear, format_names
+from exactnn.base.public import public
 from exactnn.base.wording import counted
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals, rational_root
@@ -30,16 +30,16 @@ from exactnn.plot.canvas import (
 )
 from exactnn.plot.outlines import draw_set
 from exactnn.separation.hyperplane import separate
-from exactnn.separation.tables.labels import label_text
-from exactnn.separation.tables.table import Table, default_names
-from exactnn.separation.threshold.fence import Fence
-from exactnn.separation.threshold.fence import fence as find_fence
+from exactnn.tables.labels import label_text
+from exactnn.tables.table import Table, default_names
+from exactnn.threshold.fence import Fence
+from exactnn.threshold.fence import fence as find_fence
 
 _STYLES = ((BLUE, "o"), (RED, "s"))
 _LONGEST_EQUATION = 52
 
 
-@checks_options
+@public
 def separation(
     positive: Any,
     negative: Any = None,
@@ -83,7 +83,7 @@ def separation(
     return ax
 
 
-@checks_options
+@public
 def fence(
     inner: Any, outer: Any = None, *, found: Any = None, floats: Floats = "auto", ax: Canvas = None
 ) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
-from exactnn.separation.tables.table import Table
+from exactnn.tables.table import Table
 
 Picture = tuple[int, ...]
 _Cells = frozenset[tuple[int, int]]

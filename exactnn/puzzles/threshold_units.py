@@ -6,9 +6,10 @@ from fractions import Fraction
 from itertools import product
 from typing import Literal
 
-from exactnn.base.arguments import check_choice, checks_options
+from exactnn.base.arguments import check_choice
+from exactnn.base.public import public
 from exactnn.network.network import Network
-from exactnn.separation.tables.table import Table
+from exactnn.tables.table import Table
 
 Rule = Literal[">", ">="]
 Points = tuple[tuple[int, int], ...]
@@ -38,7 +39,7 @@ def decoder_table() -> Table:
     return Table.of(rows, columns=[*_BITS, *_UNITS], label=list(_UNITS))
 
 
-@checks_options
+@public
 def decoder(answer: str = "one threshold", fires: Rule = ">") -> Network:
     """A published answer, one of ``DECODER_ANSWERS``. The puzzle has its units fire on ``>``.
 
@@ -55,7 +56,7 @@ def decoder(answer: str = "one threshold", fires: Rule = ">") -> Network:
     return replace(net, notes=rebuilt) if answer == "one threshold" else net
 
 
-@checks_options
+@public
 def decoder_start(fires: Rule = ">") -> Network:
     """Where the puzzle has learning begin: every weight 1/2 and every threshold 1."""
     return _decoder([[_HALF] * 3] * 7, [1] * 7, fires)

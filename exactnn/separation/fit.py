@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.long_steps import in_child_process, is_long_solve
@@ -19,6 +18,7 @@ from exactnn.base.numerals import (
     format_numbers,
     format_readable,
 )
+from exactnn.base.public import public
 from exactnn.base.result import Json
 from exactnn.certificates.fields import certificate
 from exactnn.exact import linear
@@ -33,9 +33,9 @@ from exactnn.separation.inputs import labelled_table
 from exactnn.separation.results import Certified
 from exactnn.separation.solver import check_size
 from exactnn.separation.spanning import spanning_rows
-from exactnn.separation.tables.labels import label_text
-from exactnn.separation.tables.naming import names_for
-from exactnn.separation.tables.table import Table
+from exactnn.tables.labels import label_text
+from exactnn.tables.naming import names_for
+from exactnn.tables.table import Table
 
 MAX_FIT_WORK = 2**35
 """The most for columns, times rank squared, times the bits of the normal equations."""
@@ -120,7 +120,7 @@ class LinearFit(Certified):
         return data | {"rank": self.rank, "columns": list(self.table.columns)}
 
 
-@checks_options
+@public
 def linear_fit(
     points: Any,
     values: Any = None,

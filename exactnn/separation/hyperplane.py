@@ -19,9 +19,9 @@ from exactnn.separation import proofs
 from exactnn.separation.inputs import Conditions, two_classes
 from exactnn.separation.results import Certified, described, side_name
 from exactnn.separation.solver import Answer, Share, decide
-from exactnn.separation.tables.labels import ask_for_positive
-from exactnn.separation.tables.naming import names_for
 from exactnn.separation.task import Task
+from exactnn.tables.labels import ask_for_positive
+from exactnn.tables.naming import names_for
 
 
 @dataclass(frozen=True, repr=False)

@@ -19,9 +19,9 @@ from exactnn.separation.hyperplane import Separation, refuse_open_ends
 from exactnn.separation.inputs import Conditions, labelled_table, table_group, with_conditions
 from exactnn.separation.results import Certified
 from exactnn.separation.solver import decide
-from exactnn.separation.tables.labels import Label, label_text
-from exactnn.separation.tables.table import Table
 from exactnn.separation.task import Task
+from exactnn.tables.labels import Label, label_text
+from exactnn.tables.table import Table
 
 
 @dataclass(frozen=True, repr=False, eq=False)

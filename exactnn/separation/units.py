@@ -8,10 +8,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_label, format_linear, format_number, format_readable
+from exactnn.base.public import public
 from exactnn.base.result import Json
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
@@ -30,11 +30,11 @@ from exactnn.separation.margin import best_margin, margin_certificate
 from exactnn.separation.multiclass import class_task
 from exactnn.separation.results import Certified
 from exactnn.separation.solver import Answer, decide, members_of
-from exactnn.separation.tables.labels import ask_for_positive, label_text
-from exactnn.separation.tables.naming import names_for
-from exactnn.separation.tables.table import Table
 from exactnn.separation.task import Task
 from exactnn.separation.widest import Widest
+from exactnn.tables.labels import ask_for_positive, label_text
+from exactnn.tables.naming import names_for
+from exactnn.tables.table import Table
 
 
 @dataclass(frozen=True, repr=False)
@@ -138,7 +138,7 @@ def linear_machine(
     return Units.of(task, list(map(label_text, classes)), answer)
 
 
-@checks_options
+@public
 def separate_layer(
     points: Any,
     outputs: Any = None,

@@ -1,5 +1,5 @@
 import exactnn as xn
-from exactnn.separation.threshold.search import Search
+from exactnn.threshold.search import Search
 from tests.cli.running import run
 
 

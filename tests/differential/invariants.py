@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 import exactnn as xn
-from exactnn.piecewise.search import solving
+from exactnn.search import solving
 from tests.differential import product
 from tests.differential.cases import HAIR
 from tests.differential.questions import NUDGES, TIMEOUT

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import exactnn as xn
-from exactnn.piecewise.search import reduction, solving
+from exactnn.search import reduction, solving
 from tests.differential.cases import FLOATS
-from tests.piecewise.search.conftest import METHODS
+from tests.search.conftest import METHODS
 
 FORCED = [method for method in METHODS if method != "walk"]
 

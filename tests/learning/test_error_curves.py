@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 import exactnn as xn
 from tests.learning.smooth import MIXED, SMOOTH, holds, precise_error
 from tests.network.reference import some_points
-from tests.piecewise.weights.test_unknown_weight import SEEDS, probes, some_unknown
+from tests.synthesis.test_unknown_weight import SEEDS, probes, some_unknown
 
 parse = xn.Network.from_expression
 

@@ -8,7 +8,7 @@ import pytest
 import sympy
 
 import exactnn as xn
-from exactnn.network.properties.conditions import parse_domain
+from exactnn.properties.conditions import parse_domain
 
 read = xn.Network.from_expression
 

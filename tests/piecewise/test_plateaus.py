@@ -6,7 +6,7 @@ from hypothesis import given
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.piecewise import plateaus
+from exactnn.cells import plateaus
 from tests.piecewise import brute_force as brute
 from tests.piecewise.test_against_brute_force import check_maximum
 

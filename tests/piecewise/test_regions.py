@@ -13,7 +13,7 @@ from hypothesis import given
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.piecewise.engine import running
+from exactnn.cells import running
 from tests.network import reference
 from tests.piecewise import arrangements
 

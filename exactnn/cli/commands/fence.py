@@ -31,7 +31,7 @@ def command(
     \b
     exactnn fence sheep.csv --positive=sheep
     """
-    from exactnn.separation.threshold.truth_tables import as_table
+    from exactnn.tables.truth_tables import as_table
 
     rows = as_table(table)
     found = xn.fence(rows, timeout=timeout, progress=True)

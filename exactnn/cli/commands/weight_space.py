@@ -27,8 +27,8 @@ def command(table: Any, fires: Any, as_json: bool, timeout: float | None) -> Non
     \b
     exactnn weight-space 0001 --fires=">="
     """
-    from exactnn.separation.tables.labels import label_text
-    from exactnn.separation.threshold.truth_tables import as_table
+    from exactnn.tables.labels import label_text
+    from exactnn.tables.truth_tables import as_table
 
     rows = as_table(table)
     with Budget(timeout).enforced():

@@ -12,7 +12,7 @@ from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.exact.intervals import Interval, parse_interval
 from exactnn.exact.rationals import Rationals, narrowed
-from exactnn.separation.tables.labels import DONT_CARE_MARKS, TRUTH_WORDS
+from exactnn.tables.labels import DONT_CARE_MARKS, TRUTH_WORDS
 
 MAX_TABLE_BITS = 2**33
 """The most bits that a table's numbers may take over their common denominator."""

@@ -16,8 +16,8 @@ import numpy as np
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.formats.tables.layout import Body, Row, has_number, is_comment, split_rows
-from exactnn.separation.tables.labels import Case, label_key, label_text
-from exactnn.separation.tables.table import Table
+from exactnn.tables.labels import Case, label_key, label_text
+from exactnn.tables.table import Table
 
 _OPENING = "# exactnn table:"
 _LINE = re.compile(rf'(?:\A|(?<=[\r\n]))[ "]*{_OPENING}([^\r\n]*)')

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from exactnn.base.arguments import check_choice, checks_options
+from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.files import PathLike, located, read_text, replacing
 from exactnn.base.numerals import excerpt, format_numbers
+from exactnn.base.public import public
 from exactnn.exact.rationals import Rationals
 from exactnn.formats.tables.cells import (
     decimal_mark,
@@ -32,7 +33,7 @@ from exactnn.formats.tables.layout import (
     split_rows,
 )
 from exactnn.formats.tables.row_names import idle_columns, with_row_names
-from exactnn.separation.tables.labels import (
+from exactnn.tables.labels import (
     Case,
     Label,
     Locator,
@@ -41,7 +42,7 @@ from exactnn.separation.tables.labels import (
     label_of_text,
     label_text,
 )
-from exactnn.separation.tables.table import (
+from exactnn.tables.table import (
     Table,
     cell_place,
     default_names,
@@ -73,7 +74,7 @@ class _Plan(NamedTuple):
     outputs: list[int]
 
 
-@checks_options
+@public
 def load_table(
     path: PathLike,
     *,

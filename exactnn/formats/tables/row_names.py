@@ -9,7 +9,7 @@ from exactnn.base.numerals import excerpt
 from exactnn.base.wording import counted
 from exactnn.formats.tables.cells import looks_numeric
 from exactnn.formats.tables.layout import Body, Row, has_number, split_rows
-from exactnn.separation.tables.table import is_saved_index
+from exactnn.tables.table import is_saved_index
 
 _WHOLE = re.compile(r"[0-9]+(?:\.0)?")
 

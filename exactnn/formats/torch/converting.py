@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError, require
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.formats.exporting import Rounder, stages
 from exactnn.network.network import Network, as_network
 
 
-@checks_options
+@public
 def from_torch(
     module: Any, input_shape: Sequence[int] | Any = None, *, drop_softmax: bool = False
 ) -> Network:
@@ -30,7 +30,7 @@ def from_torch(
     return read_module(module, input_shape, drop_softmax)
 
 
-@checks_options
+@public
 def to_torch(network: Network, *, dtype: Any = "float32", allow_rounding: bool = False) -> Any:
     """A torch module with the network's weights, in "float32" or "float64".
 

@@ -8,10 +8,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
@@ -74,7 +74,7 @@ class PolyhedralSet(Result):
         return result
 
     @staticmethod
-    @checks_options
+    @public
     def from_polygon(
         shell: Any, holes: Any = (), *, closed: bool = True, floats: Floats = "auto"
     ) -> "PolyhedralSet":

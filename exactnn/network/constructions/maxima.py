@@ -4,8 +4,9 @@ from collections import Counter
 from fractions import Fraction
 from itertools import permutations
 
-from exactnn.base.arguments import checks_options, read_count
+from exactnn.base.arguments import read_count
 from exactnn.base.errors import InputError
+from exactnn.base.public import public
 from exactnn.network.activation import LINEAR, RELU
 from exactnn.network.builder import Builder, Form
 from exactnn.network.counts import check_size
@@ -51,7 +52,7 @@ def _negated(terms: dict[int, int]) -> dict[int, int]:
     return {value: -weight for value, weight in terms.items()}
 
 
-@checks_options
+@public
 def maximum_in_two_layers(count: int, *, plain: bool = True) -> Network:
     """The largest of 5 or of 6 inputs, with two hidden layers where a knockout takes three.
 

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from exactnn.base.numerals import format_names, format_numbers, format_point, format_readable
 from exactnn.base.result import Json
+from exactnn.circuit.cancelling import difference, side_by_side
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
-from exactnn.piecewise.comparing.cancelling import difference, side_by_side
 from exactnn.piecewise.comparing.finite import read_any_domain
 from exactnn.piecewise.comparing.violations import find_violation
 from exactnn.piecewise.verdict import Verdict

@@ -10,6 +10,7 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, OutOfTime
+from exactnn.circuit.estimates import output_bounds
 from exactnn.exact.arithmetic import product
 from exactnn.exact.rationals import Rationals, Vector, float_below
 from exactnn.exact.reading import Floats
@@ -18,7 +19,6 @@ from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
 from exactnn.network.outputs import read_output
-from exactnn.piecewise.estimates import output_bounds
 from exactnn.piecewise.optimum import Optimum, objective_circuit
 from exactnn.runtime.jobs import Resources
 from exactnn.runtime.progress import Progress, watch

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.circuit.cancelling import difference, side_by_side
 from exactnn.exact.rationals import Rationals
 from exactnn.network.activation import Activation
 from exactnn.network.combining import compose
 from exactnn.network.layer import Layer
 from exactnn.network.names import default_input_names
 from exactnn.network.network import Network
-from exactnn.piecewise.comparing.cancelling import difference, side_by_side
 from exactnn.piecewise.optimum import Optimum, optimize
 from exactnn.runtime.jobs import resources_for
 from exactnn.runtime.progress import Progress

@@ -9,18 +9,18 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import format_number, format_numbers, format_point, format_readable
 from exactnn.base.result import Json, Result
+from exactnn.cells.faces import walk_of_pieces
+from exactnn.cells.running import stream
+from exactnn.circuit.cancelling import network_of
+from exactnn.circuit.circuit import Circuit
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats, read_vector
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.homogeneous import coordinates
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
 from exactnn.network.network import Network, as_network
 from exactnn.network.outputs import read_output
-from exactnn.piecewise.comparing.cancelling import network_of
 from exactnn.piecewise.comparing.finite import read_any_domain
-from exactnn.piecewise.engine.running import stream
-from exactnn.piecewise.levels.faces import walk_of_pieces
 from exactnn.piecewise.optimum import objective_circuit
 from exactnn.runtime.progress import Progress, watch
 

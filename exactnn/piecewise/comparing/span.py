@@ -20,16 +20,16 @@ from exactnn.base.numerals import (
     format_point,
 )
 from exactnn.base.result import Json, Result
+from exactnn.circuit.cancelling import combination, side_by_side
+from exactnn.circuit.samples import sample_points
+from exactnn.exact.lifting import independent_columns, lifted_solution, primes
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
-from exactnn.piecewise.comparing.cancelling import combination, side_by_side
 from exactnn.piecewise.comparing.finite import read_any_domain
-from exactnn.piecewise.comparing.lifting import independent_columns, lifted_solution, primes
 from exactnn.piecewise.comparing.violations import find_violation
-from exactnn.piecewise.samples import sample_points
 from exactnn.runtime.jobs import resources_for
 from exactnn.runtime.progress import Progress
 

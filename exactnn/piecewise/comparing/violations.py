@@ -8,22 +8,22 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime
+from exactnn.cells.cells import Cells
+from exactnn.cells.kernel import records as r
+from exactnn.cells.running import WalkJob
+from exactnn.cells.skeleton import has_sign
+from exactnn.cells.walk import Walk
+from exactnn.circuit.circuit import Circuit
+from exactnn.circuit.estimates import output_bounds
+from exactnn.circuit.lowering import lower
+from exactnn.circuit.samples import sample_points
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.cells import Cells
-from exactnn.piecewise.engine.running import WalkJob
-from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.estimates import output_bounds
-from exactnn.piecewise.levels.skeleton import has_sign
-from exactnn.piecewise.samples import sample_points
-from exactnn.piecewise.search.goal import Clause, Goal
-from exactnn.piecewise.search.solving import WALKED_INPUTS, solve
 from exactnn.runtime.jobs import Resources
+from exactnn.search.goal import Clause, Goal
+from exactnn.search.solving import WALKED_INPUTS, solve
 
 
 def find_violation(

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.polyhedron import Polyhedron
@@ -45,7 +45,7 @@ class DecisionRegions(Result, Sequence[LevelSet]):
         return {"classes": [each.to_json() for each in self.classes]}
 
 
-@checks_options
+@public
 def decision_region(
     network: Network,
     label: int | str,
@@ -74,7 +74,7 @@ def decision_region(
         return LevelSet(question, resources, Patience(timeout, progress is True))
 
 
-@checks_options
+@public
 def decision_regions(
     network: Network,
     domain: Any = None,

@@ -8,19 +8,19 @@ from itertools import compress, repeat
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.cells.cells import Cells
+from exactnn.cells.kernel import records as r
+from exactnn.cells.running import collect
+from exactnn.cells.sign_vectors import sign_mask, vertex_numbers
+from exactnn.cells.skeleton import Skeleton, survey
+from exactnn.cells.walk import Walk
+from exactnn.circuit.circuit import LINEAR_GATE, RELU_GATE, Circuit, Stage
 from exactnn.exact.linear import primitive
 from exactnn.geometry.homogeneous import Row, members, negated
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.topology.cells import Complex, Mask
 from exactnn.geometry.unions.marked import Marked
-from exactnn.network.circuit import LINEAR_GATE, RELU_GATE, Circuit, Stage
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.cells import Cells
-from exactnn.piecewise.engine.running import collect
-from exactnn.piecewise.engine.sign_vectors import sign_mask, vertex_numbers
-from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.levels.question import POSITIVE, ZERO, Question
-from exactnn.piecewise.levels.skeleton import Skeleton, survey
 from exactnn.runtime.jobs import Resources
 
 

@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
+from exactnn.cells.faces import walk_of_faces
+from exactnn.cells.kernel import records as r
+from exactnn.cells.skeleton import has_sign
+from exactnn.cells.walk import Walk
+from exactnn.circuit.circuit import Circuit
+from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.homogeneous import Row, coordinates
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.levels.faces import walk_of_faces
-from exactnn.piecewise.levels.skeleton import has_sign
 
 POSITIVE, NONNEGATIVE, ZERO = "+", "0+", "0"
 """The signs that a probe may be allowed."""

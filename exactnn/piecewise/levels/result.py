@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_point, format_readable
+from exactnn.base.public import public
 from exactnn.base.result import Json
+from exactnn.cells.faces import faces_by_dimension
 from exactnn.exact.linear import to_fmpq
 from exactnn.geometry.homogeneous import Row
 from exactnn.geometry.polyhedron import Polyhedron
@@ -24,7 +25,6 @@ from exactnn.geometry.unions.marked import Marked, convex_pieces
 from exactnn.geometry.unions.polygons import outline_cells
 from exactnn.geometry.unions.sets import PolyhedralSet
 from exactnn.network.network import Network
-from exactnn.piecewise.levels.faces import faces_by_dimension
 from exactnn.piecewise.levels.layouts import Layout, lay_out
 from exactnn.piecewise.levels.question import Question
 from exactnn.runtime.jobs import Resources
@@ -184,7 +184,7 @@ class LevelSet(_OfCells):
         with self._watch("level set") as budget:
             return LevelSet(question, Resources(budget), self._patience)
 
-    @checks_options
+    @public
     def describe(self, volume: bool = True, betti: bool = True) -> str:
         """The set for people, with the measures that are asked for."""
         title = f"{{{self.condition}}} in {self.domain}"
@@ -205,7 +205,7 @@ class LevelSet(_OfCells):
             return self.describe()
         return f"{{{self.condition}}} in {self.domain}, on {size:,} cells: see .describe()"
 
-    @checks_options
+    @public
     def to_json(self, volume: bool = True, betti: bool = True) -> Json:
         """The measures of the set. For its convex pieces, see ``pieces``."""
         data: Json = {

@@ -5,16 +5,16 @@ from typing import Any
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, require
+from exactnn.cells.faces import walk_of_pieces
+from exactnn.cells.running import stream
+from exactnn.circuit.lowering import lower
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.inequality import Inequality
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.unions.sets import PolyhedralSet
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
 from exactnn.network.parts import with_values
-from exactnn.piecewise.engine.running import stream
-from exactnn.piecewise.levels.faces import walk_of_pieces
 from exactnn.runtime.progress import Progress, watch
 
 MAX_PIECEWISE_CELLS = 20_000

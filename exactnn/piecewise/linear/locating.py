@@ -8,6 +8,12 @@ from typing import Any
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_point
 from exactnn.base.result import Json
+from exactnn.cells.exact_forms import ExactForms
+from exactnn.cells.running import stream
+from exactnn.cells.walk import Walk
+from exactnn.circuit.circuit import Circuit
+from exactnn.circuit.integers import IntegerCircuit
+from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
@@ -15,14 +21,8 @@ from exactnn.geometry.box import read_domain
 from exactnn.geometry.homogeneous import coordinates, negated, unit
 from exactnn.geometry.inequality import Inequality
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
 from exactnn.network.evaluation import read_point
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network
-from exactnn.piecewise.engine.exact_forms import ExactForms
-from exactnn.piecewise.engine.integers import IntegerCircuit
-from exactnn.piecewise.engine.running import stream
-from exactnn.piecewise.engine.walk import Walk
 from exactnn.piecewise.region import AffineMap, Region
 from exactnn.runtime.progress import watch
 

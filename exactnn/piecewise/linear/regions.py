@@ -10,22 +10,22 @@ from typing import Any, overload
 
 import numpy as np
 
-from exactnn.base.arguments import checks_options
 from exactnn.base.numerals import format_bound
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
+from exactnn.cells.adjacency import connected_labels, graph, neighbours
+from exactnn.cells.maps import Maps
+from exactnn.cells.running import collect
+from exactnn.cells.walk import Walk
+from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.reading import Floats
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.unions.sets import PolyhedralSet
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network
-from exactnn.piecewise.engine.running import collect
-from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.linear.adjacency import connected_labels, graph, neighbours
 from exactnn.piecewise.linear.locating import signs_near
-from exactnn.piecewise.linear.maps import Maps
 from exactnn.piecewise.region import AffineMap, Region
 from exactnn.piecewise.regions import Regions
 from exactnn.runtime.jobs import Resources, resources_for
@@ -201,7 +201,7 @@ def linear_regions(
         return _join(network, domain, resources)
 
 
-@checks_options
+@public
 def adjacency(
     network: Network,
     domain: Any = None,

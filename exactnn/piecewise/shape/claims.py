@@ -7,6 +7,7 @@ from typing import Any
 
 from exactnn.base.numerals import format_numbers, format_point, format_readable
 from exactnn.base.result import Json
+from exactnn.circuit.cancelling import combination, network_of
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.homogeneous import Row
@@ -15,7 +16,6 @@ from exactnn.network.combining import stack
 from exactnn.network.names import default_input_names
 from exactnn.network.network import Network, as_network
 from exactnn.network.outputs import read_output
-from exactnn.piecewise.comparing.cancelling import combination, network_of
 from exactnn.piecewise.comparing.violations import find_violation
 from exactnn.piecewise.optimum import objective_circuit
 from exactnn.piecewise.verdict import Verdict

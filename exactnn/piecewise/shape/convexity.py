@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.cells.adjacency import face_to_face
+from exactnn.cells.kernel import records as r
+from exactnn.cells.maps import Maps
+from exactnn.cells.sign_vectors import unpacked
+from exactnn.cells.skeleton import survey
+from exactnn.cells.walk import Walk
+from exactnn.circuit.circuit import Circuit
+from exactnn.circuit.lowering import lower
+from exactnn.circuit.samples import sample_points
 from exactnn.exact.arithmetic import add
 from exactnn.exact.rationals import Rationals
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.sign_vectors import unpacked
-from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.levels.skeleton import survey
-from exactnn.piecewise.linear.adjacency import face_to_face
-from exactnn.piecewise.linear.maps import Maps
-from exactnn.piecewise.samples import sample_points
 from exactnn.piecewise.shape.claims import (
     Pair,
     ShapeVerdict,

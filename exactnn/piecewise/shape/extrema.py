@@ -9,11 +9,11 @@ from typing import Any
 from exactnn.base.numerals import format_number, format_numbers, format_point, format_readable
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
+from exactnn.circuit.lowering import lower
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.descriptions import conditions
 from exactnn.geometry.unions.sets import PolyhedralSet
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network
 from exactnn.piecewise.shape.claims import one_output
 from exactnn.piecewise.shape.terrain import Landscape, Peak, SteppedLandscape

@@ -6,13 +6,13 @@ from fractions import Fraction
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.cells.maps import Maps
+from exactnn.cells.skeleton import Skeleton
+from exactnn.circuit.estimates import output_bounds
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import as_float
+from exactnn.exact.roundoff import ROUNDING, SLACK, TINY
 from exactnn.geometry.topology.cells import Complex
-from exactnn.piecewise.engine.bounds import ROUNDING, SLACK, TINY
-from exactnn.piecewise.estimates import output_bounds
-from exactnn.piecewise.levels.skeleton import Skeleton
-from exactnn.piecewise.linear.maps import Maps
 
 _VALUES_AT_ONCE = 2**16
 """So that the working arrays stay in the cache."""

@@ -19,21 +19,21 @@ from exactnn.base.numerals import (
     format_readable,
 )
 from exactnn.base.result import Json, Result
+from exactnn.cells.cells import Cells
+from exactnn.cells.contacts import Faces
+from exactnn.cells.gradients import estimate_gradients
+from exactnn.cells.kernel import records as r
+from exactnn.cells.maps import Maps
+from exactnn.cells.running import WalkJob
+from exactnn.cells.walk import Walk
+from exactnn.circuit.circuit import Circuit
+from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.homogeneous import negated
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.cells import Cells
-from exactnn.piecewise.engine.running import WalkJob
-from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.estimates import estimate_gradients
-from exactnn.piecewise.linear.contacts import Faces
-from exactnn.piecewise.linear.maps import Maps
 from exactnn.piecewise.shape.claims import one_output, pair_within
 from exactnn.piecewise.shape.slopes import Norm, Slopes
 from exactnn.runtime.jobs import Resources, resources_for

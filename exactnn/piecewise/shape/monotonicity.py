@@ -10,22 +10,23 @@ import numpy as np
 
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt, format_name
+from exactnn.cells.cells import Cells
+from exactnn.cells.gradients import estimate_gradients
+from exactnn.cells.kernel import records as r
+from exactnn.cells.maps import Maps
+from exactnn.cells.running import WalkJob
+from exactnn.cells.walk import Walk
+from exactnn.circuit.circuit import Circuit
+from exactnn.circuit.estimates import SUM_ROUNDING
+from exactnn.circuit.lowering import lower
+from exactnn.circuit.samples import sample_points
 from exactnn.exact.arithmetic import product
 from exactnn.exact.linear import nullspace, primitive
 from exactnn.exact.rationals import Rationals
 from exactnn.geometry.box import Box, read_domain
 from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.cells import Cells
-from exactnn.piecewise.engine.running import WalkJob
-from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.estimates import SUM_ROUNDING, estimate_gradients
-from exactnn.piecewise.linear.maps import Maps
-from exactnn.piecewise.samples import sample_points
 from exactnn.piecewise.shape.claims import (
     Pair,
     ShapeVerdict,

@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.circuit.estimates import SUM_ROUNDING
 from exactnn.exact.linear import dot, nullspace, solve
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.lp.rows import maximize_rows
-from exactnn.piecewise.estimates import SUM_ROUNDING
 
 Norm = Literal["1", "2", "inf"]
 

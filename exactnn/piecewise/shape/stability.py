@@ -12,11 +12,11 @@ import numpy as np
 
 from exactnn.base.errors import InputError
 from exactnn.base.result import Json, Result
+from exactnn.circuit.lowering import lower
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.activation import Activation
 from exactnn.network.builder import Builder, Form, Unit, units_over
-from exactnn.network.lowering import lower
 from exactnn.network.network import Network, as_network
 from exactnn.network.parts import with_values
 from exactnn.piecewise.shape.switching import sides_taken

@@ -5,23 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from exactnn.cells.cells import Cells
+from exactnn.cells.faces import walk_of_pieces
+from exactnn.cells.kernel import records as r
+from exactnn.cells.running import WalkJob
+from exactnn.cells.sign_vectors import unpacked
+from exactnn.circuit.cancelling import network_of
+from exactnn.circuit.circuit import Circuit, Sums
+from exactnn.circuit.estimates import output_bounds
+from exactnn.circuit.gradient_sampling import high_points
+from exactnn.circuit.samples import sample_points
 from exactnn.exact.rationals import Rationals
 from exactnn.geometry.box import Box
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit, Sums
 from exactnn.network.names import default_input_names
-from exactnn.piecewise.comparing.cancelling import network_of
 from exactnn.piecewise.comparing.violations import Side, search_for
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.cells import Cells
-from exactnn.piecewise.engine.running import WalkJob
-from exactnn.piecewise.engine.sign_vectors import unpacked
-from exactnn.piecewise.estimates import output_bounds
-from exactnn.piecewise.levels.faces import walk_of_pieces
-from exactnn.piecewise.samples import sample_points
-from exactnn.piecewise.search.solving import WALKED_INPUTS
-from exactnn.piecewise.shape.aiming import high_points
 from exactnn.runtime.jobs import Resources
+from exactnn.search.solving import WALKED_INPUTS
 
 _WALKED_REGIONS = 2_000_000
 """With more regions than about this, it is quicker to bound each gate."""

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from exactnn.cells.adjacency import connected_labels
+from exactnn.cells.contacts import Faces
+from exactnn.cells.kernel import records as r
+from exactnn.cells.skeleton import has_sign, survey
+from exactnn.cells.walk import Walk
+from exactnn.circuit.circuit import Circuit
 from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.geometry.descriptions import hull_rows
 from exactnn.geometry.homogeneous import Generators
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.network.circuit import Circuit
-from exactnn.piecewise.engine import records as r
-from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.levels.skeleton import has_sign, survey
-from exactnn.piecewise.linear.adjacency import connected_labels
-from exactnn.piecewise.linear.contacts import Faces
 from exactnn.piecewise.shape.heights import Heights
 from exactnn.runtime.jobs import Resources
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import exactnn as xn
 from benchmarks import workloads
 from benchmarks.rearranging import rearranged
+from exactnn.circuit import cancelling
 from exactnn.exact.rationals import Rationals
-from exactnn.piecewise.comparing import cancelling
 from tests.network import reference
 from tests.piecewise.brute_force import inside, real, satisfiable
 from tests.piecewise.oracle import cases, outputs, point, read, size

@@ -7,10 +7,10 @@ import pytest
 import exactnn as xn
 from benchmarks import workloads
 from exactnn.base.budget import Budget
+from exactnn.cells.skeleton import survey
+from exactnn.cells.walk import Walk
+from exactnn.circuit.lowering import lower
 from exactnn.geometry.box import read_domain
-from exactnn.network.lowering import lower
-from exactnn.piecewise.engine.walk import Walk
-from exactnn.piecewise.levels.skeleton import survey
 from exactnn.runtime.jobs import Resources
 
 

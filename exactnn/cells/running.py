@@ -1,0 +1,146 @@
+"""Running a walk: as a stream, or as a job for many workers."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from exactnn.base.budget import Budget
+from exactnn.base.errors import LimitError
+from exactnn.cells.cells import Cells
+from exactnn.cells.kernel import records as r
+from exactnn.cells.kernel.traversal import advance
+from exactnn.cells.tasks import Task
+from exactnn.cells.walk import Walk
+from exactnn.cells.walker import Batch, Walker
+from exactnn.runtime.jobs import Job, Resources, run_job
+
+Outcome = tuple[list[Batch], list[Task]]
+
+MAX_KEPT_BYTES = 3 * 2**30
+"""For the leaves of one walk that are kept in memory."""
+
+_RESERVE = 2**28
+"""Bytes that a large walk sets aside untouched, so that what it found can be used if it stops."""
+_STREAM_SLICE = 0.05
+
+
+class TooMuchToKeep(LimitError):
+    """Memory ran out. ``found`` holds what had been found by then."""
+
+    found: Any = ()
+
+
+def run_task(
+    walk: Walk, task: Task, keep: int, floor: float, seconds: float, budget: Budget
+) -> Outcome:
+    walker = Walker(walk, task, keep, floor)
+    batches = list(walker.batches(budget, seconds))
+    return batches, [] if walker.rest is None else [walker.rest]
+
+
+class WalkJob(Job[Task, list[Batch]]):
+    """Counts the leaves of a walk. Subclasses do more with them, in ``take``."""
+
+    def __init__(self, walk: Walk, keep: int = r.KEEP_COUNT, noun: str = "regions") -> None:
+        self.walk, self.keep, self.noun = walk, keep, noun
+        self.count = 0
+        self.counters = np.zeros(r.EXACT + 1, dtype=np.int64)
+        """How often the filter needed structure, a fresh solve, and exact arithmetic."""
+        self.floor = -np.inf
+
+    def take(self, cells: Cells) -> bool:
+        """Use a batch of leaves; batches come in any order. True ends the walk."""
+        return False
+
+    def run(self, resources: Resources) -> "WalkJob":
+        """Walk to the end, or raise OutOfTime."""
+        if run_job(self, [Task()], resources):
+            resources.budget.check(f"at least {self.count:,} {self.noun}")
+        return self
+
+    def call(self, task: Task, seconds: float, budget: Budget) -> Callable[[], Outcome]:
+        return partial(run_task, self.walk, task, self.keep, self.floor, seconds, budget)
+
+    def divide(self, task: Task) -> list[Task]:
+        return task.divided()
+
+    def absorb(self, found: list[Batch]) -> bool:
+        for batch in found:
+            self.count += batch.size
+            self.counters += batch.counters
+            if len(batch.signs) and self.take(Cells(self.walk, batch)):
+                return True
+        return False
+
+    def progress(self, tasks: list[Task]) -> tuple[float | None, str]:
+        left = sum(task.share(len(self.walk.domain_rows), self.walk.faces) for task in tasks)
+        return max(0.0, 1 - left), f"{self.count:,} {self.noun}"
+
+    def releases_gil(self) -> bool:
+        return advance.is_compiled()
+
+    def identity(self) -> str:
+        return self.walk.identity()
+
+    def save(self, tasks: list[Task]) -> Any:
+        return {"count": self.count, "tasks": tasks}
+
+    def restore(self, saved: Any) -> list[Task]:
+        self.count = saved["count"]
+        return [Task(tuple(route), floor) for route, floor in saved["tasks"]]
+
+
+class _Collection(WalkJob):
+    def __init__(self, walk: Walk, keep: int, noun: str) -> None:
+        super().__init__(walk, keep, noun)
+        self.batches: list[Cells] = []
+        self.reserve: np.ndarray | None = None
+        self._bytes = 0
+
+    def take(self, cells: Cells) -> bool:
+        self.batches.append(cells)
+        self._bytes += sum(array.nbytes for array in (cells.signs, *(cells.batch.generators or ())))
+        if self._bytes > MAX_KEPT_BYTES:
+            raise MemoryError
+        if self.reserve is None and self._bytes > _RESERVE // 4:
+            self.reserve = np.empty(_RESERVE, np.uint8)
+        return False
+
+    def ordered(self) -> list[Cells]:
+        return sorted(self.batches, key=lambda cells: cells.batch.task)
+
+
+def collect(
+    walk: Walk, resources: Resources, generators: bool = False, noun: str = "regions"
+) -> list[Cells]:
+    """All leaves, in the order of the walk whatever the number of workers."""
+    job = _Collection(walk, r.KEEP_GENERATORS if generators else r.KEEP_SIGNS, noun)
+    try:
+        job.run(resources)
+    except MemoryError:
+        job.reserve = None
+        error = TooMuchToKeep(
+            f"stopped after {job.count:,} {noun}, as no more fit in memory: take a smaller domain, "
+            "or count regions (count_regions, --count) or stream them (iter_regions, --out)"
+        )
+        error.found = job.ordered()
+        raise error from None
+    return job.ordered()
+
+
+def stream(
+    walk: Walk, budget: Budget, generators: bool = False, noun: str = "regions"
+) -> Iterator[Cells]:
+    """The leaves in order, a batch at a time, in memory that does not grow. May raise OutOfTime."""
+    tally = WalkJob(walk, noun=noun)
+    keep = r.KEEP_GENERATORS if generators or walk.objective else r.KEEP_SIGNS
+    walker = Walker(walk, Task(), keep)
+    while walker.rest is not None:
+        budget.check(f"at least {tally.count:,} {noun}")
+        for batch in walker.batches(budget, _STREAM_SLICE):
+            tally.count += batch.size
+            budget.report(*tally.progress([] if walker.rest is None else [walker.rest]))
+            if batch.size:
+                yield Cells(walk, batch)

@@ -1,0 +1,163 @@
+"""Many vertices of a continuous walk, solved at once from their sign vectors."""
+
+import math
+from functools import cached_property
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from exactnn.base.budget import Budget
+from exactnn.cells.fallback import common_zero
+from exactnn.cells.kernel import records as r
+from exactnn.cells.residues import exact_forms
+from exactnn.cells.rings import approximations, rings
+from exactnn.cells.sign_vectors import vertex_numbers, zero_columns
+from exactnn.cells.walk import Walk
+from exactnn.cells.walker import Generators
+from exactnn.exact.rationals import Vector, coprime_fraction
+from exactnn.geometry.homogeneous import Row
+from exactnn.runtime.collector import made_old
+
+_AT_ONCE = 1024
+"""So many vertices are worked on together, to stay in the cache."""
+_MINORS_UP_TO = 5
+"""In more dimensions, elimination takes less time than all the minors."""
+
+
+def solve_points(walk: Walk, signs: np.ndarray, budget: Budget) -> np.ndarray:
+    """Rows (w, x1, ..., xd) with w > 0 in the kernel's coordinates, not in lowest terms.
+
+    Each sign vector must be that of a vertex, which is the common zero of the gates zero in it.
+    """
+    dimension = walk.dimension
+    points = np.ones((len(signs), dimension + 1), dtype=object)
+    if not (dimension and len(signs)):
+        return points
+    starts, columns = zero_columns(walk, signs)
+    counts = np.diff(starts)
+    forms, numbers = _forms(walk, columns, np.repeat(signs[:, r.POSITIVE], counts, axis=0), budget)
+    is_simple = (counts == dimension) & (dimension <= _MINORS_UP_TO)
+    simple = np.flatnonzero(is_simple)
+    for first in range(0, len(simple), _AT_ONCE):
+        budget.check()
+        part = simple[first : first + _AT_ONCE]
+        systems = numbers[starts[part, None] + np.arange(dimension)]
+        order = np.lexsort(systems.T[::-1])
+        points[part[order]] = _upright(_cofactors(forms, systems[order]))
+    for vertex in np.flatnonzero(~is_simple).tolist():
+        budget.check()
+        rows = forms[numbers[starts[vertex] : starts[vertex + 1]]].tolist()
+        points[vertex] = list(map(int, common_zero(rows, dimension + 1)))
+    points[~is_simple] = _upright(points[~is_simple])
+    return points
+
+
+def _upright(points: np.ndarray) -> np.ndarray:
+    return np.negative(points, out=points, where=points[:, :1] < 0)
+
+
+def _forms(
+    walk: Walk, columns: np.ndarray, on: np.ndarray, budget: Budget
+) -> tuple[np.ndarray, np.ndarray]:
+    """A form for each gate and pattern of the stages before it, and which is each column's."""
+    starts = np.array(walk.integers.circuit.starts)
+    earlier = np.packbits(np.arange(64 * on.shape[1]) < starts[:, None], 1, bitorder="little")
+    stages = np.searchsorted(starts, columns, "right") - 1
+    on = on & earlier.view(np.int64)[stages]
+    numbers, places = vertex_numbers(np.column_stack([columns, on]))
+    order = np.lexsort([places, -stages[places]])
+    forms = exact_forms(walk.integers, columns[places[order]], on[places[order]], budget)
+    return _without_twos(forms), np.argsort(order)[numbers]
+
+
+def _without_twos(forms: np.ndarray) -> np.ndarray:
+    """Scaling floats to integers leaves a power of two in most forms, and seldom another factor."""
+    bits = np.bitwise_or.reduce(forms, axis=1, keepdims=True)
+    return forms >> np.frompyfunc(int.bit_length, 1, 1)((bits ^ bits - 1) >> 1)
+
+
+def _cofactors(forms: np.ndarray, systems: np.ndarray) -> np.ndarray:
+    """For each choice of d forms, its signed minors: a vector on which those forms are zero.
+
+    Choices that follow each other and begin alike share the minors of that beginning.
+    """
+    height, width = systems.shape[1], forms.shape[1]
+    is_new = np.ones(systems.shape, dtype=bool)
+    is_new[1:] = np.logical_or.accumulate(systems[1:] != systems[:-1], axis=1)
+    ranks = np.cumsum(is_new, axis=0) - 1
+    minors = dict(zip(combinations(range(width), 1), forms[systems[is_new[:, 0], 0]].T))
+    for row in range(1, height):
+        entries, parents = forms[systems[is_new[:, row], row]].T, ranks[is_new[:, row], row - 1]
+        smaller, minors = {chosen: minor[parents] for chosen, minor in minors.items()}, {}
+        for chosen in combinations(range(width), row + 1):
+            total = entries[chosen[0]] * smaller[chosen[1:]]
+            for k in range(1, row + 1):
+                term = entries[chosen[k]] * smaller[chosen[:k] + chosen[k + 1 :]]
+                total = total - term if k % 2 else total + term
+            minors[chosen] = total
+    # Reversed, the minors leave out column 0, then column 1, and so on.
+    signed = [-minor if k % 2 else minor for k, minor in enumerate(reversed(minors.values()))]
+    return np.column_stack(signed)[ranks[:, -1]]
+
+
+class Vertices:
+    """The vertices of a batch of leaves that hold no lines, each solved once."""
+
+    def __init__(self, walk: Walk, generators: Generators) -> None:
+        self._walk, self._ends = walk, generators.ends
+        numbers, places = vertex_numbers(generators.signs)
+        # In the order of the walk, the numbers of neighbours lie close in memory.
+        order = np.argsort(places)
+        self._numbers, places = np.argsort(order)[numbers], places[order]
+        signs, self._vectors = generators.signs[places], generators.vectors[places]
+        self._is_point = (signs[:, r.POSITIVE, 0] & 1) == 1
+        is_exact = self._is_point & (self._vectors[:, -2] == 0)
+        points = np.ones((len(places), walk.dimension + 1), dtype=object)
+        points[is_exact] = self._vectors[is_exact, :-2].astype(np.int64)
+        unknown = self._is_point & ~is_exact
+        points[unknown] = solve_points(walk, signs[unknown], Budget())
+        self._points = points if walk.embedding is None else points @ walk.embedding.values.T
+
+    @cached_property
+    @made_old()
+    def rows(self) -> list[tuple[Row, ...] | None]:
+        """Each leaf's generators in lowest terms, in their own order; None if it has a ray."""
+        points = self._points // np.gcd.reduce(self._points, axis=1)[:, None]
+        return self._by_leaf(list(zip(*points.T.tolist())), self._numbers, self._unbounded)
+
+    @cached_property
+    @made_old()
+    def corners(self) -> list[tuple[Vector, ...] | None]:
+        """Each leaf's vertices, counterclockwise in the plane; None if that order is unproved."""
+        numbers, missing = self._numbers, self._unbounded
+        if self._walk.dimension == 2 and self._walk.embedding is None:
+            numbers, unproved = rings(*approximations(self._vectors), numbers, self._ends)
+            missing = np.union1d(missing, unproved)
+        return self._by_leaf(_coordinates(self._points), numbers, missing)
+
+    @property
+    def _unbounded(self) -> np.ndarray:
+        return np.searchsorted(self._ends, np.flatnonzero(~self._is_point[self._numbers]), "right")
+
+    def _by_leaf(self, table: list, numbers: np.ndarray, missing: np.ndarray) -> list:
+        rows = np.fromiter(table, object, len(table))
+        flat = tuple(rows[numbers].tolist())
+        found: list = [flat[start:end] for start, end in pairwise([0, *self._ends.tolist()])]
+        for leaf in missing.tolist():
+            found[leaf] = None
+        return found
+
+
+def _coordinates(points: np.ndarray) -> list[Vector]:
+    """What an entry shares with w divides what the product of all shares with it, which is short.
+
+    So a point takes one long gcd, where Fraction would take one for each coordinate.
+    """
+    gcd = np.frompyfunc(math.gcd, 2, 1)
+    found: list[Vector] = []
+    for first in range(0, len(points), _AT_ONCE):
+        weights, entries = np.hsplit(points[first : first + _AT_ONCE], [1])
+        factors = gcd(entries, gcd(entries.prod(axis=1, keepdims=True), weights))
+        numbers = np.frompyfunc(coprime_fraction, 2, 1)(entries // factors, weights // factors)
+        found += zip(*numbers.T.tolist())
+    return found

@@ -1,0 +1,8 @@
+"""The constants of every error bound on floats. docs/error-bounds.md derives the bounds."""
+
+ROUNDING = 2.0**-52
+"""Twice the unit roundoff, so that n * ROUNDING bounds the relative error of n roundings."""
+SLACK = 1 + 2.0**-20
+"""Covers the roundings made in computing a bound, which is a sum of terms that are not negative."""
+TINY = 2.0**-900
+"""Covers everything that is lost to underflow."""

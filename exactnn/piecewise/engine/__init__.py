@@ -1,1 +1,0 @@
-"""The cell engine. docs/architecture.md describes it, docs/error-bounds.md derives its filter."""

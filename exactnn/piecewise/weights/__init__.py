@@ -1,1 +1,0 @@
-"""Networks in which one weight is unknown."""

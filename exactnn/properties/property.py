@@ -1,0 +1,248 @@
+"""Properties of networks, each given by its set of counterexamples."""
+
+import numbers
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from exactnn.base.arguments import read_count
+from exactnn.base.axes import check_same_places
+from exactnn.base.errors import InputError
+from exactnn.base.files import located
+from exactnn.base.numerals import excerpt, format_number
+from exactnn.base.public import public
+from exactnn.base.result import Json, Result
+from exactnn.exact.reading import Floats, read_arrays, read_vector
+from exactnn.geometry.box import Box, as_polyhedron
+from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.network.builder import of_node
+from exactnn.network.json_fields import check_header, check_keys
+from exactnn.network.names import read_names
+from exactnn.network.network import Network, as_network
+from exactnn.properties import property_json
+from exactnn.properties.cases import Case, normal_form
+from exactnn.properties.conditions import parse_condition
+from exactnn.properties.constraint import Formula, compared, joined
+
+MAX_VARIABLES = 1_000_000
+"""The most inputs, and the most outputs, that a property may have."""
+
+CLIPPED_BY_DEFAULT = "inputs are clipped to the range in the file's header"
+"""The note of a network from an .nnet file whose user has not chosen for or against that."""
+
+_FORMAT = {"format": "exactnn.property", "version": 1}
+_SHOWN = 10
+
+Names = Sequence[str] | None
+
+
+@dataclass(frozen=True, repr=False)
+class Property(Result):
+    """A claim about a network: that no input lies in any of the cases.
+
+    >>> prop = Property.always("y0 < y1", [(0, 1), (0, "1/2")])
+    >>> prop
+    No input is a counterexample:
+      X in [0, 1] x [0, 1/2] with
+        Y_0 - Y_1 >= 0
+    >>> prop.is_counterexample(Network.from_expression("x, y"), [0, 0])
+    True
+    """
+
+    input_count: int
+    output_count: int | None
+    """None where the property does not say."""
+    cases: tuple[Case, ...]
+
+    @staticmethod
+    def never(
+        unsafe: str, domain: Any, *, inputs: Names = None, outputs: Names = None
+    ) -> "Property":
+        """No input of the domain meets the condition.
+
+        The condition joins linear comparisons with and, or and not. It calls the inputs x_0, x_1,
+        ... and the outputs y0, y1, ..., or by the given names. The domain is a Polyhedron, a list
+        of ranges, or the number of inputs for all of space.
+        """
+        return _from_text("and", unsafe, domain, inputs, outputs)
+
+    @staticmethod
+    def always(
+        wanted: str, domain: Any, *, inputs: Names = None, outputs: Names = None
+    ) -> "Property":
+        """Every input of the domain meets the condition, which is written as for ``never``."""
+        return _from_text("not", wanted, domain, inputs, outputs)
+
+    @staticmethod
+    @public
+    def wins(label: int, domain: Any, *, classes: int, lowest: bool = False) -> "Property":
+        """All over the domain, one output is above all others (or ``lowest``). A tie is a loss."""
+        classes, label = _count(classes, "classes"), _count(label, "the label")
+        if label >= classes:
+            raise InputError(f"there is no class {label}: the {classes} classes count from 0")
+        relation = "<=" if lowest else ">="
+        others = (k for k in range(classes) if k != label)
+        losses = [compared(relation, [of_node(~k), of_node(~label)]) for k in others]
+        return Property.of_formula(joined("or", losses), _read_domain(domain), classes)
+
+    @staticmethod
+    @public
+    def robust(
+        center: Any,
+        radius: Any,
+        label: int,
+        *,
+        classes: int,
+        within: Any = (None, None),
+        lowest: bool = False,
+        floats: Floats = "auto",
+    ) -> "Property":
+        """The class wins on a ball of the max-norm, with every input kept ``within`` a range.
+
+        >>> Property.robust([0, "1/2"], 0.1, 1, classes=2, within=(0, 1)).cases[0].domain
+        [0, 1/10] x [2/5, 3/5]
+        """
+        point, reach = read_arrays({"center": center, "radius": radius}, floats)
+        if reach.shape or reach.fractions().item() < 0:
+            raise InputError(f"the radius must be one number, at least 0, not {excerpt(radius)}")
+        size = reach.fractions().item()
+        ball = Box([(value - size, value + size) for value in point.fractions().ravel()])
+        with located("within"):
+            limits = Box(Box([within], floats=floats).ranges * ball.ambient_dimension)
+        if (domain := ball & limits).is_empty:
+            raise InputError(f"no point of the ball lies within {excerpt(within)}")
+        return Property.wins(label, domain, classes=classes, lowest=lowest)
+
+    @staticmethod
+    def of_formula(unsafe: Formula, domain: Polyhedron, output_count: int | None) -> "Property":
+        return Property(domain.ambient_dimension, output_count, normal_form(unsafe, domain))
+
+    def __and__(self, other: "Property") -> "Property":
+        """The property that both hold."""
+        if not isinstance(other, Property):
+            return NotImplemented
+        counts = {self.output_count, other.output_count} - {None}
+        if self.input_count != other.input_count or len(counts) > 1:
+            raise InputError("the two properties differ in their numbers of inputs or outputs")
+        return Property(self.input_count, next(iter(counts), None), self.cases + other.cases)
+
+    def check_fits(self, net: Network) -> None:
+        """Raise InputError unless the network has the inputs and outputs that are spoken of."""
+        if as_network(net).input_count != self.input_count:
+            raise InputError(
+                f"the property has {self.input_count} inputs, but the network has {net.input_count}"
+            )
+        if self.output_count not in (None, net.output_count):
+            raise InputError(
+                f"the property has {self.output_count} outputs, "
+                f"but the network has {net.output_count}"
+            )
+        self._check_outputs(net.output_count)
+        for case in self.cases:
+            check_same_places(case.domain.names or (), net.input_names, "list them in that order")
+            if CLIPPED_BY_DEFAULT in net.notes and isinstance(case.domain, Box):
+                _check_units(net, case.domain)
+
+    def _check_outputs(self, count: int) -> None:
+        clauses = (clause for case in self.cases for clause in case.clauses)
+        last = max((c.outputs[-1][0] for each in clauses for c in each if c.outputs), default=-1)
+        if last >= count:
+            raise InputError(f"there is no output Y_{last}: the {count} outputs count from 0")
+
+    def is_met(self, x: Sequence[Fraction], y: Sequence[Fraction]) -> bool:
+        """Whether these exact inputs and outputs lie in one of the cases."""
+        return any(case.is_met(x, y) for case in self.cases)
+
+    def is_counterexample(self, net: Network, point: Any, *, floats: Floats = "auto") -> bool:
+        """Whether the network breaks the property at this point, in exact arithmetic."""
+        self.check_fits(net)
+        x = read_vector(point, "the point", floats)
+        return self.is_met(x, net(x))
+
+    def to_json(self) -> Json:
+        cases = list(map(property_json.write_case, self.cases))
+        return {**_FORMAT, "inputs": self.input_count, "outputs": self.output_count, "cases": cases}
+
+    @staticmethod
+    def from_json(data: Any) -> "Property":
+        check_header(data, _FORMAT)
+        check_keys(
+            data, [*_FORMAT, "inputs", "outputs", "cases"], ["inputs", "cases"], "a property"
+        )
+        input_count = _count(data["inputs"], "'inputs'")
+        cases = property_json.read_cases(data["cases"], input_count)
+        if data.get("outputs") is None:
+            return Property(input_count, None, cases)
+        output_count = _count(data["outputs"], "'outputs'")
+        found = Property(input_count, output_count, cases)
+        found._check_outputs(output_count)
+        return found
+
+    def __str__(self) -> str:
+        if not self.cases:
+            return "No input is a counterexample: the conditions leave none."
+        lines = ["No input is a counterexample:"]
+        for case in self.cases[:_SHOWN]:
+            lines += _case_lines(case)
+        if len(self.cases) > _SHOWN:
+            lines.append(f"  and {len(self.cases) - _SHOWN:,} more cases")
+        return "\n".join(lines)
+
+
+def _check_units(net: Network, box: Box) -> None:
+    """Published properties, such as those of ACAS Xu, are in the units of the bare network."""
+    for index, (unit, (low, high)) in enumerate(zip(net.layers[0].activations, box.ranges)):
+        is_above = low is not None and low > unit.high
+        if unit.kind == "clip" and (is_above or (high is not None and high < unit.low)):
+            raise InputError(
+                f"X_{index} lies outside the range in the .nnet file's header. Load it with "
+                "normalize=False (--no-normalize) if the property is about the bare network, "
+                "or else with normalize=True (--normalize)"
+            )
+
+
+def _from_text(word: str, text: str, given: Any, inputs: Names, outputs: Names) -> Property:
+    domain = _read_domain(given)
+    count = domain.ambient_dimension
+    input_names = () if inputs is None else read_names(inputs, count)
+    output_names = () if outputs is None else read_names(outputs)
+    read_names(input_names + output_names)
+    formula = parse_condition(text, count, input_names, output_names)
+    check_same_places(domain.names or (), input_names, "list them in that order")
+    domain = domain.with_names(input_names or domain.names)
+    return Property.of_formula(joined(word, [formula]), domain, len(output_names) or None)
+
+
+def _read_domain(given: Any) -> Polyhedron:
+    if isinstance(given, numbers.Integral):
+        return Box([(None, None)] * _count(given, "the number of inputs"))
+    return as_polyhedron(given, "the domain")
+
+
+def _count(given: Any, name: str) -> int:
+    return read_count(given, name, 0, MAX_VARIABLES)
+
+
+def _case_lines(case: Case) -> Iterator[str]:
+    if () in case.clauses:
+        yield f"  any X in {_domain_text(case)}"
+        return
+    yield f"  X in {_domain_text(case)} with"
+    for position, clause in enumerate(case.clauses[:_SHOWN]):
+        yield "    " + "or " * bool(position) + " and ".join(map(str, clause))
+    if len(case.clauses) > _SHOWN:
+        yield f"    or one of {len(case.clauses) - _SHOWN:,} more"
+
+
+def _domain_text(case: Case) -> str:
+    domain = case.domain
+    if not isinstance(domain, Box):
+        if len(domain.rows) > 2 * _SHOWN:
+            return f"a polyhedron of {len(domain.rows):,} inequalities"
+        return "{" + ", ".join(map(str, property_json.domain_constraints(case))) + "}"
+    if domain.ambient_dimension <= _SHOWN:
+        return str(domain)
+    sides = [high - low for low, high in domain.ranges if low is not None and high is not None]
+    widest = f", at most {format_number(max(sides))} wide" if domain.is_bounded and sides else ""
+    return f"a box of {domain.ambient_dimension:,} inputs{widest}"

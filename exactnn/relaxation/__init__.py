@@ -1,0 +1,1 @@
+"""Proved bounds on a node of the search, in floats and exactly."""

@@ -1,0 +1,1 @@
+"""Finding inputs, weights and networks."""

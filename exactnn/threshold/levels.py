@@ -1,0 +1,155 @@
+"""Whether each output lies on the side of a level that a table asks for, for any kind of unit."""
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import ctx
+
+from exactnn.base.budget import Budget
+from exactnn.base.errors import InputError
+from exactnn.base.numerals import format_number
+from exactnn.exact.enclosures import ends
+from exactnn.exact.intervals import Interval
+from exactnn.exact.rationals import Rationals
+from exactnn.network import balls
+from exactnn.network.activation import LINEAR, Activation
+from exactnn.network.layer import Layer
+from exactnn.network.network import Network
+from exactnn.network.reals import UNDECIDED, Reals, compare_values
+from exactnn.tables.labels import label_number, label_text
+from exactnn.tables.matching import off_value, output_activations, wanted_outputs
+from exactnn.tables.table import Table
+from exactnn.threshold.table_check import TableCheck, WrongRow
+
+_PLACES = 12
+
+
+class Sides(NamedTuple):
+    """What a table asks of the outputs, as rows by outputs."""
+
+    on: np.ndarray
+    care: np.ndarray
+    levels: list[Fraction] | None
+    """An output is on if it is above its level. None: if it alone is the largest."""
+    reading: str
+
+
+def check_levels(net: Network, table: Table, level: Fraction | None, budget: Budget) -> TableCheck:
+    """Prove that each output is above a level on just the rows of a fitted table that ask for it.
+
+    The level is by default the middle of a smooth or a threshold unit's range, and for other units
+    midway between the two labels. A value exactly on it is not above it.
+    """
+    sides = wanted_sides(net, table, level)
+    wrong, unknown = _judge(net, table.inputs, sides, budget)
+
+    def rows(marked: np.ndarray) -> tuple[WrongRow, ...]:
+        indices, points = np.flatnonzero(marked).tolist(), table.inputs[marked]
+        outputs = _outputs(net, points, sides.levels or [], budget)
+        return tuple(
+            WrongRow(int(table.rows[i]), tuple(point), tuple(table.label_texts(i)), tuple(output))
+            for i, point, output in zip(indices, points.fractions(), outputs)
+        )
+
+    undecided = rows(unknown & ~wrong)
+    return TableCheck(len(table), rows(wrong), reading=sides.reading, undecided=undecided)
+
+
+def has_sides(net: Network, table: Table) -> bool:
+    """Whether a fitted table names classes, and does not list values to be reached."""
+    is_marked = len(table.label_columns) != net.output_count
+    return is_marked or table.chosen is not None or len(table.classes) <= 2
+
+
+def wanted_sides(net: Network, table: Table, level: Fraction | None) -> Sides:
+    wanted = wanted_outputs(net, table)
+    if not has_sides(net, table):
+        raise InputError(
+            f"the table has {len(table.classes)} labels, but an output's level parts only two: "
+            "name the positive one"
+        )
+    units = output_activations(net)
+    if len(table.label_columns) == net.output_count:
+        # Of two values that the outputs themselves can take, the larger is above the level.
+        are_values = not wanted.reading and not any(unit.is_smooth for unit in units)
+        is_pair = are_values and len(table.classes) == 2
+        sided = table.with_positive(table.classes[-1]) if is_pair else table
+        on, meaning = sided.fires, label_text("1" if sided.positive is None else sided.positive)
+    else:
+        on, meaning = wanted.values.values == 1, "its label"
+        if wanted.rule == "largest" and level is None:
+            return Sides(on, wanted.care, None, wanted.reading)
+    levels = [_default_level(unit, table) if level is None else level for unit in units]
+    shown = " or ".join(map(format_number, dict.fromkeys(levels)))
+    return Sides(on, wanted.care, levels, f"An output above {shown} means {meaning}")
+
+
+def _default_level(activation: Activation, table: Table) -> Fraction:
+    if activation.is_smooth or activation.is_threshold:
+        return Fraction(off_value(activation) + 1, 2)
+    numbers = [n for n in map(label_number, table.classes) if n is not None]
+    if table.chosen is not None or len(numbers) < len(table.classes):
+        return Fraction(0)
+    if set(numbers) <= {0, 1}:
+        return Fraction(1, 2)
+    return sum(numbers, Fraction(0)) / 2 if len(numbers) == 2 else Fraction(0)
+
+
+def _judge(
+    net: Network, points: Rationals, sides: Sides, budget: Budget
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, whether some demand is proved to fail, and whether some is undecided."""
+    if sides.levels is None:
+        signs = np.ones(sides.on.shape, np.int64)
+        for output, own in enumerate(sides.on.T):
+            leads = _with_leads(net, output)
+            levels = [(value, Fraction(0)) for value in leads.outputs]
+            signs[own, 1:] = compare_values(leads, points[own], levels, budget)
+        misses = signs <= 0
+    else:
+        signs = compare_values(net, points, list(zip(net.outputs, sides.levels)), budget)
+        misses = (signs > 0) != sides.on
+    unknown = signs == UNDECIDED
+    return (misses & ~unknown & sides.care).any(axis=1), (unknown & sides.care).any(axis=1)
+
+
+def _outputs(net: Network, points: Rationals, levels: list[Fraction], budget: Budget) -> Any:
+    """Points by outputs: Fractions where they are known, else enclosures."""
+    if not len(points):
+        return []
+    if not net.is_smooth:
+        return net.outputs_at(points, budget).fractions()
+    found = []
+    for index, spans in enumerate(_enclosures(net, points, budget)):
+        is_wide = any((high - low) * 10**_PLACES > 2 for low, high in map(ends, spans))
+        if is_wide or not spans or any(level in span for level, span in zip(levels, spans)):
+            budget.check()
+            reals = Reals()  # It is far slower than balls, but sees ties.
+            forms, _ = reals.evaluate(net, points[index].fractions().tolist())
+            spans = [Interval(*reals.ends(forms[value], _PLACES)) for value in net.outputs]
+        found.append([span.low if span.low == span.high else span for span in spans])
+    return found
+
+
+def _enclosures(net: Network, points: Rationals, budget: Budget) -> list[list[Interval]]:
+    if not net.input_count:
+        return [[] for _ in range(len(points))]
+    found, step = [], max(1, 2**16 // net.value_count)
+    with ctx.workprec(balls.bits_for(_PLACES)):
+        for start in range(0, len(points), step):
+            budget.check()
+            values = balls.value_balls(net, points[start : start + step])
+            for outputs in zip(*(values[value] for value in net.outputs)):
+                found.append([Interval(*balls.decimal_ends(ball, _PLACES)) for ball in outputs])
+    return found
+
+
+def _with_leads(net: Network, output: int) -> Network:
+    """The network that returns by how much one output exceeds each of the others."""
+    own, others = net.outputs[output], [*net.outputs[:output], *net.outputs[output + 1 :]]
+    rows = [{} if other == own else {own: Fraction(1), other: Fraction(-1)} for other in others]
+    layer = Layer.from_rows(rows, [Fraction(0)] * len(rows), [LINEAR] * len(rows))
+    outputs = tuple(range(net.value_count, net.value_count + len(rows)))
+    return replace(net, layers=(*net.layers, layer), outputs=outputs)
