@@ -1,19 +1,15 @@
 """Reading the arguments that are no exact data: counts, flags, choices and norms."""
 
-import functools
 import inspect
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from numbers import Integral, Real
-from typing import Any, Literal, ParamSpec, TypeVar, get_args, get_origin
+from typing import Any
 
 from exactnn.base.budget import Listener
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt
-
-_Parameters = ParamSpec("_Parameters")
-_Answer = TypeVar("_Answer")
 
 _NORM_NAMES: dict[Any, str] = {1: "1", 2: "2", math.inf: "inf", "max": "inf"}
 
@@ -44,31 +40,6 @@ def check_flag(given: Any, name: str) -> None:
     """Refuse all but True, False, 1 and 0. numpy's truth values have a type of the same name."""
     if not (type(given).__name__ == "bool" or (isinstance(given, Integral) and given in (0, 1))):
         raise InputError(f"{name} must be True or False, not {excerpt(given)}")
-
-
-def checks_options(function: Callable[_Parameters, _Answer]) -> Callable[_Parameters, _Answer]:
-    """Hold each argument that is annotated ``bool`` or ``Literal[...]`` to that, or to its default.
-
-    Python would take any text or network for True, and so answer a question that nobody asked.
-    """
-    parameters = inspect.signature(function).parameters
-    positional = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
-    checks = {name: check for name, p in parameters.items() if (check := _check_of(p.annotation))}
-
-    @functools.wraps(function)
-    def checked(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Answer:
-        for name, given in (*zip(positional, arguments), *keywords.items()):
-            if name in checks and given is not parameters[name].default:
-                checks[name](given, name)
-        return function(*arguments, **keywords)
-
-    return checked
-
-
-def _check_of(annotation: Any) -> Callable[[Any, str], None] | None:
-    if get_origin(annotation) is Literal:
-        return functools.partial(check_choice, choices=get_args(annotation))
-    return check_flag if annotation in (bool, bool | None) else None
 
 
 def read_listener(given: Any, wanted: str) -> Listener | None:

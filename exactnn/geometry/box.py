@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from exactnn.base.axes import check_same_places
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
+from exactnn.base.like import RangesLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.exact.intervals import format_ends
@@ -24,6 +25,8 @@ from exactnn.geometry.homogeneous import Generators, Row, negated, unit
 from exactnn.geometry.polyhedron import Polyhedron
 
 Bound = Fraction | None
+DomainLike: TypeAlias = Polyhedron | RangesLike | None
+"""A polyhedron, the ranges of a box, or None for all of space."""
 
 _FEW_AXES = 10
 

@@ -1,14 +1,15 @@
 """Labelled rows of exact numbers, with the names and row numbers that a person sees."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.like import MatrixLike, VectorLike
 from exactnn.base.numerals import excerpt, format_numbers
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import aligned
@@ -281,6 +282,12 @@ class Table(Result, FrozenArrays):
         if len(self.label_columns) != 1:
             raise InputError(f"this takes one label column, not {len(self.label_columns)}")
         return self.codes[:, 0]
+
+
+TableLike: TypeAlias = Table | MatrixLike | Mapping[str, VectorLike]
+"""A table, a data frame, rows with their labels last, or a dict of columns."""
+TruthTableLike: TypeAlias = TableLike | str | Callable[..., object]
+"""Also outputs typed in place, as in ``"0110"``, or a function of bits."""
 
 
 def cell_place(row: int, column: str) -> str:
