@@ -1,8 +1,8 @@
 """The arrays that the search's kernel works on.
 
-A node holds the network as it is on one part of the domain: a row for each gate that may still
-change state there, then a row for each form of the goal. A row is an affine form of the columns:
-the constant 1, the inputs, and the values of the earlier gates.
+Variable 0 is the constant 1, the inputs follow, and every later variable is a function of its
+pre-activation, which is an affine form of the values before it. An input is its own pre-activation.
+A node is a range for each pre-activation: a row ``(low, high, is_imposed)`` for each variable.
 """
 
 from typing import NamedTuple
@@ -11,153 +11,121 @@ import numpy as np
 
 from exactnn.runtime.kernels import hot_step
 
-RELU, STEP, CONDITION, MARGIN = range(4)
-"""Kinds of row. A condition must not be negative. The least margin of a clause is maximised."""
-OPEN, OFF, ON = range(3)
-"""States of a gate. A ReLU is 0 or its sum, and a step is 0 or 1."""
-EVERY_CLAUSE = -1
+INPUT, LINEAR, RELU, STEP = range(4)
+"""Kinds of variable. A step is 1 where its pre-activation is positive, and else 0."""
 
-ROW = np.dtype(
-    [
-        ("start", np.int64),  # The row is entries[start : start + width].
-        ("width", np.int64),
-        ("skip", np.int64),  # This many of the first gates are not read.
-        ("label", np.int64),  # The gate's column in the circuit.
-        ("clause", np.int64),
-        ("kind", np.int8),
-        ("state", np.int8),
-        ("is_cut", np.bool_),  # The state was chosen by a split, not proved.
-        ("is_needed", np.bool_),
-        ("low", np.float64),  # Proved bounds on the true sum.
-        ("high", np.float64),
-        ("error", np.float64),  # How far the row may be from the true sum.
-        ("slack", np.float64),  # The error, plus the rounding that one use of the row can cause.
-    ],
-    align=True,
-)
+LOW, HIGH, IMPOSED = range(3)
+"""The columns of a node. The last is 1 if the lower bound, and -1 if the upper bound, was imposed
+by a split or a constraint and does not follow from the earlier variables. It only guides proposals."""
 
-INPUT, GATE, CLAUSE = range(3)
-"""Kinds of split. Side 0 is the lower half, the gate off, or the other clauses."""
-
-LEVEL = np.dtype(
-    [
-        ("first", np.int64),  # The level's rows, as inherited and tightened, start here,
-        ("kept", np.int64),  # and those that its children inherit start here.
-        ("end", np.int64),
-        ("first_gates", np.int64),
-        ("kept_gates", np.int64),
-        ("entries_end", np.int64),
-        ("fewest", np.int64),  # The fewest open gates on the way here.
-        ("halvings", np.int64),  # How many more are allowed, unless they lower that number.
-        ("split", np.int64),
-        ("index", np.int64),
-        ("value", np.float64),
-        ("first_side", np.int64),
-        ("children", np.int64),  # How many children have been entered.
-    ]
-)
-
-CURSOR = np.dtype(
-    [
-        ("phase", np.int64),
-        ("depth", np.int64),
-        ("row", np.int64),  # The next gate to tighten.
-        ("work", np.int64),  # About how many more products may be spent.
-        ("nodes", np.int64),
-        ("floor", np.float64),  # Points below this are of no interest.
-        ("estimate", np.float64),  # The value of the candidate, unproved.
-        ("halvings", np.int64),  # How many in a row may fail to fix a gate.
-        ("few_gates", np.int64),  # With no more open gates than this, gates are split.
-        ("handover", np.int64),  # With no more than this, a node is left to exact arithmetic.
-        ("patience", np.int64),  # The work that may follow a candidate before it is checked.
-        ("was_tied", np.bool_),  # The parent's ceiling was the floor, but for rounding.
-        ("clips", np.bool_),
-        ("pauses", np.bool_),  # Pause after each split.
-        ("compacts", np.bool_),  # If not, rows keep their places and the caller solves programs.
-    ],
-    align=True,
-)
-
-TIGHTEN, BOUND, PROPOSE, JUDGE, DESCEND = range(5)
-"""Phases of the node at the top of the stack. In DESCEND the top is a node that has been split."""
-RUNNING, FINISHED, PAUSED, UNDECIDED, NEEDS_PROGRAM, FULL = range(6)
+POSITIVE = 2.0**-800
+"""As a lower bound this stands for "> 0"."""
+UNDERFLOW = 2.0**-600
+"""Covers all that underflow loses, and the difference between POSITIVE and 0."""
+LARGEST = 2.0**200
+"""No pre-activation may be larger, and a bound with a larger error is given up."""
+LARGEST_WEIGHT = 2.0**150
 
 
-class Node(NamedTuple):
-    rows: np.ndarray
-    gates: int
-    """The first rows are gates, in order. The rest are sorted by clause."""
-    entries: np.ndarray
-    box: np.ndarray
-    """Lows and highs of the inputs."""
-    ceilings: np.ndarray
-    """For each clause, a bound on its value wherever that reaches the floor. -inf if nowhere."""
+class Graph(NamedTuple):
+    """A system of variables in floats."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+    """The pre-activations, as compressed rows. Each weight is rounded once, and keeps its sign."""
+    kinds: np.ndarray
+    stages: np.ndarray
+    """Variables of one stage do not read each other."""
+    quanta: np.ndarray
+    """For each pre-activation, a number of which it is always a multiple, or 0."""
+    first: int
+    """The first variable that is no input."""
+    shapes: np.ndarray
+    """For each variable, its entry in ``patterns`` or -1."""
+    patterns: np.ndarray
+    pieces: np.ndarray
+    """For each piece of a function among the patterns: where it starts, its value there, its slope."""
 
 
-class Stack(NamedTuple):
-    cursor: np.ndarray
-    levels: np.ndarray
-    rows: np.ndarray
-    entries: np.ndarray
-    boxes: np.ndarray
-    ceilings: np.ndarray
+FUNCTION, MAXIMUM, MINIMUM, DIFFERENCE = range(4)
+PATTERN = np.dtype([("kind", np.int64), ("reads", np.int64, 3), ("pieces", np.int64, 2)], align=True)
+"""What a linear variable is known to be: a function of the first variable that it reads, the larger
+or smaller of the first two, or relu(b + d) - relu(b), where it reads d and those two gates."""
+
+USUAL, EXTRA, GIVEN, TRIAL = range(4)
+"""How a variable gets its multiplier: by the usual rule, by that rule plus its extra, as its extra
+alone, or as the second way in lanes that each take one side of it."""
 
 
-class Scratch(NamedTuple):
-    form: np.ndarray
-    """A coefficient for each column."""
-    ranges: np.ndarray
-    """For each column, its low, its high, and a bound on its absolute value."""
+class Sweep(NamedTuple):
+    """What a backward pass reads and writes. All but the first two have a column for each lane."""
+
+    slack: np.ndarray
+    """For each variable, the most that rounding adds to a bound for each unit of its multiplier."""
+    modes: np.ndarray
+    coefficients: np.ndarray
+    """Of each variable's value, once all later variables have been taken out."""
     multipliers: np.ndarray
-    """For each row, as a linear program proposes them."""
-    point: np.ndarray
-    """A value for each column."""
-    gaps: np.ndarray
-    """For each gate, what its relaxation adds to the program's bound."""
-    influence: np.ndarray
-    """[gate, input]: how fast the gate's bounds move with the input."""
-    scores: np.ndarray
-    boxes: np.ndarray
-    candidate: np.ndarray
-    """The most promising point so far."""
+    extras: np.ndarray
+    slopes: np.ndarray
+    """Of the line below an unstable ReLU, where those are tuned."""
+    sides: np.ndarray
+    """In a trial, -1 or 1 where a lane takes the gate to be off or on."""
+    bounds: np.ndarray
+    """Three rows: each lane's bound, the share of it that covers rounding, and one to work in."""
+
+
+SPLIT, CLAUSE, HOLE, USUAL_STEP, INTERVAL_STEP, PATTERN_STEP = range(6)
+"""The records of a proof log. ``search/log.py`` reads them."""
+
+
+class Log(NamedTuple):
+    entries: np.ndarray
+    """Empty if no proof is wanted."""
+    marks: np.ndarray
+    """How many entries are filled, and where the last step keeps its count of conclusions."""
 
 
 @hot_step
-def span(node: Node, index: int) -> slice:
-    """Where a row is among the entries."""
-    row = node.rows[index]
-    return slice(row["start"], row["start"] + row["width"])
+def is_unstable(kind: int, low: float, high: float) -> bool:
+    """Whether a gate may be on and may be off."""
+    return high > 0 and ((kind == RELU and low < 0) or (kind == STEP and low <= 0))
 
 
 @hot_step
-def first_gate_column(node: Node) -> int:
-    return 1 + node.box.shape[1]
+def passes_on(kind: int, low: float, high: float) -> bool:
+    """Whether a variable's value is its pre-activation."""
+    return kind == LINEAR or (kind == RELU and low >= 0 and high > 0)
 
 
 @hot_step
-def copy(source: np.ndarray, target: np.ndarray) -> None:
-    """Slice assignment may allocate, which kernels cannot."""
-    for k in range(len(source)):
-        target[k] = source[k]
+def value_range(kind: int, low: float, high: float) -> tuple[float, float]:
+    if kind == STEP:
+        return 1.0 * (low > 0), 1.0 * (high > 0)
+    if kind == RELU:
+        low, high = max(low, 0.0), max(high, 0.0)
+    return 0.0 if low == POSITIVE else low, high
 
 
 @hot_step
-def copy_box(source: np.ndarray, target: np.ndarray) -> None:
-    for axis in range(source.shape[1]):
-        target[0, axis], target[1, axis] = source[0, axis], source[1, axis]
+def write(log: Log, value: float) -> None:
+    if len(log.entries):
+        log.entries[log.marks[0]] = value
+        log.marks[0] += 1
 
 
 @hot_step
-def leading_clause(node: Node) -> int:
-    """The clause with the highest ceiling."""
-    best = 0
-    for clause in range(len(node.ceilings)):
-        if node.ceilings[clause] > node.ceilings[best]:
-            best = clause
-    return best
+def start_conclusions(log: Log) -> None:
+    log.marks[1] = log.marks[0]
+    write(log, 0.0)
 
 
 @hot_step
-def applies(node: Node, index: int, clause: int) -> bool:
-    """Whether a row after the gates belongs to a clause."""
-    return node.rows[index]["clause"] in (clause, EVERY_CLAUSE)
+def write_conclusion(log: Log, variable: int, side: int, bound: float) -> None:
+    """Add to the last step. Variable 0 says that the step refutes the node."""
+    if len(log.entries):
+        log.entries[log.marks[1]] += 1
+        write(log, variable)
+        write(log, side)
+        write(log, bound)

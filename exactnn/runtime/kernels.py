@@ -82,6 +82,13 @@ def lowest_bit(word: int) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
+def before_compiling(register: Function) -> Function:
+    """Mark a function that teaches numba something, to be run before the next compilation."""
+    _unregistered.append(register)
+    return register
+
+
+@before_compiling
 def _register_bit_instructions() -> None:
     from llvmlite import ir
     from numba import int64
@@ -100,9 +107,6 @@ def _register_bit_instructions() -> None:
 
     overload(count_bits, jit_options=_OPTIONS)(lambda word: lambda word: population(word))
     overload(lowest_bit, jit_options=_OPTIONS)(lambda word: lambda word: trailing_zeros(word))
-
-
-_unregistered.append(_register_bit_instructions)
 
 
 class Kernel:

@@ -3,97 +3,146 @@
 import numpy as np
 
 from exactnn.relaxation import records as r
-from exactnn.relaxation.bounds import clear
-from exactnn.relaxation.clauses import sum_at, value_of
-from exactnn.relaxation.records import Node, Scratch, first_gate_column
+from exactnn.relaxation.intervals import multiple_above
+from exactnn.relaxation.records import HIGH, LOW, POSITIVE, Graph
+from exactnn.relaxation.simplex import Tableau, value_of
 from exactnn.runtime.kernels import hot_step, step
+from exactnn.search.stack import State
+
+_INTEGER_WEIGHT = 1.0
+
+
+@hot_step
+def looseness(kind: int, low: float, high: float) -> float:
+    """The height of an unstable gate's relaxation."""
+    return 1.0 if kind == r.STEP else -low * high / (high - low)
+
+
+@hot_step
+def is_worth_splitting(state: State, node: np.ndarray, variable: int) -> bool:
+    """A ReLU that passes 0 by rounding errors alone is as good as stable."""
+    kind, low, high = state.graph.kinds[variable], node[variable, LOW], node[variable, HIGH]
+    is_clear = kind == r.STEP or min(-low, high) > 16 * state.sweep.slack[variable]
+    return r.is_unstable(kind, low, high) and is_clear
+
+
+@hot_step
+def set_ends(graph: Graph, level: np.void, variable: int, at: float) -> None:
+    """Say where the lower child's range ends and the upper child's starts. No value lies between."""
+    quantum, ends = graph.quanta[variable], level["at"]
+    ends[0], ends[1] = at, POSITIVE if at == 0 else at
+    if abs(at) < quantum * 2.0**39:
+        count = np.floor(at / quantum)
+        ends[0] = -multiple_above(-(count + 0.25) * quantum, quantum)
+        ends[1] = multiple_above((count + 0.75) * quantum, quantum)
+
+
+@hot_step
+def can_halve(state: State, node: np.ndarray, variable: int) -> bool:
+    width = node[variable, HIGH] - node[variable, LOW]
+    return width > max(0.5 * state.graph.quanta[variable], 64 * state.sweep.slack[variable])
 
 
 @step
-def guiding_row(node: Node, clause: int, margin: int) -> int:
-    """The row whose bound halving should tighten: the margin, or one that reads far more gates.
-
-    The offsets of a distance are margins, and would blame none of the network's gates.
-    """
-    guide, most = margin, 2 * _gates_read(node, margin)
-    for index in range(node.gates, len(node.rows)):
-        count = _gates_read(node, index) if node.rows[index]["clause"] == clause else 0
-        if count > most:
-            guide, most = index, count
-    return guide
-
-
-@step
-def _gates_read(node: Node, index: int) -> int:
-    count = 0
-    for entry in node.entries[r.span(node, index)][first_gate_column(node) :]:
-        count += entry != 0
-    return count
-
-
-@step
-def choose_input(node: Node, guide: int, scratch: Scratch) -> int:
-    """The input that is most to blame for the open gates' looseness; -1 if none can be halved.
-
-    ``scratch.form`` holds the coefficients from the bound on the guiding row.
-    """
-    first, scores, box = first_gate_column(node), scratch.scores, node.box
-    clear(scores, first - 1)
-    for gate in range(node.rows[guide]["width"] - first):
-        row = node.rows[gate]
-        if _is_worth_splitting(row):
-            influence = scratch.influence[gate]
-            total = 1e-300
-            for axis in range(first - 1):
-                total += influence[axis] * (box[1, axis] - box[0, axis])
-            blame = abs(scratch.form[first + gate]) * _looseness(row) / total
-            for axis in range(first - 1):
+def input_to_blame(state: State, node: np.ndarray, lane: int) -> int:
+    """The input that is most to blame for the looseness of a lane's bound, or 0 for none."""
+    graph, free, scores = state.graph, state.scratch.free, state.scratch.scores
+    for axis in range(len(free)):
+        scores[axis] = 0.0
+    for variable in range(graph.first, len(node)):
+        if is_worth_splitting(state, node, variable):
+            influence, reach = state.scratch.influence[variable], 1e-300
+            for axis in range(len(free)):
+                reach += influence[axis] * (node[free[axis], HIGH] - node[free[axis], LOW])
+            height = looseness(graph.kinds[variable], node[variable, LOW], node[variable, HIGH])
+            blame = abs(state.sweep.coefficients[variable, lane]) * height / reach
+            for axis in range(len(free)):
                 scores[axis] += blame * influence[axis]
-    best, highest = -1, 0.0
-    for axis in range(first - 1):
-        low, high = box[0, axis], box[1, axis]
-        if scores[axis] * (high - low) > highest and low < (low + high) / 2 < high:
-            best, highest = axis, scores[axis] * (high - low)
+    best, highest = 0, 0.0
+    for axis in range(len(free)):
+        score = scores[axis] * (node[free[axis], HIGH] - node[free[axis], LOW])
+        if score > highest and can_halve(state, node, free[axis]):
+            best, highest = free[axis], score
     return best
-
-
-@hot_step
-def _is_worth_splitting(row: np.void) -> bool:
-    """A ReLU that passes 0 by rounding errors alone is as good as fixed."""
-    reach = min(-row["low"], row["high"])
-    return row["state"] == r.OPEN and (row["kind"] == r.STEP or reach > 16 * row["slack"])
-
-
-@hot_step
-def _looseness(row: np.void) -> float:
-    """The height of a gate's relaxation."""
-    low, high = row["low"], row["high"]
-    return 1.0 if row["kind"] == r.STEP else -low * high / (high - low)
 
 
 @step
-def choose_gate(node: Node, scratch: Scratch) -> tuple[int, int]:
-    """The gate whose relaxation adds most to the bound, and its side at the program's point.
+def choose_by_gaps(state: State, node: np.ndarray, level: np.void, tableau: Tableau) -> int:
+    """The gate whose relaxation adds most to the program's bound, or else a fractional input.
 
-    If none adds anything, one whose value there is wrong. Else -1: floats can do no more.
+    Fills in the level's split, and returns its variable. 0 means that floats can do no more.
     """
-    best, highest = -1, 0.0
-    for gate in range(node.gates):
-        if _is_worth_splitting(node.rows[gate]) and scratch.gaps[gate] > highest:
-            best, highest = gate, scratch.gaps[gate]
-    if best < 0:
-        best = _worst_fit(node, scratch.point)
-    return best, int(best >= 0 and sum_at(node, best, scratch.point) > 0)
-
-
-@hot_step
-def _worst_fit(node: Node, point: np.ndarray) -> int:
-    best, highest = -1, 1e-7
-    for gate in range(node.gates):
-        row = node.rows[gate]
-        if _is_worth_splitting(row):
-            true = value_of(row, sum_at(node, gate, point))
-            misfit = abs(point[first_gate_column(node) + gate] - true) / _looseness(row)
-            if misfit > highest:
-                best, highest = gate, misfit
+    graph, sweep = state.graph, state.sweep
+    best, highest = 0, 0.0
+    for owner in range(1, tableau.sizes[3]):
+        variable, role = state.program.variables[owner], state.program.owners[owner]["role"]
+        low, high = node[variable, LOW], node[variable, HIGH]
+        first, second = value_of(tableau, 2 * owner), value_of(tableau, 2 * owner + 1)
+        own, multiplier = sweep.coefficients[variable, 0], sweep.multipliers[variable, 0]
+        at = misfit = gap = 0.0
+        if role == r.INPUT and graph.quanta[variable] > 0:
+            at = first * state.program.owners[owner]["scales"][0]
+            share = at / graph.quanta[variable] % 1.0
+            misfit = min(share, 1 - share) * (low < at < high)
+            first, second = share, 1 - share
+        elif role == r.RELU and is_worth_splitting(state, node, variable):
+            misfit, gap = 100 * min(first, second), max(-multiplier * low, (own - multiplier) * high)
+        elif role == r.STEP and is_worth_splitting(state, node, variable):
+            misfit = abs(first - (second > 0))
+            gap, first, second = misfit * (abs(own) + abs(multiplier) * (high - low)), second, 0.0
+        score = max(gap, 0.0) + 1e-9 * sweep.bounds[0, 0] * misfit + 1e-300
+        if misfit > 1e-6 and score > highest:
+            best, highest, level["first_side"] = variable, score, first > second
+            set_ends(graph, level, variable, at)
     return best
+
+
+@step
+def choose_by_readers(state: State, node: np.ndarray, level: np.void) -> int:
+    """The variable that most unstable gates read with either sign, as in solvers for SAT.
+
+    Fills in the level's split, and returns its variable or 0.
+    """
+    graph, rising, falling = state.graph, state.scratch.scores, state.scratch.point
+    for variable in range(len(node)):
+        rising[variable] = falling[variable] = 0.0
+    for variable in range(len(node) - 1, graph.first - 1, -1):
+        count = 1.0 * is_worth_splitting(state, node, variable)
+        if r.passes_on(graph.kinds[variable], node[variable, LOW], node[variable, HIGH]):
+            count = min(rising[variable] + falling[variable], 1.0)
+        for entry in range(graph.starts[variable], graph.starts[variable + 1] * (count > 0)):
+            (rising if graph.weights[entry] > 0 else falling)[graph.columns[entry]] += count
+    best, highest = 0, 0.0
+    for variable in range(1, len(node)):
+        is_input = variable < graph.first
+        score = rising[variable] * falling[variable] + 0.01 * (rising[variable] + falling[variable])
+        if is_input and score > highest and can_halve(state, node, variable):
+            width = node[variable, HIGH] - node[variable, LOW]
+            if width > 1e-6 * (state.stack.nodes[0, variable, HIGH] - state.stack.nodes[0, variable, LOW]):
+                best, highest = variable, score
+        elif not is_input and score + 1e-3 > highest and is_worth_splitting(state, node, variable):
+            best, highest = variable, score + 1e-3
+    middle = (node[best, LOW] + node[best, HIGH]) / 2
+    set_ends(graph, level, best, middle if best < graph.first else 0.0)
+    level["first_side"] = falling[best] > rising[best]
+    return best
+
+
+@step
+def choose_trials(state: State, node: np.ndarray, most: int) -> int:
+    """Put in the targets the ReLUs whose chords add most to lane 0's bound. Returns how many."""
+    graph, scores = state.graph, state.scratch.scores
+    for variable in range(graph.first, len(node)):
+        scores[variable] = 0.0
+        if graph.kinds[variable] == r.RELU and is_worth_splitting(state, node, variable):
+            own = state.sweep.coefficients[variable, 0]
+            height = looseness(r.RELU, node[variable, LOW], node[variable, HIGH])
+            scores[variable] = max(own, -1e-6 * own) * height
+    for count in range(most):
+        best = graph.first
+        for variable in range(graph.first, len(node)):
+            best = variable if scores[variable] > scores[best] else best
+        if not scores[best] > 0:
+            return count
+        state.scratch.targets[count, 0], scores[best] = best, 0.0
+    return most

@@ -2,257 +2,99 @@
 
 import numpy as np
 
-from exactnn.relaxation import records as r
-from exactnn.relaxation.bounds import (
-    measure_inputs,
-    proposed_ceiling,
-    row_maximum,
-    tighten_gate,
-)
-from exactnn.relaxation.clauses import (
-    bound_clauses,
-    estimate_at,
-    lower_ceiling,
-    tightest_margin,
-)
-from exactnn.relaxation.compaction import compact, mark_needed
-from exactnn.relaxation.program import propose
-from exactnn.relaxation.records import Node, Scratch, Stack, leading_clause
-from exactnn.relaxation.simplex import Tableau
+from exactnn.relaxation.intervals import EMPTY
+from exactnn.relaxation.records import HIGH, IMPOSED, LOW
+from exactnn.relaxation.simplex import copy_tableau
 from exactnn.runtime.kernels import Kernel, hot_step, step
-from exactnn.search.branching import choose_gate, choose_input, guiding_row
+from exactnn.search import stack as s
+from exactnn.search.attack import attack
+from exactnn.search.bounding import bound_clauses, measure_all, propagate, suppose, tighten
+from exactnn.search.relaxing import relax
+from exactnn.search.stack import State, leave, tableau_at
 
-_TIED = 1000.0
-"""A ceiling within this many rounding errors of the floor is a tie."""
 
-
-def _advance(stack: Stack, scratch: Scratch, tableau: Tableau) -> int:
+def _advance(state: State) -> int:
     """Search until the work is used up or something is needed; the status says which."""
-    cursor = stack.cursor[0]
-    status = r.RUNNING
-    while status == r.RUNNING:
+    cursor, log = state.stack.cursor[0], state.log
+    status = s.RUNNING
+    while status == s.RUNNING:
         depth, phase = cursor["depth"], cursor["phase"]
         if depth < 0:
-            return r.FINISHED
-        if cursor["work"] <= 0:
-            return r.PAUSED
-        if phase == r.DESCEND:
-            status = _descend(stack)
-        elif phase == r.TIGHTEN:
-            _tighten(inherited_node(stack, depth), cursor, scratch)
-        elif phase == r.BOUND:
-            status = _bound(stack, scratch)
-        elif phase == r.PROPOSE:
-            status = _propose(stack, scratch, tableau)
+            return s.FINISHED
+        if cursor["work"] <= 0 or 2 * log.marks[0] > len(log.entries):
+            return s.PAUSED
+        node, level = state.stack.nodes[depth], state.stack.levels[depth]
+        if phase == s.DESCEND:
+            status = _descend(state, level)
+        elif phase == s.PROPAGATE:
+            status = propagate(state, node, level)
+        elif phase == s.TIGHTEN:
+            status = tighten(state, node, level)
+        elif phase == s.BOUND:
+            status = bound_clauses(state, node, level)
+        elif phase == s.RELAX:
+            status = relax(state, node, level)
+        elif phase == s.MEASURE:
+            status = measure_all(state, node)
         else:
-            status = _judge(stack, scratch)
+            status = attack(state, node)
     return status
 
 
 advance = Kernel(_advance)
 
 
-@hot_step
-def inherited_node(stack: Stack, depth: int) -> Node:
-    level = stack.levels[depth]
-    rows = stack.rows[level["first"] : level["kept"]]
-    gates = level["first_gates"]
-    return Node(rows, gates, stack.entries, stack.boxes[depth], stack.ceilings[depth])
-
-
-@hot_step
-def kept_node(stack: Stack, depth: int) -> Node:
-    level = stack.levels[depth]
-    rows = stack.rows[level["kept"] : level["end"]]
-    gates = level["kept_gates"]
-    return Node(rows, gates, stack.entries, stack.boxes[depth], stack.ceilings[depth])
-
-
 @step
-def _tighten(node: Node, cursor: np.void, scratch: Scratch) -> None:
-    measure_inputs(node, scratch.ranges)
-    while cursor["row"] < node.gates and cursor["work"] > 0:
-        cursor["work"] -= tighten_gate(node, cursor["row"], scratch)
-        cursor["row"] += 1
-    if cursor["row"] == node.gates:
-        cursor["phase"] = r.BOUND
-
-
-@step
-def _bound(stack: Stack, scratch: Scratch) -> int:
-    """Drop the node if its clauses fail one row at a time. Else compact it, and maybe halve it."""
-    cursor = stack.cursor[0]
-    depth = cursor["depth"]
-    node, level = inherited_node(stack, depth), stack.levels[depth]
-    cursor["nodes"] += 1
-    cursor["work"] -= 200 + (len(node.rows) - node.gates + 2) * (node.gates + 8) ** 2 // 4
-    excess = node.ceilings[leading_clause(node)] - cursor["floor"]
-    if not bound_clauses(node, cursor["floor"], cursor["clips"], scratch):
-        return leave(cursor)
-    clause = leading_clause(node)
-    margin = tightest_margin(node, clause)
-    # A tie by chance does not outlive a split. On a plateau, no split would end it.
-    cursor["was_tied"] = excess < _TIED * node.rows[margin]["slack"]
-    axis = side = -1
-    if level["halvings"] > 0:
-        guide = guiding_row(node, clause, margin)
-        row_maximum(node, node.box, guide, 1.0, scratch.form)
-        axis = choose_input(node, guide, scratch)
-        side = int(scratch.form[1 + axis] > 0)
-        for k in range(node.box.shape[1]):
-            scratch.point[1 + k] = node.box[int(scratch.form[1 + k] > 0), k]
-        _try_point(node, clause, cursor, scratch)
-    _keep(node, level, stack, scratch)
-    if level["halvings"] > 0 and level["kept_gates"] < level["fewest"]:
-        level["fewest"], level["halvings"] = level["kept_gates"], cursor["halvings"]
-    cursor["phase"] = r.PROPOSE
-    if level["kept_gates"] <= cursor["handover"]:
-        return r.UNDECIDED
-    if axis >= 0 and level["kept_gates"] > cursor["few_gates"]:
-        if cursor["was_tied"]:
-            return r.UNDECIDED
-        _split(stack, r.INPUT, axis, (node.box[0, axis] + node.box[1, axis]) / 2, side)
-    return r.RUNNING
-
-
-@hot_step
-def _keep(node: Node, level: np.void, stack: Stack, scratch: Scratch) -> None:
-    """Write the rows that the node's children inherit."""
-    rows = stack.rows[level["kept"] :]
-    gates, count = node.gates, len(node.rows)
-    if stack.cursor[0]["compacts"] and mark_needed(node):
-        gates, count, level["entries_end"] = compact(node, rows, level["entries_end"], scratch.form)
-    else:
-        r.copy(node.rows, rows)
-    level["kept_gates"], level["end"] = gates, level["kept"] + count
-
-
-@step
-def _propose(stack: Stack, scratch: Scratch, tableau: Tableau) -> int:
-    cursor = stack.cursor[0]
-    node = kept_node(stack, cursor["depth"])
-    cursor["phase"] = r.JUDGE
-    if not cursor["compacts"]:
-        return r.NEEDS_PROGRAM
-    clause = leading_clause(node)
-    margin = tightest_margin(node, clause)
-    cursor["work"] -= propose(node, clause, margin, cursor["floor"], tableau, scratch)
-    return r.RUNNING
-
-
-@step
-def _judge(stack: Stack, scratch: Scratch) -> int:
-    """Prove what the program proposed for the leading clause, and split if that is not enough."""
-    cursor = stack.cursor[0]
-    node = kept_node(stack, cursor["depth"])
-    clause = leading_clause(node)
-    ceiling = proposed_ceiling(node, clause, scratch.multipliers, scratch.form)
-    cursor["phase"] = r.PROPOSE
-    is_alive = lower_ceiling(node, clause, ceiling, cursor["floor"])
-    count = 0
-    for each in node.ceilings:
-        count += each > -np.inf
-    if not is_alive:
-        return r.RUNNING if count else leave(cursor)
-    gate, side = choose_gate(node, scratch)
-    _try_point(node, clause, cursor, scratch)
-    if count > 1:
-        _split(stack, r.CLAUSE, clause, 0.0, 1)
-    elif gate >= 0 and not cursor["was_tied"]:
-        _split(stack, r.GATE, gate, 0.0, side)
-    else:
-        return r.UNDECIDED
-    return r.RUNNING
-
-
-@step
-def _try_point(node: Node, clause: int, cursor: np.void, scratch: Scratch) -> None:
-    estimate = estimate_at(node, clause, scratch.point)
-    if estimate > cursor["estimate"]:
-        cursor["estimate"] = estimate
-        cursor["work"] = min(cursor["work"], cursor["patience"])
-        r.copy(scratch.point[1 : r.first_gate_column(node)], scratch.candidate)
-
-
-@hot_step
-def _split(stack: Stack, kind: int, index: int, value: float, first_side: int) -> None:
-    cursor = stack.cursor[0]
-    level = stack.levels[cursor["depth"]]
-    level["split"], level["index"], level["value"] = kind, index, value
-    level["first_side"], level["children"] = first_side, 0
-    cursor["phase"] = r.DESCEND
-    if cursor["pauses"]:
-        cursor["work"] = 0
-
-
-@hot_step
-def leave(cursor: np.void) -> int:
-    """The node at the top is settled."""
-    cursor["depth"] -= 1
-    cursor["phase"] = r.DESCEND
-    return r.RUNNING
-
-
-@step
-def _descend(stack: Stack) -> int:
+def _descend(state: State, level: np.void) -> int:
     """Enter the next child of the node at the top, or leave that node."""
-    cursor = stack.cursor[0]
+    stack, cursor = state.stack, state.stack.cursor[0]
     depth = cursor["depth"]
-    level, parent = stack.levels[depth], kept_node(stack, depth)
-    if level["children"] == 2 or parent.ceilings[leading_clause(parent)] < cursor["floor"]:
+    if level["children"] == 2 or (level["ceiling"] < cursor["floor"] and not len(state.log.entries)):
         return leave(cursor)
-    if not _has_room(stack, level, parent):
-        return r.FULL
-    below = stack.levels[depth + 1]
-    below["first"], below["kept"] = level["end"], level["end"] + len(parent.rows)
-    below["first_gates"], below["entries_end"] = parent.gates, level["entries_end"]
-    below["fewest"], below["halvings"] = level["fewest"], halvings_below(level)
-    child = inherited_node(stack, depth + 1)
-    r.copy(parent.rows, child.rows)
-    r.copy(parent.ceilings, child.ceilings)
-    r.copy_box(parent.box, child.box)
-    take_side(child, level, level["first_side"] ^ level["children"])
+    if depth + 1 == len(stack.levels):
+        return s.FULL
+    side = level["first_side"] ^ level["children"]
+    stack.levels[depth + 1] = level
+    below, node, alive = stack.levels[depth + 1], stack.nodes[depth + 1], stack.alive[depth + 1]
+    _copy(stack.nodes[depth], node)
+    for clause in range(len(alive)):
+        alive[clause] = stack.alive[depth, clause]
+    if level["has_program"] and level["children"] == 0:  # The second child takes over the tableau.
+        below["slot"] += 1
+        copy_tableau(tableau_at(stack, level["slot"]), tableau_at(stack, below["slot"]))
+    elif level["has_slopes"] and not level["has_program"]:
+        _copy(stack.tunings[depth, side], stack.tunings[depth + 1, 2])
     level["children"] += 1
-    cursor["depth"], cursor["phase"], cursor["row"] = depth + 1, r.TIGHTEN, 0
-    return r.RUNNING
+    cursor["depth"], cursor["phase"] = depth + 1, s.PROPAGATE
+    cursor["work"] -= len(node)
+    if not take_side(below, node, alive, side):
+        return leave(cursor)
+    if level["variable"] < 0 and not (side and cursor["propagates"]):  # No gate's range has changed.
+        cursor["phase"] = s.BOUND
+        if side and suppose(state, node, below["clause"]) == EMPTY:
+            return leave(cursor)
+    return s.RUNNING
 
 
 @hot_step
-def halvings_below(level: np.void) -> int:
-    """Once gates or clauses are split, inputs never are again."""
-    return level["halvings"] - 1 if level["split"] == r.INPUT else 0
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    """Slice assignment may allocate, which kernels cannot."""
+    for k in range(source.size):
+        target.flat[k] = source.flat[k]
 
 
 @hot_step
-def _has_room(stack: Stack, level: np.void, parent: Node) -> bool:
-    needed = 0  # A child's rows are never wider than its parent's.
-    for index in range(len(parent.rows) if stack.cursor[0]["compacts"] else 0):
-        needed += parent.rows[index]["width"]
-    return (
-        stack.cursor[0]["depth"] + 1 < len(stack.levels)
-        and level["end"] + 2 * len(parent.rows) <= len(stack.rows)
-        and level["entries_end"] + needed <= len(stack.entries)
-    )
-
-
-@hot_step
-def take_side(node: Node, level: np.void, side: int) -> None:
-    """Narrow a node to one side of a level's split."""
-    index = level["index"]
-    if level["split"] == r.INPUT:
-        node.box[1 - side, index] = level["value"]
-    elif level["split"] == r.GATE:
-        cut(node.rows[index], side)
-    else:
-        for clause in range(len(node.ceilings)):
-            if (clause == index) != (side == 1):
-                node.ceilings[clause] = -np.inf
-
-
-@hot_step
-def cut(row: np.void, side: int) -> None:
-    row["is_cut"] = True
-    if side:
-        row["state"], row["low"] = r.ON, 0.0
-    else:
-        row["state"], row["high"] = r.OFF, 0.0
+def take_side(level: np.void, node: np.ndarray, alive: np.ndarray, side: int) -> bool:
+    """Narrow a copy of a level to one side of its split. False if nothing is left there."""
+    variable, is_left = level["variable"], False
+    if variable >= 0:
+        bound, old = level["at"][side], node[variable, 1 - side]
+        node[variable, 1 - side] = max(bound, old) if side else min(bound, old)
+        node[variable, IMPOSED] = 2 * side - 1
+        level["halvings"] -= 1
+        return node[variable, LOW] <= node[variable, HIGH]
+    for clause in range(len(alive)):
+        alive[clause] &= (clause == ~variable) == (side == 1)
+        is_left |= alive[clause]
+    level["clause"] = ~variable if side else -1
+    return is_left
