@@ -1,8 +1,8 @@
-"""Reading the arguments that are no exact data: counts, flags, choices and norms."""
+"""Reading the arguments that are not exact data: counts, flags, choices, norms and labels."""
 
 import inspect
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
@@ -23,7 +23,7 @@ def read_count(given: Any, name: str, least: int = 0, limit: int | None = None) 
 
 
 def read_counts(given: Any, name: str) -> tuple[int, ...]:
-    """A list of widths."""
+    """A list of whole numbers from 1, such as the widths of layers."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"{name} must be a list of whole numbers, not {excerpt(given)}")
     return tuple(read_count(item, f"{name}[{index}]", 1) for index, item in enumerate(given))
@@ -43,7 +43,7 @@ def check_flag(given: Any, name: str) -> None:
 
 
 def read_listener(given: Any, wanted: str) -> Listener | None:
-    """A ``progress`` that can be called with a share and a note, as a network cannot."""
+    """Read ``progress``. Its signature is checked, since a misplaced network is callable too."""
     if given is None or given is False:
         return None
     try:
@@ -63,3 +63,34 @@ def read_norm(given: Any, choices: Collection[str] = ("1", "2", "inf")) -> Any:
     name = _NORM_NAMES.get(given, given) if isinstance(given, str | Real) else given
     check_choice(name, "norm", choices)
     return name
+
+
+def order_by_name(labels: Sequence[Any], names: Sequence[str]) -> list[int] | None:
+    """For each input's name the position of its label, or None to match them by position.
+
+    Labels, such as a frame's columns, are matched by name if they are just the inputs' names. If
+    only some are, or only when case is ignored, those must stand in the inputs' positions, since
+    matching by name and by position would otherwise disagree.
+
+    >>> order_by_name(["y", "x"], ["x", "y"]), order_by_name(["x", "b"], ["x", "y"])
+    ([1, 0], None)
+    """
+    if len(labels) != len(names) or list(labels) == list(names):
+        return None
+    if set(labels) == set(names):
+        places = {label: place for place, label in enumerate(labels)}
+        return [places[name] for name in names]
+    check_same_places(labels, names, "use the inputs' names, or pass .to_numpy() to go by position")
+    return None
+
+
+def check_same_places(labels: Sequence[Any], names: Sequence[str], remedy: str) -> None:
+    """Refuse a label that is the name of an input in another place."""
+    folded = [name.casefold() for name in names]
+    known = set(folded)
+    for place, (label, own) in enumerate(zip(labels, folded), 1):
+        if (key := str(label).casefold()) != own and key in known:
+            raise InputError(
+                f"{excerpt(label)} is coordinate {place} here, but input "
+                f"{folded.index(key) + 1} of the network: {remedy}"
+            )

@@ -10,7 +10,7 @@ from numbers import Real
 from exactnn.base.errors import InputError, OutOfTime
 
 Listener = Callable[[float | None, str], None]
-"""Is told the share of the work that is done (None if unknown) and a short note."""
+"""A progress callback. It takes the fraction of the work that is done, or None, and a note."""
 
 GRACE = 0.25
 """Seconds past a timeout that may go into making a partial answer more useful."""

@@ -9,27 +9,27 @@ from exactnn.base.signals import uninterrupted
 
 
 class ExactNNError(Exception):
-    """The base of all errors of exactnn."""
+    """The base of all errors that exactnn raises on purpose."""
 
 
 class InputError(ExactNNError, ValueError):
-    """The input is malformed. The message names the cause and the place."""
+    """The input is malformed. The message names the cause and the place. Commands exit with 2."""
 
 
 class Unsupported(InputError):
-    """The input is well formed, but this analysis does not apply to it."""
+    """The input is well formed, but this analysis does not apply, or an extra is not installed."""
 
 
 class InvalidCertificate(ExactNNError):
-    """A certificate does not prove its claim."""
+    """A certificate does not prove its claim. Commands exit with 1."""
 
 
 class LimitError(ExactNNError):
-    """The input or the work is past a stated limit."""
+    """The input or the work is past a stated limit. Commands exit with 3."""
 
 
 class OutOfTime(LimitError, TimeoutError):
-    """The time limit passed. The message says what had been proved by then."""
+    """The timeout passed, and the call has no result with a ``status`` to return."""
 
 
 def require(module: str, extra: str | None = None) -> Any:

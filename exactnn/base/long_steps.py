@@ -1,4 +1,8 @@
-"""Keeping a timeout during one long call into a library, which nothing in Python can interrupt."""
+"""Keeping a timeout during one long call into a library, which nothing in Python can interrupt.
+
+A child process costs about 0.1 s to start. Dixon lifting in Python, which could check the clock
+between its steps, takes two to three times as long as FLINT's own solver.
+"""
 
 import math
 import pickle
@@ -9,7 +13,7 @@ from typing import Any, TypeVar
 
 from exactnn.base.budget import Budget
 
-_Answer = TypeVar("_Answer")
+_Returned = TypeVar("_Returned")
 
 LONG_WORK = 2**27
 """Products of machine words that take FLINT about half a second."""
@@ -26,7 +30,9 @@ def is_long_solve(size: int, bits: int, budget: Budget) -> bool:
     return budget.remaining < math.inf and work > LONG_WORK * max(1, budget.remaining / 8)
 
 
-def in_child_process(budget: Budget, function: Callable[..., _Answer], *arguments: Any) -> _Answer:
+def in_child_process(
+    budget: Budget, function: Callable[..., _Returned], *arguments: Any
+) -> _Returned:
     """Call a function in another process, which is killed when the time is up."""
     budget.check()
     message = pickle.dumps(sys.path) + pickle.dumps((function, arguments))

@@ -1,4 +1,4 @@
-"""Numbers and formulas as text, with no rounding and no limit at 4,300 digits."""
+"""Numbers, formulas and counts as text, with no rounding and no limit at 4,300 digits."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ SHORT_TERM = 10_000
 _DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(rf"([-+]?)\s*({_DECIMAL})(?:\s*/\s*([-+]?{_DECIMAL}))?")
 _SHORT_FRACTION = re.compile(r"(-?[0-9]{1,600})(?:/([1-9][0-9]{0,600}))?")
-"""What saved files hold by the million."""
+"""The fast path, for the integers and fractions that saved files hold by the million."""
 _LONG_EXPONENT = r"[eE][-+]?0*([1-9][0-9]{3,4})(?![\w-])"
 _WORDS_OF_FORMULAS = frozenset({"inf", "nan", "and", "or", "not"})
 _PLAIN_LABEL = re.compile(r"""[^\s'"()\[\]]+""")
@@ -56,7 +56,7 @@ def _decimal(text: str) -> Fraction:
 
 
 def check_exponents(text: str) -> None:
-    """Refuse a short text that stands for a vast amount of digits, before any is worked out."""
+    """Refuse a short text that expands to very many digits, before any is computed."""
     if re.search(_LONG_EXPONENT, text):  # Far quicker than the search for whole numbers.
         exponents = re.findall(r"(?<![\w.])(?<!\w-)[0-9.]+" + _LONG_EXPONENT, text)
         if sum(map(int, exponents)) > MAX_EXPANDED_DIGITS:
@@ -185,7 +185,7 @@ def format_linear(
 def format_inequality(
     weights: Sequence[Fraction], names: Iterable[str], bias: Fraction, relation: str
 ) -> str:
-    """A form that is ``>``, ``>=`` or ``=`` 0, with a positive first term and the constant right.
+    """Write ``weights . x + bias`` ``>``, ``>=`` or ``=`` 0, with a positive first term.
 
     >>> format_inequality([-1, 2], "xy", 3, ">=")
     'x - 2*y <= 3'
@@ -223,3 +223,19 @@ def excerpt(value: object) -> str:
     except (ValueError, RecursionError):  # It holds a long number, or is nested too deeply.
         text = f"a large {type(value).__name__}"
     return text if len(text) <= 50 else f"{text[:36]}...{text[-10:]}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun.
+
+    >>> counted(1, "unit"), counted(1200, "unit"), counted(0, "pass", "passes")
+    ('1 unit', '1,200 units', '0 passes')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def aligned(lines: Sequence[Sequence[str]], left: bool = False, gap: int = 2) -> str:
+    """Rows of texts in columns, flush right or else flush left."""
+    widths = [max(map(len, column)) for column in zip(*lines)]
+    pad = str.ljust if left else str.rjust
+    return "\n".join((" " * gap).join(map(pad, line, widths)).rstrip() for line in lines)

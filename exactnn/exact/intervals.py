@@ -1,19 +1,35 @@
-"""Intervals of rational numbers, with open, closed or infinite ends."""
+"""Intervals of rational numbers, with open, closed or infinite ends, and their text."""
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt, format_number, parse_number
+from exactnn.base.numerals import (
+    excerpt,
+    format_number,
+    format_numbers,
+    format_readable,
+    parse_number,
+)
 from exactnn.base.result import Json
 from exactnn.exact.reading import read_number
 
 
 class Interval(NamedTuple):
-    """The numbers between two ends. An end that is None is infinite.
+    """The numbers between two ends. ``in`` tests a number exactly.
 
+    Attributes
+    ----------
+    low, high : Fraction or None
+        The ends. None is infinite.
+    low_open, high_open : bool
+        Whether that end is left out.
+
+    Examples
+    --------
     >>> span = Interval(Fraction(1, 20), Fraction(99, 100), high_open=True)
     >>> print(span, Fraction(1, 20) in span, Fraction(99, 100) in span)
     [1/20, 99/100) True False
@@ -26,6 +42,7 @@ class Interval(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
+        """Whether it holds no number."""
         if self.low is None or self.high is None:
             return False
         return self.low > self.high or (self.low == self.high and (self.low_open or self.high_open))
@@ -39,6 +56,7 @@ class Interval(NamedTuple):
         return above and below
 
     def to_json(self) -> Json:
+        """The four fields, with the ends as strings or None."""
         low, high = (None if end is None else format_number(end) for end in self[:2])
         return {"low": low, "high": high, "low_open": self.low_open, "high_open": self.high_open}
 
@@ -105,3 +123,35 @@ def simplest_between(low: Fraction | None, high: Fraction | None) -> Fraction:
         if term > whole:
             return Fraction(*last)
         a, b, c, d = d, c - whole * d, b, a - whole * b
+
+
+def ends(span: Interval) -> tuple[Fraction, Fraction]:
+    """The ends of a bounded interval."""
+    assert span.low is not None and span.high is not None
+    return span.low, span.high
+
+
+def format_enclosure(span: Interval) -> str:
+    """A single number as it is, and an interval that encloses an irrational one in decimals."""
+    low, high = ends(span)
+    return format_readable(low) if low == high else f"[{_decimal(low)}, {_decimal(high)}]"
+
+
+def format_equation(name: str, span: Interval) -> str:
+    """``name = 1/2`` or ``name in [0.41, 0.42]``."""
+    return f"{name} {'=' if span.low == span.high else 'in'} {format_enclosure(span)}"
+
+
+def enclosure_to_json(span: Interval) -> str | list[str]:
+    low, high = ends(span)
+    return format_number(low) if low == high else format_numbers((low, high))
+
+
+def _decimal(number: Fraction) -> str:
+    """With all its digits if they end, else as a fraction."""
+    places = number.denominator.bit_length()
+    scaled, rest = divmod(abs(number.numerator) * 10**places, number.denominator)
+    if rest:
+        return format_number(number)
+    digits = str(Decimal(scaled)).rjust(places + 1, "0")
+    return "-" * (number < 0) + f"{digits[:-places]}.{digits[-places:]}".rstrip("0").rstrip(".")

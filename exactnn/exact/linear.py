@@ -1,23 +1,24 @@
 """Rational linear algebra on python-flint.
 
-A matrix comes in as Rationals, an integer or object array, rows of ints and Fractions, or a flint
-matrix. Results are ints and Fractions: flint's numbers never equal a Fraction, so none gets out
-except through ``to_fmpq`` and ``integer_matrix``.
+Results are ints and Fractions. flint's numbers never equal a Fraction, so none is returned except
+by ``to_fmpq`` and ``integer_matrix``.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from operator import mul
 from typing import Any, overload
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat, nmod_mat
 
-from exactnn.exact.rationals import Rationals, Vector, coprime_fraction
+from exactnn.base.budget import Budget
+from exactnn.base.long_steps import in_child_process, is_long_solve
+from exactnn.exact.rationals import Number, Rationals, Vector, coprime_fraction, largest
 
-Number = int | Fraction
-Matrix = Any
+MatrixSource = Any
+"""Rationals, an integer or object array, rows of ints and Fractions, or a flint matrix."""
 
 
 def to_fraction(number: Any) -> Fraction:
@@ -29,7 +30,7 @@ def to_fmpq(number: Number) -> fmpq:
     return fmpq(number.numerator, number.denominator)
 
 
-def integer_matrix(matrix: Matrix) -> tuple[fmpz_mat, int]:
+def integer_matrix(matrix: MatrixSource) -> tuple[fmpz_mat, int]:
     """The numerators of a matrix over one positive denominator."""
     if isinstance(matrix, fmpz_mat):
         return matrix, 1
@@ -81,11 +82,11 @@ def dot(left: Iterable[Number], right: Iterable[Fraction]) -> Fraction: ...
 @overload
 def dot(left: Iterable[Number], right: Iterable[Number]) -> Number: ...
 def dot(left: Iterable[Any], right: Iterable[Any]) -> Any:
-    """Of integers it is an int, which ``/`` would round."""
+    """The dot product. That of integers is an int, so divide it with Fraction, not with ``/``."""
     return sum(map(mul, left, right))
 
 
-def rank(matrix: Matrix) -> int:
+def rank(matrix: MatrixSource) -> int:
     return int(integer_matrix(matrix)[0].rank())
 
 
@@ -99,13 +100,24 @@ def pivot_columns(echelon: Any, count: int) -> list[int]:
     return pivots
 
 
-def independent_rows(matrix: Matrix) -> list[int]:
+def independent_rows(matrix: MatrixSource) -> list[int]:
     """The indices of the rows that are no combination of the rows before them."""
     echelon, _, count = integer_matrix(matrix)[0].transpose().rref()
     return pivot_columns(echelon, count)
 
 
-def nullspace(matrix: Matrix) -> list[tuple[int, ...]]:
+def primes() -> Iterator[int]:
+    """The primes that fit a machine word, downward from 2**61 - 1."""
+    return (number for number in range(2**61 - 1, 2, -2) if fmpz(number).is_prime())
+
+
+def independent_columns(matrix: np.ndarray, prime: int) -> list[int]:
+    """The first integer columns that are independent modulo a prime, and so over the rationals."""
+    residues = (matrix % prime).ravel().tolist()
+    return pivot_columns(*nmod_mat(*matrix.shape, residues, prime).rref()) if residues else []
+
+
+def nullspace(matrix: MatrixSource) -> list[tuple[int, ...]]:
     """A basis of {x: matrix x = 0} in primitive integer vectors.
 
     A matrix with no rows must be an array, which knows its number of columns.
@@ -126,7 +138,7 @@ def nullspace(matrix: Matrix) -> list[tuple[int, ...]]:
     return basis
 
 
-def solve(matrix: Matrix, right: Sequence[Number]) -> Vector | None:
+def solve(matrix: MatrixSource, right: Sequence[Number]) -> Vector | None:
     """One x with matrix x = right, with its free entries 0, or None. Any shape and rank will do.
 
     >>> solve([[2, 0], [0, 4], [2, 4]], [1, 1, 2])
@@ -144,3 +156,18 @@ def solve(matrix: Matrix, right: Sequence[Number]) -> Vector | None:
             return None
         solution[pivot] = Fraction(int(echelon[row, width]) * denominator, int(divisor) * scale)
     return tuple(solution)
+
+
+def solve_invertible(matrix: np.ndarray, right: np.ndarray, budget: Budget) -> Vector:
+    """The x with matrix x = right, for an invertible matrix of integers, within the budget."""
+    if not len(right):
+        return ()
+    budget.check()
+    system = matrix.tolist(), right.tolist()
+    if is_long_solve(len(right), largest(matrix).bit_length(), budget):
+        return in_child_process(budget, _solve_square, *system)
+    return _solve_square(*system)
+
+
+def _solve_square(rows: list[list[int]], right: list[int]) -> Vector:
+    return tuple(map(to_fraction, fmpz_mat(rows).solve(fmpz_mat(len(right), 1, right)).entries()))

@@ -12,6 +12,7 @@ import numpy as np
 from exactnn.base.numerals import long_repr
 from exactnn.exact.frozen import FrozenArrays, frozen
 
+Number = int | Fraction
 Vector = tuple[Fraction, ...]
 
 _INT64_LIMIT = 2**62

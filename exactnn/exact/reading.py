@@ -1,8 +1,8 @@
 """Turning what users pass into exact numbers.
 
 A Python float or a float64 means the short number whose rounding it is, or else its bits, whatever
-stands beside it. Only the weights of a network are judged together. Every array that is read is a
-copy, so nothing that is made from it changes with the caller's.
+stands beside it. Only the weights of a network are interpreted together. Every array that is read
+is a copy, so nothing that is made from it changes with the caller's.
 """
 
 import math
@@ -53,8 +53,8 @@ def read_weights(arrays: Mapping[str, Any], floats: Floats = "auto") -> list[Rat
         read_array(data, name, "binary") if hasattr(data, "detach") else _gather(data, name)
         for name, data in arrays.items()
     ]
-    is_typed = floats == "auto" and all(map(_is_typed, gathered))
-    read = [_exact(array, "auto" if is_typed else "binary") for array in gathered]
+    all_short = floats == "auto" and all(map(_is_short, gathered))
+    read = [_exact(array, "auto" if all_short else "binary") for array in gathered]
     return [Rationals(array.values, array.denominator) for array in read]
 
 
@@ -85,7 +85,7 @@ def read_number(data: Any, name: str, floats: Floats = "auto") -> Fraction:
 
 
 def _gather(data: Any, name: str) -> Rationals | np.ndarray:
-    """Rationals where no float is left to judge, else an array of float64 or of mixed numbers."""
+    """Rationals if there is no float64 to interpret, else an array of float64 or mixed numbers."""
     if isinstance(data, Rationals):
         return data
     if hasattr(data, "detach"):
@@ -202,7 +202,7 @@ def _exact(array: Rationals | np.ndarray, floats: Floats) -> Rationals:
     return from_fractions(flat).reshape(*array.shape)
 
 
-def _is_typed(array: Rationals | np.ndarray) -> bool:
+def _is_short(array: Rationals | np.ndarray) -> bool:
     """Whether every float in it is the rounding of a short number."""
     if isinstance(array, Rationals):
         return True

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from exactnn.base.axes import check_same_places
+from exactnn.base.arguments import check_same_places
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.like import RangesLike

@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.axes import order_by_name
+from exactnn.base.arguments import order_by_name
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.numerals import excerpt, format_number, format_numbers
+from exactnn.base.numerals import counted, excerpt, format_number, format_numbers
 from exactnn.base.result import Json, Result
-from exactnn.base.wording import counted
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals, Vector, multiplied
 from exactnn.exact.reading import Floats, labels_of, read_array, read_number

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactnn.base.axes import order_by_name
+from exactnn.base.arguments import order_by_name
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt

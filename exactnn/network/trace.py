@@ -6,9 +6,15 @@ from fractions import Fraction
 from itertools import pairwise
 
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt, format_number, format_numbers, format_point, long_repr
+from exactnn.base.numerals import (
+    aligned,
+    excerpt,
+    format_number,
+    format_numbers,
+    format_point,
+    long_repr,
+)
 from exactnn.base.result import Json, Result
-from exactnn.base.wording import aligned
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.network.activation import Activation
 from exactnn.network.evaluation import sweep

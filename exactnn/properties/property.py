@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from exactnn.base.arguments import read_count
-from exactnn.base.axes import check_same_places
+from exactnn.base.arguments import check_same_places, read_count
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_number

@@ -19,5 +19,6 @@ def blocks(count: int, size: int) -> Iterator[slice]:
 
 
 def rows_in_time(matrix: Rationals) -> Iterator[list[Fraction]]:
+    """The rows as Fractions, with the time checked between blocks."""
     for block in blocks(len(matrix), _ENTRIES // max(1, matrix.shape[1])):
         yield from matrix[block].fractions().tolist()

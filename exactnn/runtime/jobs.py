@@ -22,8 +22,8 @@ from exactnn.base.errors import InputError, OutOfTime, Unsupported
 from exactnn.base.files import PathLike, as_path, located, read_json, write_json
 from exactnn.runtime.progress import Progress, watch
 
-Task = TypeVar("Task")
-Found = TypeVar("Found")
+_Task = TypeVar("_Task")
+_Found = TypeVar("_Found")
 
 FIRST_SLICE = 0.002
 THREAD_SLICE = 0.02
@@ -34,7 +34,7 @@ EXECUTOR_TASKS = 32
 CHECKPOINT_EVERY = 5.0
 
 _FORMAT = "exactnn.checkpoint"
-_UNBEGUN = {"format": _FORMAT}
+_EMPTY_CHECKPOINT = {"format": _FORMAT}
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Resources:
                 as_path(self.checkpoint)
 
     def refuse_checkpoint(self, kind: str) -> None:
-        """For a kind of search that cannot keep its place."""
+        """Raise if a checkpoint was asked of a kind of search that cannot be resumed."""
         if self.checkpoint is not None:
             raise Unsupported(
                 f"a search {kind} cannot be resumed: leave out checkpoint= (--checkpoint)"
@@ -87,7 +87,7 @@ def resources_for(
 ) -> Iterator[Resources]:
     """Start the clock of a public call, from its keyword arguments.
 
-    A call that ends before its search begins leaves a checkpoint that is about no question yet.
+    A call that ends before its search begins leaves an empty checkpoint, for any question.
     """
     with watch(label, timeout, progress) as budget:
         resources = Resources(budget, workers, executor, checkpoint)
@@ -95,31 +95,31 @@ def resources_for(
             _read_checkpoint(checkpoint)
         yield resources
         if checkpoint is not None and not Path(checkpoint).exists():
-            write_json(_UNBEGUN, checkpoint)
+            write_json(_EMPTY_CHECKPOINT, checkpoint)
 
 
-class Job(ABC, Generic[Task, Found]):
-    """A search. Only what ``call`` returns leaves the calling thread."""
+class Job(ABC, Generic[_Task, _Found]):
+    """A search. Its methods run in the calling thread; workers run only what ``call`` returns."""
 
     @abstractmethod
     def call(
-        self, task: Task, seconds: float, budget: Budget
-    ) -> Callable[[], tuple[Found, list[Task]]]:
+        self, task: _Task, seconds: float, budget: Budget
+    ) -> Callable[[], tuple[_Found, list[_Task]]]:
         """A picklable, pure function that makes some progress on a task in about this time.
 
         It returns early if the budget expires.
         """
 
     @abstractmethod
-    def divide(self, task: Task) -> list[Task]:
+    def divide(self, task: _Task) -> list[_Task]:
         """The same work as more tasks, if it can be cut."""
 
     @abstractmethod
-    def absorb(self, found: Found) -> bool:
-        """Take in what a task found. True ends the search."""
+    def absorb(self, found: _Found) -> bool:
+        """Merge a task's result into the search's state. True ends the search."""
 
     @abstractmethod
-    def progress(self, tasks: list[Task]) -> tuple[float | None, str]:
+    def progress(self, tasks: list[_Task]) -> tuple[float | None, str]:
         """The share that is done when these tasks are left, and a note."""
 
     def releases_gil(self) -> bool:
@@ -130,15 +130,15 @@ class Job(ABC, Generic[Task, Found]):
         """A digest of the question, which a checkpoint must match."""
         raise InputError("this search cannot be resumed from a checkpoint")
 
-    def save(self, tasks: list[Task]) -> Any:
+    def save(self, tasks: list[_Task]) -> Any:
         """What was found so far and the tasks that are left, as JSON data."""
         raise NotImplementedError
 
-    def restore(self, saved: Any) -> list[Task]:
+    def restore(self, saved: Any) -> list[_Task]:
         raise NotImplementedError
 
 
-def run_job(job: Job[Task, Found], tasks: list[Task], resources: Resources) -> list[Task]:
+def run_job(job: Job[_Task, _Found], tasks: list[_Task], resources: Resources) -> list[_Task]:
     """Run until done, ended or out of time. Returns the tasks left, so none unless out of time.
 
     Tasks are taken from the end of the list.
@@ -161,17 +161,17 @@ def run_job(job: Job[Task, Found], tasks: list[Task], resources: Resources) -> l
     return schedule.tasks
 
 
-class _Schedule(Generic[Task, Found]):
-    def __init__(self, job: Job[Task, Found], tasks: list[Task], resources: Resources) -> None:
+class _Schedule(Generic[_Task, _Found]):
+    def __init__(self, job: Job[_Task, _Found], tasks: list[_Task], resources: Resources) -> None:
         self.consistent = True
         self._job, self._resources, self._width = job, resources, resources.width
         self._pending = list(tasks)
-        self._running: dict[Future[tuple[Found, list[Task]]], Task] = {}
+        self._running: dict[Future[tuple[_Found, list[_Task]]], _Task] = {}
         self._slice = FIRST_SLICE if self._width > 1 else THREAD_SLICE
         self._budget = Budget(resources.budget.remaining)
 
     @property
-    def tasks(self) -> list[Task]:
+    def tasks(self) -> list[_Task]:
         return [*self._pending, *self._running.values()]
 
     @contextmanager
@@ -216,7 +216,7 @@ class _Schedule(Generic[Task, Found]):
             tasks = divided
         self._pending = tasks
 
-    def _take(self, outcome: tuple[Found, list[Task]], remove: Callable[[], Task]) -> None:
+    def _take(self, outcome: tuple[_Found, list[_Task]], remove: Callable[[], _Task]) -> None:
         self.consistent = False
         remove()
         self._pending += outcome[1]
@@ -235,7 +235,7 @@ class _Checkpoint:
     def restore(self, tasks: list[Any]) -> list[Any]:
         if self._path is None:
             return tasks
-        if (saved := _read_checkpoint(self._path)) == _UNBEGUN:
+        if (saved := _read_checkpoint(self._path)) == _EMPTY_CHECKPOINT:
             self.save(tasks, 0)
             return tasks
         if saved.get("question") != self._header["question"]:
@@ -252,7 +252,7 @@ class _Checkpoint:
 
 
 def _read_checkpoint(path: PathLike) -> dict[str, Any]:
-    saved = read_json(path) if Path(path).exists() else _UNBEGUN
+    saved = read_json(path) if Path(path).exists() else _EMPTY_CHECKPOINT
     if not isinstance(saved, dict) or saved.get("format") != _FORMAT:
         raise InputError(f"{path} exists and is not a checkpoint")
     return saved

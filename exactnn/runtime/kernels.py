@@ -17,16 +17,19 @@ from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 
-from exactnn.base.budget import clock
+from exactnn.base.budget import Budget, clock
 from exactnn.base.memory import collector_paused
 from exactnn.base.signals import uninterrupted
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 LOAD_AFTER = 0.2
 """Seconds of uncompiled work after which a cached kernel is loaded."""
 COMPILE_AFTER = 3.0
 """Seconds of uncompiled work after which a kernel that is not cached is compiled."""
+
+_LARGE_JOB = 100_000
+"""From so many items on, ``run_over`` skips the uncompiled start."""
 
 # Kernels allocate nothing, so reference counting (_nrt) is off: it would dominate short steps.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -37,22 +40,22 @@ _lock = threading.RLock()
 _unregistered: list[Callable[[], Any]] = []
 
 
-def step(function: Function) -> Function:
+def step(function: _Function) -> _Function:
     """Mark a function that kernels call. It stays plain Python."""
     return _mark(function, None)
 
 
-def hot_step(function: Function) -> Function:
+def hot_step(function: _Function) -> _Function:
     """A step that is inlined, because passing its tuples of arrays would cost more than it does."""
     return _mark(function, "alwaysinline")
 
 
-def scalar_step(function: Function) -> Function:
+def scalar_step(function: _Function) -> _Function:
     """A step whose loops are too short or irregular to repay unrolling and vectorising them."""
     return _mark(function, "optsize")
 
 
-def _mark(function: Function, attribute: str | None) -> Function:
+def _mark(function: _Function, attribute: str | None) -> _Function:
     def register() -> None:
         from numba.extending import register_jitable
 
@@ -106,7 +109,7 @@ _unregistered.append(_register_bit_instructions)
 
 
 class Kernel:
-    """An entry point into steps. Calling it runs whichever form is right by now.
+    """A function that runs as plain Python until it has done enough work to repay compiling.
 
     Kernels and their steps allocate no arrays: the caller passes all scratch space.
     """
@@ -243,3 +246,19 @@ def _clear_cache(dispatcher: Any) -> bool:
             path.unlink(missing_ok=True)
         return bool(paths)
     return False
+
+
+def batch_size(kernel: Kernel, items: int) -> int:
+    """How many items one call may take, so that timeouts and Ctrl-C are seen between calls."""
+    if items >= _LARGE_JOB:
+        kernel.expect_large_job()
+    return 200_000 if kernel.is_compiled() else 500
+
+
+def run_over(kernel: Kernel, first: int, last: int, budget: Budget, *arguments: Any) -> None:
+    """Call ``kernel(start, stop, *arguments)`` on consecutive stretches of the range."""
+    while first < last:
+        budget.check()
+        stop = min(last, first + batch_size(kernel, last - first))
+        kernel(first, stop, *arguments)
+        first = stop

@@ -12,9 +12,9 @@ from exactnn.base.errors import require
 
 Progress = bool | Listener
 
-_PATIENCE = 1.0
+_BAR_DELAY = 1.0
 """Seconds before a bar appears, so that quick work prints nothing."""
-_FIRST_LINE = 10.0
+_LOG_DELAY = 10.0
 """Seconds before the first line in a log."""
 
 
@@ -33,7 +33,7 @@ def watch(label: str, timeout: float | None = None, progress: Progress = False) 
     def draw(done: float | None, note: str) -> None:
         nonlocal bar
         if bar is None:
-            if monotonic() - start < _PATIENCE:
+            if monotonic() - start < _BAR_DELAY:
                 return
             tqdm = require("tqdm").tqdm
             share = "" if done is None else "{percentage:3.0f}%|{bar}| "
@@ -57,7 +57,7 @@ def _can_redraw() -> bool:
 
 def _line_writer(label: str) -> Listener:
     """Writes a line whenever the time has doubled, so that a log stays short."""
-    start, due = monotonic(), _FIRST_LINE
+    start, due = monotonic(), _LOG_DELAY
 
     def write(done: float | None, note: str) -> None:
         nonlocal due

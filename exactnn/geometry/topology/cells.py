@@ -13,8 +13,7 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.base.errors import LimitError
 from exactnn.base.signals import uninterrupted
-from exactnn.geometry.topology.batches import run_over
-from exactnn.runtime.kernels import Kernel, step
+from exactnn.runtime.kernels import Kernel, run_over, step
 
 with uninterrupted():
     from scipy.sparse import csr_array

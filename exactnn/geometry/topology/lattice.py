@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from exactnn.base.budget import Budget
-from exactnn.geometry.topology.batches import batch_size
 from exactnn.geometry.topology.cells import Complex, check_faces
-from exactnn.runtime.kernels import Kernel, hot_step, lowest_bit
+from exactnn.runtime.kernels import Kernel, batch_size, hot_step, lowest_bit
 
 
 class Lists(NamedTuple):

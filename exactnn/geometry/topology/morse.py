@@ -12,8 +12,7 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.exact.linear import rank
-from exactnn.geometry.topology.batches import run_over
-from exactnn.runtime.kernels import Kernel, hot_step
+from exactnn.runtime.kernels import Kernel, hot_step, run_over
 
 Chain = dict[int, Fraction | int]
 

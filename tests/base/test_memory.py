@@ -3,7 +3,7 @@
 import gc
 import weakref
 
-from exactnn.runtime.collector import made_old
+from exactnn.base.memory import long_lived_objects
 
 
 class Loop:
@@ -12,7 +12,7 @@ class Loop:
 
 
 def many_lists():
-    with made_old():
+    with long_lived_objects():
         return [[] for _ in range(20_000)]
 
 
