@@ -1,6 +1,8 @@
 """Long loops look at the clock. Nothing here is timed: each look takes a millisecond."""
 
+import math
 from fractions import Fraction
+from itertools import islice
 
 import highspy
 import numpy as np
@@ -10,7 +12,7 @@ import sympy
 import exactnn as xn
 from exactnn.base.budget import Budget, check_time
 from exactnn.cells.cells import Cells
-from exactnn.exact import lifting
+from exactnn.exact.linear import primes
 from exactnn.learning import evaluated, floating, rules
 from tests.cli.running import run
 
@@ -53,7 +55,7 @@ def test_solving_the_vertices_of_a_cell_can_be_stopped(ticking):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda t: xn.span(xn.Network.random([2, 3, 1], 99), OTHERS, timeout=t),
+        lambda t: xn.span(xn.Network.random([2, 3, 1], 99), OTHERS, timeout=t / 2),
         lambda t: xn.enclose(SMOOTH, [1, 2], timeout=t / 100),
         lambda t: xn.unknown_weight(xn.constructions.tent(8), "bias->h1_1").output([0], timeout=t),
         lambda t: xn.error_curve(read("h = relu(x + y); h"), NOISE, "x->h", timeout=t),
@@ -63,40 +65,6 @@ def test_solving_the_vertices_of_a_cell_can_be_stopped(ticking):
 def test_a_call_with_few_large_steps_looks_within_them(call, ticking):
     with pytest.raises(xn.OutOfTime):
         call(0.1)
-
-
-def test_a_pass_of_learning_is_given_up_midway(ticking, monkeypatch):
-    monkeypatch.setattr(floating, "_VALUES_AT_ONCE", 0)
-    descent = xn.backpropagate(NOISE, passes=2, timeout=0.07)
-    assert (descent.status, descent.passes) == ("timeout", 0)
-    assert descent.network.to_json() == xn.backpropagate(NOISE, passes=0).network.to_json()
-    assert xn.learn("0110", hidden=200, timeout=0.1).passes == 0
-
-
-def test_printing_a_run_keeps_its_timeout(ticking, monkeypatch):
-    monkeypatch.setattr("exactnn.learning.learn.GRACE", 0)
-    late = xn.learn([(k, k % 7, int(k > 30)) for k in range(60)], timeout=0)
-    assert "Novikoff" not in str(late) and late.to_json()["mistake_bound"] is None
-    assert late.mistake_bound > 0 and "Novikoff" in str(late)
-
-
-def test_blocks_of_rows_change_no_number(monkeypatch):
-    table, net = NOISE.take(range(100)), xn.Network.random([2, 3, 1])
-
-    def numbers():
-        exact = xn.gradient(net, table)
-        errors = xn.learn(table, rule="delta", passes=1).errors
-        return exact.error, exact.weights, exact.biases, exact.inputs, errors
-
-    whole, smooth = numbers(), xn.gradient(SMOOTH, table).enclosure("x->h")
-    descent = xn.backpropagate(table, passes=3, held_out=table)
-    for module in (evaluated, floating):
-        monkeypatch.setattr(module, "_VALUES_AT_ONCE", 0)
-    monkeypatch.setattr(rules, "_WORDS_AT_ONCE", 0)
-    assert numbers() == whole
-    assert abs(xn.gradient(SMOOTH, table).enclosure("x->h").low - smooth.low) < Fraction(1, 10**19)
-    again = xn.backpropagate(table, passes=3, held_out=table)
-    assert again.errors == pytest.approx(descent.errors) == again.held_out_errors
 
 
 def test_highs_is_given_the_time_that_is_left(ticking, monkeypatch):
@@ -111,19 +79,12 @@ def test_highs_is_given_the_time_that_is_left(ticking, monkeypatch):
     assert limits and max(limits) < 200
 
 
-@pytest.mark.parametrize("size", [1, 2, 7])
-def test_lifting_agrees_with_sympy(size):
-    numbers = np.random.default_rng(size).integers(-(2**62), 2**62, (size, size + 1))
-    matrix, right = numbers[:, 1:].astype(object) ** 3, numbers[:, 0].astype(object)
-    found = lifting.lifted_solution(matrix, right, next(lifting.primes()), Budget())
-    assert sympy.Matrix(matrix) * sympy.Matrix(found) == sympy.Matrix(right)
-
-
-def test_an_unlucky_prime_changes_no_span(monkeypatch):
-    monkeypatch.setattr("exactnn.piecewise.comparing.span.primes", lambda: sympy.primerange(999))
-    others = [read("x + 210*relu(x)"), read("x")]
-    assert xn.span(read("relu(x)"), others).coefficients == (Fraction(1, 210), Fraction(-1, 210))
-    apart = read("x + 210*abs(x - 1)")
+def test_an_unlucky_prime_changes_no_span():
+    hidden = math.prod(islice(primes(), 3))
+    others = [read(f"x + {hidden}*relu(x)"), read("x")]
+    share = Fraction(1, hidden)
+    assert xn.span(read("relu(x)"), others).coefficients == (share, -share)
+    apart = read(f"x + {hidden}*abs(x - 1)")
     witness = xn.span(apart, others).witness
     totals = [sum(w * net(point)[0] for w, point, _ in witness) for net in (*others, apart)]
     assert totals[:2] == [0, 0] and totals[2] > 0

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 class ArrayLike(Protocol):
     """A numpy array, a pandas frame or Series, or a torch tensor."""
 
-    def __array__(self) -> Any: ...
+    @property
+    def shape(self) -> Any: ...
 
 
 NumberLike: TypeAlias = Union[int, float, str, "Fraction", Decimal, SupportsFloat]

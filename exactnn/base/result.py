@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, ClassVar
 
-from exactnn.base.numerals import format_bound
+from exactnn.base.numerals import format_number
 
 Json = dict[str, Any]
 
@@ -27,8 +27,11 @@ class Result(ABC):
 
     def to_json(self) -> Json:
         """The result as ``--json`` prints it: plain data, with exact numbers as strings."""
-        data = {name: getattr(self, name) for name in (*self._JSON, *self._JSON_IF_SET)}
-        return plain({k: v for k, v in data.items() if v is not None or k in self._JSON})
+        data = {name: plain(getattr(self, name)) for name in self._JSON}
+        for name in self._JSON_IF_SET:
+            if (value := getattr(self, name)) is not None:
+                data[name] = plain(value)
+        return data
 
     def __repr__(self) -> str:
         return str(self)
@@ -40,8 +43,15 @@ def plain(value: Any) -> Any:
     >>> plain({"point": (Fraction(1, 2), Fraction(3)), "count": 2, 7: math.inf})
     {'point': ['1/2', '3'], 'count': 2, '7': 'inf'}
     """
-    if type(value) is Fraction or (type(value) is float and math.isinf(value)):
-        return format_bound(value)
+    kind = type(value)  # The common types come first, since a result may hold millions of values.
+    if kind is Fraction:
+        return format_number(value)
+    if kind is tuple or kind is list:
+        return list(map(plain, value))
+    if value is None or kind in (str, int, bool):
+        return value
+    if kind is float:
+        return str(value) if math.isinf(value) else value
     if hasattr(value, "to_json"):
         return value.to_json()
     if hasattr(value, "_asdict"):

@@ -8,15 +8,19 @@ import numpy as np
 from exactnn.base.arguments import read_count
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
-from exactnn.exact.linear import integer_matrix, primitive
+from exactnn.exact.linear import dot, integer_matrix, primitive
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Generators, Row, negated
 from exactnn.geometry.inequality import Inequality
+from exactnn.geometry.system import System
 
 MAX_DIMENSION = 1_000_000
 """The most axes that a set may have."""
+
+_FEW_NUMBERS = 100
+"""A larger set prints as it was given, so that printing starts no long work."""
 
 
 def checked_dimension(dimension: Any) -> int:
@@ -24,7 +28,7 @@ def checked_dimension(dimension: Any) -> int:
 
 
 def checked(inequalities: Any, dimension: Any) -> tuple[tuple[Inequality, ...], int]:
-    """The arguments of Polyhedron, once they are seen to agree."""
+    """The arguments of Polyhedron, after checking their types and dimensions."""
     given = tuple(inequalities) if isinstance(inequalities, Iterable) else (inequalities,)
     for index, each in enumerate(given):
         if not isinstance(each, Inequality):
@@ -137,8 +141,21 @@ def hull_rows(generators: Generators) -> list[Row]:
     return [*(row for line in valid.lines for row in (line, negated(line))), *sorted(facets)]
 
 
-def solved_equations(rows: Sequence[Row]) -> list[Row]:
-    """Opposite pairs of rows that say that these are zero, each with a variable of its own."""
+def with_equations(system: System) -> Sequence[Inequality]:
+    """The inequalities, with any equations that they only imply spelled out, as for a point."""
+    if system.ambient_dimension * len(system.rows) > _FEW_NUMBERS or system.is_empty:
+        return system.inequalities
+    inside = primitive((1, *(system.interior_point or ())))
+    tight = {row for row in system.rows if not dot(row, inside)}
+    if tight == set(map(negated, tight)):
+        return system.inequalities
+    solved = _solved_equations(list(tight))
+    equations = [Inequality.of_row(row, names=system.names) for row in solved]
+    return [*equations, *(each for each in system.inequalities if each.row not in tight)]
+
+
+def _solved_equations(rows: Sequence[Row]) -> list[Row]:
+    """The equations ``row = 0`` in reduced echelon form, each as a pair of opposite rows."""
     echelon, _, count = integer_matrix([(*row[1:], row[0]) for row in rows])[0].rref()
     solved = [primitive([int(row[-1]), *map(int, row[:-1])]) for row in echelon.tolist()[:count]]
     return [side for row in solved for side in (row, negated(row))]

@@ -1,5 +1,7 @@
 """Domains with finitely many points."""
 
+from __future__ import annotations
+
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -13,15 +15,16 @@ import numpy as np
 from exactnn.base.arguments import order_by_name
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.numerals import counted, excerpt, format_number, format_numbers
-from exactnn.base.result import Json, Result
+from exactnn.base.like import NumberLike, PointLike, PointsLike, RangesLike
+from exactnn.base.numerals import counted, excerpt, format_number
+from exactnn.base.public import public
+from exactnn.base.result import Result
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals, Vector, multiplied
 from exactnn.exact.reading import Floats, labels_of, read_array, read_number
-from exactnn.geometry.box import Box, read_domain
 from exactnn.geometry.homogeneous import coordinates
 from exactnn.geometry.inequality import read_point
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, Polyhedron, read_domain
 
 MAX_GRID_POINTS = 2**32
 """Of a grid's bounding box. Every point is visited."""
@@ -30,40 +33,66 @@ _BATCH = 2**12
 
 
 class FiniteSet(Result):
-    """Finitely many points, which analyses go through a batch at a time."""
+    """A domain of finitely many points: the base of `Points` and `Grid`. ``in`` tests a point.
+
+    Examples
+    --------
+    >>> bits = Grid([(0, 1)] * 2)
+    >>> isinstance(bits, FiniteSet), (1, 0) in bits, len(bits.to_list())
+    (True, True, 4)
+    """
 
     @property
     @abstractmethod
-    def ambient_dimension(self) -> int: ...
+    def ambient_dimension(self) -> int:
+        """The number of coordinates of each point."""
 
     @abstractmethod
     def batches(self, budget: Budget) -> Iterator[Rationals]:
-        """The points in order, one to a row. Reports progress; the caller checks the time."""
+        """The points in order, one to a row. It reports to ``budget``, which the caller checks."""
 
     @abstractmethod
-    def __contains__(self, point: Any) -> bool: ...
+    def __contains__(self, point: PointLike) -> bool: ...
 
-    def with_names(self, names: Iterable[str]) -> "FiniteSet":
+    def with_names(self, names: Iterable[str]) -> FiniteSet:
         """The same points as inputs with these names, in their order."""
         return self
 
     def to_list(self) -> list[Vector]:
+        """All the points in order, as tuples of Fractions."""
         return [tuple(row) for batch in self.batches(Budget()) for row in batch.fractions()]
 
 
+@public
 @dataclass(frozen=True, repr=False, eq=False, init=False)
 class Points(FiniteSet):
-    """A list of points, one to a row. A flat list is of points with one coordinate.
+    """A list of points, as the domain of a question.
 
+    Parameters
+    ----------
+    points : PointsLike
+        One to a row. A flat list holds points with one coordinate.
+    floats
+
+    Attributes
+    ----------
+    array : Rationals
+        The exact coordinates. `to_list` gives them as Fractions.
+    names : tuple or None
+        The columns of a frame, by which its points are matched with a network's inputs.
+
+    Examples
+    --------
     >>> Points([(0, 0), (1, "1/2")])
     2 points in R^2
     """
 
     array: Rationals
     names: tuple[Any, ...] | None
-    """The columns of a frame, by which its points are matched with a network's inputs."""
 
-    def __init__(self, points: Any, *, floats: Floats = "auto") -> None:
+    _JSON = ("points",)
+
+    def __init__(self, points: PointsLike, *, floats: Floats = "auto") -> None:
         array = read_array(points, "points", floats)
         if len(array.shape) not in (1, 2) or array.shape == (0,):
             raise InputError(f"points must be rows of numbers, not of shape {array.shape}")
@@ -71,7 +100,7 @@ class Points(FiniteSet):
         labels = labels_of(points) if array.shape[1:] else None
         object.__setattr__(self, "names", labels and tuple(labels))
 
-    def with_names(self, names: Iterable[str]) -> "Points":
+    def with_names(self, names: Iterable[str]) -> Points:
         order = self.names and order_by_name(self.names, tuple(names))
         return Points(self.array[:, order]) if order else self
 
@@ -79,12 +108,17 @@ class Points(FiniteSet):
     def ambient_dimension(self) -> int:
         return self.array.shape[1]
 
+    @property
+    def points(self) -> list[Vector]:
+        """The points as tuples of Fractions."""
+        return self.to_list()
+
     def batches(self, budget: Budget) -> Iterator[Rationals]:
         for start in range(0, len(self.array), _BATCH):
             budget.report(start / len(self.array), f"{start:,} points")
             yield self.array[start : start + _BATCH]
 
-    def __contains__(self, point: Any) -> bool:
+    def __contains__(self, point: PointLike) -> bool:
         wanted = Rationals.of(coordinates(read_point(point, self.ambient_dimension)))
         candidates = self.array[(self.array.floats() == wanted.floats()).all(axis=1)]
         return bool((add(candidates, -wanted).values == 0).all(axis=1).any())
@@ -93,14 +127,24 @@ class Points(FiniteSet):
         count = len(self.array)
         return f"{counted(count, 'point')} in R^{self.ambient_dimension}"
 
-    def to_json(self) -> Json:
-        return {"points": [format_numbers(point) for point in self.to_list()]}
 
-
+@public
 @dataclass(frozen=True, repr=False, eq=False, init=False)
 class Grid(FiniteSet):
     """The points of a bounded Box or Polyhedron whose coordinates are multiples of ``step``.
 
+    Every point is visited, so the bounding box may hold at most 2**32 of them.
+
+    Parameters
+    ----------
+    within : Polyhedron or RangesLike
+        A bounded set.
+    step : NumberLike
+        The positive spacing on every axis. By default the grid is that of the integers.
+    floats
+
+    Examples
+    --------
     >>> Grid([(0, 1), (-2, 2)])
     the integer points of [0, 1] x [-2, 2]
     >>> len(Grid([(0, 1), ("1/4", 1)], step="1/2").to_list())
@@ -110,7 +154,11 @@ class Grid(FiniteSet):
     within: Polyhedron
     step: Fraction
 
-    def __init__(self, within: Any, step: Any = 1, *, floats: Floats = "auto") -> None:
+    _JSON = ("within", "step")
+
+    def __init__(
+        self, within: Polyhedron | RangesLike, step: NumberLike = 1, *, floats: Floats = "auto"
+    ) -> None:
         within = within if isinstance(within, Polyhedron) else Box(within, floats=floats)
         object.__setattr__(self, "within", within)
         object.__setattr__(self, "step", read_number(step, "step", floats))
@@ -123,7 +171,7 @@ class Grid(FiniteSet):
     def ambient_dimension(self) -> int:
         return self.within.ambient_dimension
 
-    def with_names(self, names: Iterable[str]) -> "Grid":
+    def with_names(self, names: Iterable[str]) -> Grid:
         return Grid(read_domain(self.within, tuple(names)), self.step)
 
     @cached_property
@@ -149,7 +197,7 @@ class Grid(FiniteSet):
             points = Rationals(multiplied(multiples, self.step.numerator), self.step.denominator)
             yield points if isinstance(self.within, Box) else points_within(self.within, points)
 
-    def __contains__(self, point: Any) -> bool:
+    def __contains__(self, point: PointLike) -> bool:
         row = read_point(point, self.ambient_dimension)
         return self.within.holds(row) and not any(x % self.step for x in coordinates(row))
 
@@ -157,9 +205,6 @@ class Grid(FiniteSet):
         if self.step == 1:
             return f"the integer points of {self.within}"
         return f"the multiples of {format_number(self.step)} in {self.within}"
-
-    def to_json(self) -> Json:
-        return {"within": self.within.to_json(), "step": format_number(self.step)}
 
 
 def points_within(polyhedron: Polyhedron, points: Rationals) -> Rationals:

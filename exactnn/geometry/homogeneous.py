@@ -4,11 +4,11 @@ A point x is (w, w*x) with w > 0 and a direction is (0, x). The form weights.x +
 (bias, *weights), so the sign of a form at a point is the sign of a dot product.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from exactnn.exact.linear import primitive
+from exactnn.exact.linear import dot, nullspace, primitive, solve
 from exactnn.exact.rationals import Vector
 
 Row = tuple[int, ...]
@@ -75,3 +75,32 @@ def maximal(masks: Iterable[int]) -> list[int]:
         else:
             kept.append(mask)
     return kept
+
+
+class Chart(NamedTuple):
+    """The points ``origin + t1 * basis[0] + t2 * basis[1] + ...``, each for just one t."""
+
+    origin: Vector
+    basis: list[Row]
+
+    @staticmethod
+    def of_equations(rows: Sequence[Row]) -> "Chart":
+        """Where all these forms (bias, *weights) are zero, which they must be somewhere."""
+        weights = [row[1:] for row in rows]
+        origin = solve(weights, [-row[0] for row in rows])
+        assert origin is not None
+        return Chart(origin, nullspace(weights))
+
+    def restrict(self, row: Row) -> Row:
+        """A form (bias, *weights) of x as a positive multiple of itself in t."""
+        bias = row[0] + sum(weight * x for weight, x in zip(row[1:], self.origin) if weight)
+        return primitive([bias, *(dot(row[1:], direction) for direction in self.basis)])
+
+    def embed(self, generator: Row) -> Row:
+        """A homogeneous point or direction in t as one in x."""
+        weight, *steps = generator
+        moved = [
+            weight * start + sum(step * way[k] for step, way in zip(steps, self.basis))
+            for k, start in enumerate(self.origin)
+        ]
+        return primitive([weight, *moved])

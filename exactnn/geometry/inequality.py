@@ -1,5 +1,7 @@
 """One linear inequality, strict or not."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from exactnn.base.errors import InputError
+from exactnn.base.like import NumberLike, PointLike, VectorLike
 from exactnn.base.numerals import excerpt, format_inequality, format_number, format_numbers
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
@@ -45,12 +48,30 @@ def read_point(point: Any, dimension: int, floats: Floats = "auto") -> Row:
     return primitive((1, *numbers))
 
 
+@public
 @dataclass(frozen=True, repr=False, init=False, eq=False)
 class Inequality(Result):
     """The halfspace ``weights . x + bias >= 0``, or ``> 0`` if it is strict.
 
-    Positive multiples of one inequality are equal.
+    Positive multiples of one inequality are equal. ``in`` tests a point, and ``~`` negates.
 
+    Parameters
+    ----------
+    weights : VectorLike
+        One for each axis.
+    bias : NumberLike
+        The constant term.
+    strict : bool
+        Whether the bounding hyperplane is left out.
+    floats
+
+    Attributes
+    ----------
+    names : tuple of str or None
+        What the axes are called in print. `with_names` sets them.
+
+    Examples
+    --------
     >>> Inequality([-1, -2], "1/2", strict=True)
     x + 2*y < 1/2
     """
@@ -62,7 +83,12 @@ class Inequality(Result):
 
     @public
     def __init__(
-        self, weights: Any, bias: Any, strict: bool = False, *, floats: Floats = "auto"
+        self,
+        weights: VectorLike,
+        bias: NumberLike,
+        strict: bool = False,
+        *,
+        floats: Floats = "auto",
     ) -> None:
         vector, number = read_arrays({"weights": weights, "bias": bias}, floats)
         if len(vector.shape) != 1 or number.shape:
@@ -74,14 +100,14 @@ class Inequality(Result):
     @staticmethod
     def of_row(
         row: Sequence[Fraction | int], strict: bool = False, names: Names = None
-    ) -> "Inequality":
-        """From the exact numbers ``(bias, *weights)``, which are not checked."""
+    ) -> Inequality:
+        """From an exact ``row`` (bias, *weights), ``strict`` and ``names``, all unchecked."""
         inequality = Inequality.__new__(Inequality)
         bias, *weights = map(Fraction, row)
         vars(inequality).update(weights=tuple(weights), bias=bias, strict=strict, names=names)
         return inequality
 
-    def with_names(self, names: Iterable[str] | None) -> "Inequality":
+    def with_names(self, names: Iterable[str] | None) -> Inequality:
         """The same inequality, which prints with these names for its axes."""
         names = read_axis_names(names, len(self.weights))
         return Inequality.of_row((self.bias, *self.weights), self.strict, names)
@@ -91,10 +117,10 @@ class Inequality(Result):
         """``(bias, *weights)``, scaled to integers with no common factor."""
         return primitive((self.bias, *self.weights))
 
-    def __contains__(self, point: Any) -> bool:
+    def __contains__(self, point: PointLike) -> bool:
         return dot(self.row, read_point(point, len(self.weights))) >= self.strict
 
-    def __invert__(self) -> "Inequality":
+    def __invert__(self) -> Inequality:
         """The inequality that holds just where this one fails."""
         return Inequality.of_row(negated(self.row), not self.strict, self.names)
 
@@ -107,7 +133,7 @@ class Inequality(Result):
         return hash((self.row, self.strict))
 
     def format(self, names: Sequence[str] | None = None, relation: str | None = None) -> str:
-        """As people write it, with a positive first term on the left and the constant right."""
+        """As text, in other ``names`` or with another ``relation``, such as ``=``, if given."""
         names = names or self.names or axis_names(len(self.weights))
         relation = relation or (">" if self.strict else ">=")
         return format_inequality(self.weights, names, self.bias, relation)
@@ -116,5 +142,7 @@ class Inequality(Result):
         return self.format()
 
     def to_json(self) -> Json:
+        """The weights and the bias as strings, and ``strict``."""
+        # Quicker than the general method, and a list of regions holds very many inequalities.
         weights, bias = format_numbers(self.weights), format_number(self.bias)
         return {"weights": weights, "bias": bias, "strict": self.strict}

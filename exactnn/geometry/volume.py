@@ -10,7 +10,7 @@ from flint import fmpq, fmpz_mat
 from exactnn.base.budget import Budget
 from exactnn.exact.linear import pivot_columns, to_fmpq, to_fraction
 from exactnn.geometry.homogeneous import Row, maximal, members, transposed
-from exactnn.geometry.rounding import counterclockwise
+from exactnn.geometry.plane import counterclockwise
 
 _MANY_SIMPLICES = 12
 

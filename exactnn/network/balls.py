@@ -9,10 +9,9 @@ from flint import arb, arb_mat, fmpz
 
 from exactnn.exact.linear import integer_matrix, to_fmpq
 from exactnn.exact.rationals import Rationals
-from exactnn.network.activation import Activation
+from exactnn.network.activation import Activation, pieces_of
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network
-from exactnn.network.pieces import pieces_of
 
 
 def ball(number: Fraction | int) -> arb:
@@ -66,7 +65,7 @@ def unit_ball(activation: Activation, sums: Sequence[arb]) -> arb:
 
 
 def possible_pieces(activation: Activation, total: arb) -> range:
-    """The linear pieces that the sums in a ball may lie on."""
+    """The linear pieces that a pre-activation within a ball may lie on."""
     pieces = pieces_of(activation)
     signs = {kink: ball_sign(total - ball(kink)) for kink in pieces.kinks}
     first = pieces.holding(lambda kink: -1 if signs[kink] is None else signs[kink])

@@ -4,24 +4,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from exactnn.network.activation import LINEAR, RELU, Activation
-from exactnn.network.evaluation import apply_to_numbers
+from exactnn.exact.rationals import Number
+from exactnn.network.activation import LINEAR, RELU, Activation, value_at
+from exactnn.network.graph import LayerGraph
 from exactnn.network.layer import Layer
-from exactnn.network.network import Network
 
-Number = Fraction | int
+_ZERO, _ONE = Fraction(0), Fraction(1)
 
 
 @dataclass(slots=True)
 class Form:
-    """A constant plus a weighted sum of a Builder's nodes. No weight is zero."""
+    """An affine form: a constant plus a weighted sum of a Builder's nodes. No weight is zero."""
 
     terms: dict[int, Fraction] = field(default_factory=dict)
-    constant: Fraction = Fraction(0)
+    constant: Fraction = _ZERO
 
     @staticmethod
     def sum(weighted: Iterable[tuple[Number, "Form"]], constant: Number = 0) -> "Form":
-        total = Form({}, Fraction(constant))
+        total = Form({}, Fraction(constant) if constant else _ZERO)
         for factor, form in weighted:
             total.absorb(form, factor)
         return total
@@ -67,6 +67,8 @@ class Form:
 
 @dataclass(frozen=True, slots=True)
 class Unit:
+    """An activation and its pre-activations."""
+
     activation: Activation
     rows: Sequence[Form]
 
@@ -74,9 +76,10 @@ class Unit:
 class Builder:
     """Collects inputs and units as numbered nodes. Equal units are one node.
 
+    >>> from exactnn import Network
     >>> builder = Builder()
     >>> x = builder.input("x")
-    >>> builder.network([builder.relu(x) + builder.relu(-x)])([-3])
+    >>> Network.of_graph(builder.graph([builder.relu(x) + builder.relu(-x)]))([-3])
     (Fraction(3, 1),)
     """
 
@@ -98,7 +101,7 @@ class Builder:
         """The value of a unit. One that reads only constants is worked out on the spot."""
         if activation.is_smooth or any(row.terms for row in rows):
             return of_node(self._node(activation, rows))
-        return Form({}, apply_to_numbers(activation, [row.constant for row in rows]))
+        return Form({}, value_at(activation, [row.constant for row in rows]))
 
     def relu(self, form: Form) -> Form:
         return self.unit(RELU, form)
@@ -107,19 +110,19 @@ class Builder:
         """The max or the min, as one unit."""
         if len(forms) == 1:
             return forms[0]
-        return self.unit(Activation("max" if kind == "max" else "min", arity=len(forms)), *forms)
+        return self.unit(Activation(kind, arity=len(forms)), *forms)
 
     def name(self, name: str, form: Form) -> None:
         """Name a form. Unless it is a unit already, it gets a linear one."""
         self._names[name] = self._as_unit(form)
 
-    def network(
+    def graph(
         self,
         outputs: Sequence[Form],
         input_names: Sequence[str] | None = None,
         notes: Sequence[str] = (),
         last_layer: bool = False,
-    ) -> Network:
+    ) -> LayerGraph:
         """Every unit in the first layer that can hold it, and the outputs' sums in the last.
 
         With ``last_layer``, the outputs get a linear layer of their own, even those that are units.
@@ -129,9 +132,8 @@ class Builder:
             nodes = [self._add(LINEAR, [form], depth=0) for form in outputs]
         else:
             nodes = [self._as_unit(form) for form in outputs]
-        self.depths[known:] = [max(self.depths, default=0) + last_layer] * (
-            len(self.depths) - known
-        )
+        last = max(self.depths, default=0) + last_layer
+        self.depths[known:] = [last] * (len(self.depths) - known)
         input_names = list(self.inputs if input_names is None else input_names)
         values = {self.inputs[n]: i for i, n in enumerate(input_names) if n in self.inputs}
         layers, count = [], len(input_names)
@@ -141,7 +143,7 @@ class Builder:
             count += len(members)
         names = {name: values[node] for name, node in self._names.items()}
         results = tuple(values[node] for node in nodes)
-        return Network(tuple(input_names), tuple(layers), results, names, tuple(notes))
+        return LayerGraph(tuple(input_names), tuple(layers), results, names, tuple(notes))
 
     def levels(self) -> list[list[int]]:
         """The units at each depth from 1."""
@@ -169,10 +171,10 @@ class Builder:
 
 
 def of_node(node: int) -> Form:
-    return Form({node: Fraction(1)})
+    return Form({node: _ONE})
 
 
-def units_over(network: Network, values: list[Form]) -> Iterator[Unit]:
+def units_over(network: LayerGraph, values: list[Form]) -> Iterator[Unit]:
     """Each unit of a network, with its rows written in the given forms of the earlier values.
 
     ``values`` starts as the inputs' forms. The caller appends each unit's form as it goes.

@@ -1,24 +1,25 @@
 """A network as a difference of two convex functions, and their Newton polytopes."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import Unsupported
+from exactnn.base.like import OutputLike
 from exactnn.base.public import public
-from exactnn.base.result import Json, Result
+from exactnn.base.result import Result
 from exactnn.exact.arithmetic import product, reduced
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.network.builder import Builder, Form, units_over
 from exactnn.network.flattening import in_relus
+from exactnn.network.graph import read_output, with_values
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import read_output
-from exactnn.network.parts import with_values
 from exactnn.runtime.progress import Progress, watch
 
 _DIRECTIONS_AT_ONCE = 128
@@ -26,21 +27,39 @@ _DIRECTIONS_AT_ONCE = 128
 
 @dataclass(frozen=True, repr=False)
 class ConvexParts(Result):
-    """The function is ``plus - minus``.
+    """A function as the difference ``plus - minus`` of two convex ones.
 
-    Both are convex by their form: they have only max units, read with weights of at least 0.
+    Attributes
+    ----------
+    plus, minus : Network
+        Both are convex by their form: they have only max units, read with positive weights.
+
+    Examples
+    --------
+    >>> parts = convex_parts(Network.from_expression("relu(1 - abs(x))"))
+    >>> (parts.plus - parts.minus)(["1/4"])
+    (Fraction(3, 4),)
     """
 
     plus: Network
     minus: Network
 
+    _JSON = ("plus", "minus")
+
     @public
     def newton_polytopes(
         self, *, lifted: bool = False, timeout: float | None = None, progress: Progress = False
     ) -> tuple[Polyhedron, Polyhedron]:
-        """For ``plus`` and ``minus``, the hull of the slopes a of the terms in max(a.x + b, ...).
+        """The Newton polytopes of ``plus`` and ``minus``.
 
-        If ``lifted``, the hull of the points (a, b). Its upper vertices are the linear pieces.
+        Multiplied out, each part is a maximum of terms a.x + b. Its Newton polytope is the convex
+        hull of the slopes a. The vertices can be exponentially many.
+
+        Parameters
+        ----------
+        lifted : bool
+            Gives the hull of the points (a, b), whose upper vertices are the part's linear pieces.
+        timeout, progress
         """
         with watch("Newton polytopes", timeout, progress) as budget, budget.enforced():
             return _polytope(self.plus, lifted, budget), _polytope(self.minus, lifted, budget)
@@ -48,22 +67,34 @@ class ConvexParts(Result):
     def __str__(self) -> str:
         return f"f = plus - minus, both convex\nplus: {self.plus}\nminus: {self.minus}"
 
-    def to_json(self) -> Json:
-        return {"plus": self.plus.to_json(), "minus": self.minus.to_json()}
 
-
+@public
 def convex_parts(
     network: Network,
-    output: Any = None,
+    output: OutputLike = None,
     *,
     timeout: float | None = None,
     progress: Progress = False,
 ) -> ConvexParts:
     """Write one output as a difference of convex networks, by relu(p - q) = max(p, q) - q.
 
-    ``output`` is an index, a name, or a weight for each output. The parts are valid on all of
-    space. They need not be the smallest that exist.
+    Parameters
+    ----------
+    network, output, timeout, progress
 
+    Returns
+    -------
+    ConvexParts
+        With the networks ``plus`` and ``minus``. They are valid on all of space, and need not be
+        the smallest that exist.
+
+    Raises
+    ------
+    Unsupported
+        If the output depends on a threshold unit or a smooth one.
+
+    Examples
+    --------
     >>> parts = convex_parts(Network.from_expression("relu(1 - abs(x))"))
     >>> parts.plus([3]), parts.minus([3])
     ((Fraction(3, 1),), (Fraction(3, 1),))
@@ -88,7 +119,7 @@ def convex_parts(
             budget.check()
     total = Form.sum((weight, values[v]) for (weight, _), v in zip(chosen, network.outputs))
     minus = _concave_part(builder, total)
-    both = builder.network([total + minus, minus])
+    both = Network.of_graph(builder.graph([total + minus, minus]))
     return ConvexParts(*(with_values(both, [value]) for value in both.outputs))
 
 
@@ -109,14 +140,14 @@ def _polytope(convex: Network, lifted: bool, budget: Budget) -> Polyhedron:
     confirmed: set[tuple[int, ...]] = set()
     while True:
         hull = Polyhedron.from_vertices(sorted(points))
-        doubtful = [row for row in hull.rows if row not in confirmed]
-        if not doubtful:
+        unconfirmed = [row for row in hull.rows if row not in confirmed]
+        if not unconfirmed:
             return hull
         points = set(hull.vertices)
-        for start in range(0, len(doubtful), _DIRECTIONS_AT_ONCE):
+        for start in range(0, len(unconfirmed), _DIRECTIONS_AT_ONCE):
             budget.report(None, f"{len(points):,} points")
             budget.check("a Newton polytope is not complete")
-            rows = doubtful[start : start + _DIRECTIONS_AT_ONCE]
+            rows = unconfirmed[start : start + _DIRECTIONS_AT_ONCE]
             for row, point in zip(rows, _farthest(convex, -np.array(rows, object)[:, 1:])):
                 if row[0] + dot(row[1:], point) >= 0:
                     confirmed.add(row)

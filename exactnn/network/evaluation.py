@@ -1,8 +1,7 @@
 """Exact evaluation of a network on a batch of points, one layer at a time, in integers."""
 
 from collections.abc import Iterator, Mapping
-from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +13,9 @@ from exactnn.exact.arithmetic import add, product, reduced
 from exactnn.exact.lazy import unscaled
 from exactnn.exact.rationals import Rationals, largest, multiplied, narrowed
 from exactnn.exact.reading import Floats, check_ordered, labels_of, read_array
-from exactnn.network.activation import Activation
-from exactnn.network.layer import Layer
-from exactnn.network.pieces import rows_of
-
-if TYPE_CHECKING:
-    from exactnn.network.network import Network
+from exactnn.network.activation import Activation, Pieces, pieces_of
+from exactnn.network.graph import LayerGraph
+from exactnn.network.layer import Layer, rows_of
 
 _REDUCE_BELOW_BITS = 2048
 """A gcd takes quadratic time, while without one the numbers grow only linearly with depth."""
@@ -27,7 +23,7 @@ _REDUCE_BELOW_BITS = 2048
 _VALUES_AT_ONCE = 2**21
 
 
-def read_point(network: "Network", point: Any, floats: Floats = "auto") -> Rationals:
+def read_point(network: LayerGraph, point: Any, floats: Floats = "auto") -> Rationals:
     """One point as a matrix of one row, from its coordinates in order or by name."""
     names = network.input_names
     check_ordered(point, "the point")
@@ -47,7 +43,7 @@ def read_point(network: "Network", point: Any, floats: Floats = "auto") -> Ratio
     return array.reshape(1, len(names))
 
 
-def read_points(network: "Network", points: Any, floats: Floats = "auto") -> Rationals:
+def read_points(network: LayerGraph, points: Any, floats: Floats = "auto") -> Rationals:
     array = read_inputs(network, points, "the points", floats)
     width = network.input_count
     if len(array.shape) == 1 and (width == 1 or not len(array)):
@@ -57,14 +53,14 @@ def read_points(network: "Network", points: Any, floats: Floats = "auto") -> Rat
     return array
 
 
-def read_inputs(network: "Network", given: Any, name: str, floats: Floats) -> Rationals:
+def read_inputs(network: LayerGraph, given: Any, name: str, floats: Floats) -> Rationals:
     """Numbers for the inputs. A pandas Series or frame that has their names may be in any order."""
     array, labels = read_array(given, name, floats), labels_of(given)
     order = labels and order_by_name(labels, network.input_names)
     return array[..., order] if order else array
 
 
-def outputs_at(network: "Network", points: Rationals, budget: Budget) -> Rationals:
+def outputs_at(network: LayerGraph, points: Rationals, budget: Budget) -> Rationals:
     """Points by outputs, from points by inputs."""
     step = max(16, _VALUES_AT_ONCE // network.value_count)
     parts = []
@@ -78,11 +74,11 @@ def outputs_at(network: "Network", points: Rationals, budget: Budget) -> Rationa
 
 
 def sweep(
-    network: "Network", inputs: Rationals, scales: np.ndarray | None = None
+    network: LayerGraph, inputs: Rationals, scales: np.ndarray | None = None
 ) -> Iterator[tuple[Rationals, Rationals]]:
-    """Each layer's sums (rows by points) and values (units by points), from inputs by points.
+    """Each layer's pre-activations (rows by points) and values (units by points).
 
-    With ``scales``, each point's inputs, sums and values are all that many times their true size.
+    With ``scales``, each point's numbers are all that many times their true size.
     """
     network.refuse_smooth("evaluation in fractions, unlike enclose(),")
     blocks = [inputs]
@@ -105,7 +101,7 @@ def _scaled(constants: Rationals, scales: np.ndarray | None) -> Rationals:
     return Rationals(values * (scales if fits else scales.astype(object)), denominator)
 
 
-def gather(network: "Network", blocks: list[Rationals], wanted: np.ndarray) -> Rationals:
+def gather(network: LayerGraph, blocks: list[Rationals], wanted: np.ndarray) -> Rationals:
     """The wanted values, out of one block for the inputs and one for each layer."""
     if not len(wanted):
         return blocks[0][:0]
@@ -141,21 +137,32 @@ def apply(activation: Activation, sums: Rationals, scales: np.ndarray | None = N
             top, bottom = activation.slope.as_integer_ratio()
             sloped = np.where(values > 0, multiplied(values, bottom), multiplied(values, top))
             return Rationals(sloped, scale * bottom)
-        case "clip":
-            low, high = activation.low * scale, activation.high * scale
-            factor = low.denominator * high.denominator
-            ends = _scaled(Rationals.of([[int(low * factor)], [int(high * factor)]]), scales)
-            clipped = (values.astype(object) * factor).clip(*ends.values.astype(object))
-            return Rationals(narrowed(clipped), scale * factor)
         case "max" | "min":
             rows = values.reshape(
                 len(values) // activation.arity, activation.arity, values.shape[1]
             )
             return Rationals(rows.max(1) if activation.kind == "max" else rows.min(1), scale)
-    fires = (values > 0 if activation.strict else values >= 0).astype(np.int64)
-    return _scaled(Rationals(fires if activation.kind == "step" else 2 * fires - 1), scales)
+        case "step" | "sign":
+            fires = (values > 0 if activation.strict else values >= 0).astype(np.int64)
+            return _scaled(Rationals(fires if activation.kind == "step" else 2 * fires - 1), scales)
+    return _apply_pieces(pieces_of(activation), sums, scales)
 
 
-def apply_to_numbers(activation: Activation, sums: list[Fraction]) -> Fraction:
-    """The value of one piecewise linear unit."""
-    return apply(activation, Rationals.of(sums).reshape(-1, 1)).fractions().item()
+def _apply_pieces(pieces: Pieces, sums: Rationals, scales: np.ndarray | None) -> Rationals:
+    """Any activation of one argument. The cases in ``apply`` are only quicker."""
+    values, scale = sums.integers
+    table = Rationals.of([(*pieces.kinks, 0), pieces.gains, pieces.offsets])
+    kinks, gains, offsets = table.values.tolist()
+    # Over the denominator of the result, a constant c of the table has the numerator c * one.
+    one = np.array([scale], object) if scales is None else scales.astype(object) * scale
+    raised = multiplied(values, table.denominator)
+    is_past = np.greater_equal if pieces.on_at_kink else np.greater
+
+    def line(index: int) -> np.ndarray:
+        offset = narrowed(one * offsets[index])
+        return multiplied(values, gains[index]) + offset if gains[index] else offset
+
+    result = np.broadcast_to(line(0), values.shape)
+    for index in range(len(pieces.kinks)):
+        result = np.where(is_past(raised, narrowed(one * kinks[index])), line(index + 1), result)
+    return Rationals(narrowed(result), scale * table.denominator)

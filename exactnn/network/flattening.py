@@ -2,23 +2,36 @@
 
 from collections.abc import Callable, Sequence
 
-from exactnn.network.activation import RELU, Activation
+from exactnn.base.public import public
+from exactnn.network.activation import RELU, Activation, pieces_of
 from exactnn.network.builder import Builder, Form, Unit, of_node, units_over
-from exactnn.network.counts import check_size
+from exactnn.network.graph import check_size
 from exactnn.network.network import Network, as_network
 
-Relu = Callable[[Form], Form]
+_Relu = Callable[[Form], Form]
 
 MAX_CARRYING_UNITS = 200_000
 """The most units that may be added to carry values past layers."""
 
 
+@public
 def flatten(network: Network) -> Network:
-    """The same function with no skip connections: ReLU layers, and then one linear layer.
+    """Rewrite a network as ReLU layers with no skip connections, and then one linear layer.
 
-    A value that skips is carried by ReLUs, and abs, clip, leaky ReLU, max and min are written in
-    ReLUs. Threshold and smooth units stay as they are. The activation regions may change.
+    abs, clip, leaky ReLU, max and min are written in ReLUs. Threshold and smooth units stay as they
+    are. A value is carried past a layer in one ReLU, or in two if it may be negative.
 
+    Parameters
+    ----------
+    network
+
+    Returns
+    -------
+    Network
+        The same function, so with the same linear regions. The activation regions may differ.
+
+    Examples
+    --------
     >>> flat = flatten(Network.from_expression("x + y - 2*relu(x + y - 1)"))
     >>> flat.is_plain, flat.shape, flat([1, 1])
     (True, (2, 5, 1), (Fraction(0, 1),))
@@ -37,30 +50,30 @@ def flatten(network: Network) -> Network:
             builder.name(name, values[value])
     depth = max(builder.depths, default=0)
     outputs = [builder.carried(values[value], depth) for value in network.outputs]
-    return builder.network(outputs, notes=network.notes, last_layer=True)
+    return Network.of_graph(builder.graph(outputs, notes=network.notes, last_layer=True))
 
 
-def in_relus(unit: Unit, relu: Relu) -> Form:
+def in_relus(unit: Unit, relu: _Relu) -> Form:
     """The value of a continuous, piecewise linear unit, from ReLUs alone."""
     activation, total = unit.activation, unit.rows[0]
-    match activation.kind:
-        case "relu":
-            return relu(total)
-        case "abs":
-            return relu(total) + relu(-total)
-        case "leaky_relu":
-            return relu(total) - relu(-total) * activation.slope
-        case "clip":
-            return relu(total - activation.low) - relu(total - activation.high) + activation.low
-        case "max":
-            return _largest(unit.rows, relu)
-        case "min":
-            return -_largest([-row for row in unit.rows], relu)
-    return total
+    if activation.kind == "max":
+        return _largest(unit.rows, relu)
+    if activation.kind == "min":
+        return -_largest([-row for row in unit.rows], relu)
+    if activation.kind == "relu":
+        return relu(total)
+    kinks, gains, offsets, _ = pieces = pieces_of(activation)
+    if not kinks:
+        return total
+    # The first kink gets a ReLU on each side, so that the pre-activation need not be carried.
+    terms = [(gains[1], total - kinks[0]), (-gains[0], -total + kinks[0])]
+    terms += [(change, total - kink) for kink, change in pieces.bends[1:]]
+    at_kink = gains[0] * kinks[0] + offsets[0]
+    return Form.sum(((weight, relu(form)) for weight, form in terms if weight), at_kink)
 
 
-def _largest(forms: Sequence[Form], relu: Relu) -> Form:
-    """A knockout, so that k forms take ceil(log2 k) layers. Each match keeps the shorter form."""
+def _largest(forms: Sequence[Form], relu: _Relu) -> Form:
+    """The maximum in pairs, so that k forms take ceil(log2 k) layers. The shorter form skips."""
     while len(forms) > 1:
         pairs = [sorted(pair, key=lambda f: len(f.terms)) for pair in zip(forms[::2], forms[1::2])]
         forms = [*(kept + relu(other - kept) for kept, other in pairs), *forms[2 * len(pairs) :]]

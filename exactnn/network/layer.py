@@ -1,7 +1,9 @@
 """One layer of a network: an affine map of earlier values, then an activation for each unit."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import groupby
@@ -12,7 +14,7 @@ from exactnn.base.errors import InputError
 from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.sparse import Matrix, SparseRationals
-from exactnn.network.activation import Activation
+from exactnn.network.activation import LINEAR, Activation
 
 Terms = Mapping[int, Fraction | int]
 """A weighted sum of a network's values: the weight of each, by its number."""
@@ -23,18 +25,34 @@ _SPARSE_FROM = 1024
 
 @dataclass(frozen=True, eq=False)
 class Layer(FrozenArrays):
-    """A network's values are its inputs, then the units of each layer in turn, numbered from 0.
+    """One layer: an affine map of earlier values, and then an activation for each unit.
 
-    A layer may read any earlier values, which is how connections skip.
+    A network's values are its inputs, then the units of each layer in turn, numbered from 0. A
+    layer may read any earlier values, which is how connections skip. ``==`` compares the units.
+
+    Attributes
+    ----------
+    sources : array of int
+        The values that the columns of ``weights`` stand for, each at most once.
+    weights : Rationals or SparseRationals
+        Rows by sources. Each unit takes ``arity`` consecutive rows. See `dense_weights`.
+    bias : Rationals
+        One for each row. ``.fractions()`` and ``.floats()`` give it as a numpy array.
+    activations : tuple of Activation
+        One for each unit.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> layer = xn.Network.from_expression("relu(x - y/2 + 3)").layers[0]
+    >>> layer.dense_weights().fractions().tolist(), layer.bias.floats().tolist()
+    ([[Fraction(1, 1), Fraction(-1, 2)]], [3.0])
     """
 
     sources: np.ndarray
-    """The values that the columns of ``weights`` stand for, each at most once."""
     weights: Matrix
-    """Rows by sources, dense or sparse. Each unit takes ``arity`` consecutive rows."""
     bias: Rationals
     activations: tuple[Activation, ...]
-    """One for each unit."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sources", frozen(np.array(self.sources, np.int64)))
@@ -62,8 +80,11 @@ class Layer(FrozenArrays):
     @staticmethod
     def from_sparse(
         weights: SparseRationals, bias: Rationals, activations: Sequence[Activation]
-    ) -> "Layer":
-        """From a matrix with a column for every value. It is kept sparse only where that pays."""
+    ) -> Layer:
+        """From ``weights`` with a column for every value, ``bias`` and ``activations``.
+
+        The matrix is kept sparse only where that pays.
+        """
         sources, columns = np.unique(weights.columns, return_inverse=True)
         matrix = SparseRationals(weights.starts, columns, weights.entries, len(sources))
         is_sparse = len(matrix) * len(sources) >= max(_SPARSE_FROM, 4 * len(columns))
@@ -72,14 +93,15 @@ class Layer(FrozenArrays):
     @staticmethod
     def from_rows(
         rows: Sequence[Terms], bias: Sequence[Fraction | int], activations: Sequence[Activation]
-    ) -> "Layer":
-        """From one ``{value: weight}`` and one bias for each row."""
+    ) -> Layer:
+        """From ``rows`` that are each ``{value: weight}``, their ``bias``, and ``activations``."""
         width = 1 + max((max(row, default=0) for row in rows), default=0)
         weights = SparseRationals.from_rows(rows, width)
         return Layer.from_sparse(weights, Rationals.of(bias), activations)
 
     @property
     def unit_count(self) -> int:
+        """The number of units."""
         return len(self.activations)
 
     @cached_property
@@ -99,13 +121,15 @@ class Layer(FrozenArrays):
         return {activation: frozen(np.array(members)) for activation, members in units.items()}
 
     def dense_weights(self) -> Rationals:
+        """Rows by sources. ``.fractions()`` and ``.floats()`` give them as a numpy array."""
         return self.weights.dense() if isinstance(self.weights, SparseRationals) else self.weights
 
     def sparse_weights(self) -> SparseRationals:
+        """Rows by sources, in compressed rows."""
         return SparseRationals.of(self.weights)
 
     def weights_on(self, start: int, end: int) -> Rationals:
-        """The weights with a column for each value of a range that holds all the sources."""
+        """The weights with a column for each value from ``start`` to just before ``end``."""
         own = self.dense_weights()
         values = np.zeros((len(own), end - start), own.values.dtype)
         values[:, self.sources - start] = own.values
@@ -135,3 +159,46 @@ class Layer(FrozenArrays):
 
     def __hash__(self) -> int:
         return len(self.activations)
+
+
+def picking(values: Sequence[int] | np.ndarray) -> Layer:
+    """The linear layer that copies these values."""
+    count, columns = len(values), np.asarray(values, np.int64)
+    ones = Rationals(np.ones(count, np.int64))
+    matrix = SparseRationals(np.arange(count + 1), columns, ones, 1 + int(columns.max()))
+    return Layer.from_sparse(matrix, Rationals(np.zeros(count, np.int64)), (LINEAR,) * count)
+
+
+def affine(weights: Rationals, bias: Rationals) -> Layer:
+    """The linear layer that is an affine map of the first values."""
+    return Layer(np.arange(weights.shape[1]), weights, bias, (LINEAR,) * len(weights))
+
+
+def concatenated(layers: Sequence[Layer]) -> Layer:
+    """One layer with the units of all."""
+    if len(layers) == 1:
+        return layers[0]
+    weights = SparseRationals.concatenate([layer.spread() for layer in layers])
+    bias = Rationals.concatenate([layer.bias for layer in layers])
+    return Layer.from_sparse(weights, bias, [unit for part in layers for unit in part.activations])
+
+
+def select(layer: Layer, units: np.ndarray) -> Layer:
+    """The layer with only these units, in this order."""
+    starts = layer.row_starts.tolist()
+    rows = np.array([row for unit in units for row in range(starts[unit], starts[unit + 1])])
+    activations = tuple(layer.activations[unit] for unit in units)
+    return Layer(layer.sources, layer.weights[rows], layer.bias[rows], activations)
+
+
+def without_unread(layer: Layer) -> Layer:
+    """The layer without its columns of zeros."""
+    if isinstance(layer.weights, SparseRationals):
+        return Layer.from_sparse(layer.spread(), layer.bias, layer.activations)
+    read = (layer.weights.values != 0).any(axis=0)
+    return replace(layer, sources=layer.sources[read], weights=layer.weights[:, read])
+
+
+def rows_of(layer: Layer, activation: Activation) -> np.ndarray:
+    """Units by arity: the rows of the units that have this activation."""
+    return layer.row_starts[layer.groups[activation], None] + np.arange(activation.arity)

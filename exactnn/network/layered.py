@@ -14,9 +14,9 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_weights
 from exactnn.exact.sparse import MAX_DENSE_ENTRIES, Matrix, SparseRationals
 from exactnn.network.activation import read_activations
+from exactnn.network.graph import LayerGraph
 from exactnn.network.layer import Layer
 from exactnn.network.names import add_unit_names, default_input_names, read_names
-from exactnn.network.network import Network
 
 
 def from_layers(
@@ -29,7 +29,7 @@ def from_layers(
     thresholds: bool,
     skips: bool,
     floats: Floats,
-) -> Network:
+) -> LayerGraph:
     given = _as_tuples(layers)
     numbers = _read_numbers(given, transposed, floats)
     input_count = numbers[0][0].shape[1]
@@ -52,7 +52,7 @@ def from_layers(
         else read_names(input_names, input_count)
     )
     named = {} if unit_names is None else _numbered(unit_names, built, input_count)
-    return Network(names, tuple(built), tuple(range(first, end)), named)
+    return LayerGraph(names, tuple(built), tuple(range(first, end)), named)
 
 
 def _as_tuples(layers: Any) -> list[Sequence[Any]]:
@@ -70,7 +70,7 @@ def _as_tuples(layers: Any) -> list[Sequence[Any]]:
 def _read_numbers(
     given: list[Sequence[Any]], transposed: bool, floats: Floats
 ) -> list[tuple[Matrix, Rationals]]:
-    """Each layer's weights, as outputs by inputs, and its bias. All floats are judged together."""
+    """Each layer's weights, as outputs by inputs, and its bias."""
     matrices = [parts[0].tocoo() if hasattr(parts[0], "tocoo") else parts[0] for parts in given]
     arrays = {}
     for index, (matrix, parts) in enumerate(zip(matrices, given)):
@@ -123,9 +123,9 @@ def _numbered(unit_names: Any, layers: list[Layer], input_count: int) -> dict[st
     return named
 
 
-def random_network(
-    shape: Sequence[int], seed: int, integers: int | None, activation: Any
-) -> Network:
+def random_layers(
+    shape: Sequence[int], seed: int, integers: int | None
+) -> list[tuple[np.ndarray, np.ndarray]]:
     widths = read_counts(shape, "shape")
     if len(widths) < 2:
         raise InputError(f"shape must list the inputs and each layer's width, not {excerpt(shape)}")
@@ -142,4 +142,4 @@ def random_network(
             size = read_count(integers, "integers", 1, 2**61)
             weights = rng.integers(-size, size + 1, (rows, columns))
             layers.append((weights, rng.integers(-size, size + 1, rows)))
-    return Network.from_layers(layers, activation=activation)
+    return layers

@@ -1,76 +1,83 @@
-"""The Network class: the data, and the way in to everything that is done with one."""
+"""The public Network class, whose fields are those of LayerGraph.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from numbers import Integral
+Its methods import the modules that do their work when first called, so that a small job starts
+quickly. None of those imports this one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.errors import InputError
+from exactnn.base.like import MatrixLike, NumberLike, PointLike, PointsLike, VectorLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.base.result import Json
-from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.exact.reading import Floats
+from exactnn.exact.reading import Floats, read_number
 from exactnn.network import evaluation
-from exactnn.network.activation import LINEAR, RELU, ActivationLike
-from exactnn.network.layer import Layer
-from exactnn.network.names import check_names, read_names, unused_name
-from exactnn.network.operators import Operators
+from exactnn.network.activation import ActivationLike
+from exactnn.network.graph import LayerGraph, sums_of, up_to, with_values
+from exactnn.network.names import read_names
 
 if TYPE_CHECKING:
+    from sympy import Expr, Symbol
+
     from exactnn.network.trace import Trace
+
+LayerLike: TypeAlias = Sequence[Any]
+"""``(weights, bias)`` or ``(weights, bias, activation)``."""
 
 
 @dataclass(frozen=True, repr=False)
-class Network(Operators, FrozenArrays):
+class Network(LayerGraph):
     """A function over the reals, made of layers of units with exact rational weights.
 
-    Its *values* are numbered from 0: first the inputs, then the units of each layer in turn.
-    ``==`` compares weights and names; ``equivalent`` compares functions.
+    Make one with `from_expression`, `from_layers`, `from_sympy`, `random` or `load`, and call it on
+    a point. It is immutable, and it pickles. ``f + g``, ``f - 1``, ``3 * f`` and ``f / 2`` are
+    networks, and so is ``f @ g``, which is f after g. ``==`` compares weights and names, while
+    `equivalent` compares functions.
 
+    Its *values* are numbered from 0: first the inputs, then the units of each layer in turn.
+
+    Attributes
+    ----------
+    input_names : tuple of str
+        By default x1, x2, ....
+    layers : tuple of Layer
+        Each may read any earlier values.
+    outputs : tuple of int
+        The values that the network returns, by number.
+    unit_names : mapping of str to int
+        The number of each unit that was given a name.
+    notes : tuple of str
+        Remarks on where it came from, such as a rounding. They are printed and saved with it.
+
+    Examples
+    --------
     >>> xor = Network.from_layers([([[1, 1], [1, 1]], [0, -1]), ([[1, -2]], [0])])
     >>> xor([1, 0]), xor(["1/2", 1])
     ((Fraction(1, 1),), (Fraction(1, 2),))
     """
 
-    input_names: tuple[str, ...]
-    layers: tuple[Layer, ...]
-    outputs: tuple[int, ...]
-    """The values that the network returns, by number."""
-    unit_names: Mapping[str, int] = field(default_factory=dict, hash=False)
-    """The number of each unit that was given a name."""
-    notes: tuple[str, ...] = ()
-    """What a reader should know of where it came from, such as a rounding. Printed with it."""
+    __array_ufunc__ = None
+    """Makes numpy's numbers leave ``number * network`` to the network."""
 
-    def __post_init__(self) -> None:
-        for name in ("input_names", "layers", "notes"):
-            object.__setattr__(self, name, tuple(getattr(self, name)))
-        object.__setattr__(self, "outputs", tuple(map(int, self.outputs)))
-        object.__setattr__(self, "unit_names", {k: int(v) for k, v in self.unit_names.items()})
-        check_names([*self.input_names, *self.unit_names])
-        end = self.input_count
-        for index, layer in enumerate(self.layers):
-            sources = layer.sources.tolist()
-            if sources and not 0 <= min(sources) <= max(sources) < end:
-                raise InputError(f"layers[{index}] may read only the values 0 to {end - 1}")
-            if len(set(sources)) < len(sources):
-                raise InputError(f"layers[{index}] lists one of its sources twice")
-            end += layer.unit_count
-        if not self.outputs or not 0 <= min(self.outputs) <= max(self.outputs) < end:
-            raise InputError(f"the outputs must be one or more of the values 0 to {end - 1}")
-        if not all(self.input_count <= value < end for value in self.unit_names.values()):
-            raise InputError("a name is given to a unit that does not exist")
+    @staticmethod
+    def of_graph(graph: LayerGraph) -> Network:
+        """The Network with the fields of a ``graph``, which were checked when that was made."""
+        network = object.__new__(Network)
+        vars(network).update(vars(graph))
+        return network
 
     @staticmethod
     @public
     def from_layers(
-        layers: Iterable[Sequence[Any]],
+        layers: Iterable[LayerLike],
         *,
         activation: ActivationLike = "relu",
         output_activation: ActivationLike = "linear",
@@ -80,46 +87,107 @@ class Network(Operators, FrozenArrays):
         thresholds: bool = False,
         skips: bool = False,
         floats: Floats = "auto",
-    ) -> "Network":
-        """From ``(weights, bias)`` or ``(weights, bias, activation)`` for each layer.
+    ) -> Network:
+        """A network from the weights and biases of its layers.
 
-        Weights are outputs by inputs, or inputs by outputs if ``transposed``; scipy's sparse
-        matrices stay sparse. With ``thresholds`` the second entry is subtracted, not added. With
-        ``skips`` a layer may have a column for every input and every earlier unit.
+        Parameters
+        ----------
+        layers : iterable of (weights, bias) or (weights, bias, activation)
+            The weights have a row for each unit, and scipy's sparse matrices stay sparse. The bias
+            may be one number, or None. A third entry is one activation, or a list with one for
+            each unit.
+        activation, output_activation : ActivationLike
+            For the hidden layers and for the last, where they have no third entry.
+        input_names : sequence of str, optional
+            By default x1, x2, ....
+        unit_names : sequence, optional
+            For each layer a list of names, or None.
+        transposed : bool
+            Whether the weights are inputs by outputs, as in Keras and scikit-learn.
+        thresholds : bool
+            Whether the second entry is subtracted, and not added.
+        skips : bool
+            Whether a layer may have a column for every input and every earlier unit.
+        floats : {"auto", "binary"}
+            By default floats mean the short numbers whose roundings they are, if every one of them
+            is such. Otherwise, as in a trained model, they all mean their bits.
+
+        Examples
+        --------
+        >>> both = Network.from_layers([([[1, 1]], 1.5, "step>")], thresholds=True)
+        >>> [int(y) for (y,) in both.evaluate([(0, 0), (0, 1), (1, 1)])]
+        [0, 0, 1]
         """
         from exactnn.network.layered import from_layers
 
         options = (input_names, unit_names, transposed, thresholds, skips, floats)
-        return from_layers(layers, activation, output_activation, *options)
+        graph = from_layers(layers, activation, output_activation, *options)
+        return Network.of_graph(graph)
 
     @staticmethod
-    def from_expression(text: str, inputs: Sequence[str] | None = None) -> "Network":
-        """From a formula, which is parsed and never run.
+    def from_expression(text: str, inputs: Sequence[str] | None = None) -> Network:
+        """A network from a formula, which is parsed and never run.
 
-        The inputs are its free names in natural order, or ``inputs``, which may have more.
+        Parameters
+        ----------
+        text : str
+            Any definitions, each ended by ``;`` or a new line, and then the outputs with commas
+            between them. If it ends in a definition, that is the output. Each definition is a unit
+            of its own. Numbers mean what they say, a product needs a constant factor, and ``#``
+            starts a comment. The functions are ``relu(z)``, ``abs(z)``, ``leaky_relu(z, slope)``,
+            ``clip(z, low, high)``, ``max(...)``, ``min(...)``, ``step(a > b)``, ``sign(a >= b)``,
+            ``sigmoid(z)`` and ``tanh(z)``. Every other name is an input.
+        inputs : sequence of str, optional
+            The inputs in order, which may be more than the text uses. By default they are in
+            natural order, with x2 before x10.
 
+        Raises
+        ------
+        InputError
+            With the place, if the text is malformed or has two readings, as ``0,5*x`` has.
+
+        Examples
+        --------
         >>> Network.from_expression("a = relu(x + y - 1); x + y - 2*a, a")([1, 1])
         (Fraction(0, 1), Fraction(1, 1))
         """
-        from exactnn.network.expressions.parsing import from_expression
+        from exactnn.network.expressions.formulas import parse_formula
 
-        return from_expression(text, inputs)
+        return Network.of_graph(parse_formula(text, inputs))
 
     @staticmethod
+    @public
     def from_sympy(
-        expression: Any, inputs: Sequence[Any] | None = None, *, floats: Floats = "auto"
-    ) -> "Network":
-        """From a sympy expression, or a list of them for several outputs."""
+        expression: Expr | Sequence[Expr],
+        inputs: Sequence[Symbol | str] | None = None,
+        *,
+        floats: Floats = "auto",
+    ) -> Network:
+        """A network from sympy.
+
+        Parameters
+        ----------
+        expression : sympy expression, or a list with one for each output
+            Made of sums, multiples, Max, Min, Abs, Heaviside, sign, tanh and 1/(1 + exp(-z)). A
+            Piecewise may have two pieces that an inequality g > 0 selects between, if they differ
+            by a multiple of g and a constant.
+        inputs : sequence of symbols or names, optional
+            The inputs in order. By default the free symbols in natural order.
+        floats
+        """
         from exactnn.network.expressions.symbolic import from_sympy
 
-        return from_sympy(expression, inputs, floats)
+        return Network.of_graph(from_sympy(expression, inputs, floats))
 
     @staticmethod
-    def from_json(data: Json, *, floats: Floats = "auto") -> "Network":
-        """From the dict that ``to_json`` gives, or a shorter one typed by hand."""
+    def from_json(data: Json, *, floats: Floats = "auto") -> Network:
+        """A network from the ``data`` that `to_json` gives, or a shorter dict typed by hand.
+
+        ``floats`` is as in `from_layers`.
+        """
         from exactnn.network.serial import from_json
 
-        return from_json(data, floats)
+        return Network.of_graph(from_json(data, floats))
 
     @staticmethod
     def random(
@@ -128,110 +196,58 @@ class Network(Operators, FrozenArrays):
         *,
         integers: int | None = None,
         activation: ActivationLike = "relu",
-    ) -> "Network":
-        """A seeded random network with these widths, the inputs first.
+    ) -> Network:
+        """A random network, which is the same for the same seed.
 
-        Weights are float32 by He's rule, or whole numbers from ``-integers`` to ``integers``.
+        Parameters
+        ----------
+        shape : sequence of int
+            The number of inputs, and then the width of each layer.
+        seed : int
+            For numpy's default generator.
+        integers : int, optional
+            Draws whole numbers from ``-integers`` to ``integers``. By default the weights are
+            float32, by He's initialization.
+        activation : ActivationLike
+            For the hidden layers. The last is linear.
         """
-        from exactnn.network.layered import random_network
+        from exactnn.network.layered import random_layers
 
-        return random_network(shape, seed, integers, activation)
+        layers = random_layers(shape, seed, integers)
+        return Network.from_layers(layers, activation=activation)
 
-    @property
-    def input_count(self) -> int:
-        return len(self.input_names)
+    @public
+    def __call__(self, point: PointLike, *, floats: Floats = "auto") -> Vector:
+        """The exact outputs at one point, as a tuple of Fractions.
 
-    @property
-    def output_count(self) -> int:
-        return len(self.outputs)
-
-    @property
-    def value_count(self) -> int:
-        """Inputs and units together."""
-        return int(self.starts[-1])
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The number of inputs, then of units in each layer."""
-        return (self.input_count, *(layer.unit_count for layer in self.layers))
-
-    @cached_property
-    def starts(self) -> np.ndarray:
-        """The number of each layer's first unit, and last the number of values."""
-        return frozen(np.cumsum(self.shape))
-
-    @cached_property
-    def value_names(self) -> tuple[str, ...]:
-        """A distinct name for every value. Unit 2 of layer 1 is ``h1_2`` unless it has its own."""
-        given = {value: name for name, value in reversed(list(self.unit_names.items()))}
-        taken, names = {*self.input_names, *self.unit_names}, list(self.input_names)
-        for number, layer in enumerate(self.layers, 1):
-            for unit in range(1, layer.unit_count + 1):
-                names.append(given.get(len(names)) or unused_name(f"h{number}_{unit}", taken))
-        return tuple(names)
-
-    @property
-    def output_names(self) -> tuple[str, ...]:
-        return tuple(self.value_names[value] for value in self.outputs)
-
-    @property
-    def has_skips(self) -> bool:
-        """Whether some layer reads further back than the layer before it."""
-        firsts = zip(self.starts, self.layers[1:])
-        return any(layer.sources.min(initial=first) < first for first, layer in firsts)
-
-    @property
-    def is_smooth(self) -> bool:
-        """Whether any unit is a sigmoid or a tanh, so that its values can only be enclosed."""
-        return any(activation.is_smooth for layer in self.layers for activation in layer.groups)
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it is ReLU layers with no skips, and then a linear layer of the outputs."""
-        kinds = [[RELU]] * (len(self.layers) - 1) + [[LINEAR]]
-        return (
-            [list(layer.groups) for layer in self.layers] == kinds
-            and self.outputs == tuple(range(*self.starts[-2:]))
-            and not self.has_skips
-        )
-
-    def value_index(self, value: str | int) -> int:
-        """The number of an input or a unit, from its name or its number."""
-        if isinstance(value, str):
-            if value in self.unit_names:
-                return self.unit_names[value]
-            if value in self.value_names:
-                return self.value_names.index(value)
-        elif isinstance(value, Integral) and 0 <= value < self.value_count:
-            return int(value)
-        shown = ", ".join(self.value_names[:12]) + (", ..." if self.value_count > 12 else "")
-        raise InputError(f"the network has no value {excerpt(value)}: it has {shown}")
-
-    def refuse_smooth(self, work: str) -> None:
-        """Raise Unsupported, naming the unit, if any is a sigmoid or a tanh."""
-        for start, layer in zip(self.starts, self.layers):
-            for activation, units in layer.groups.items():
-                if activation.is_smooth:
-                    raise Unsupported(
-                        f"{work} needs piecewise linear units, but "
-                        f"{self.value_names[start + units[0]]} is a {activation.kind}"
-                    )
-
-    def __call__(self, point: Any, *, floats: Floats = "auto") -> Vector:
-        """The exact outputs at one point, given in order or as ``{name: number}``."""
+        Parameters
+        ----------
+        point : PointLike
+            The inputs in order, or as ``{name: number}``. A pandas Series is read by name if its
+            labels are the inputs' names.
+        floats
+        """
         return tuple(self.outputs_at(evaluation.read_point(self, point, floats)).fractions()[0])
 
-    def evaluate(self, points: Any, *, floats: Floats = "auto") -> list[Vector]:
-        """The exact outputs at many points, one to a row."""
+    @public
+    def evaluate(self, points: PointsLike, *, floats: Floats = "auto") -> list[Vector]:
+        """The exact outputs at many points, a tuple for each. This is much faster than a loop.
+
+        Parameters
+        ----------
+        points : PointsLike
+            One to a row. A pandas frame is read by name if its columns are the inputs' names.
+        floats
+        """
         outputs = self.outputs_at(evaluation.read_points(self, points, floats))
         return list(map(tuple, outputs.fractions().tolist()))
 
     def outputs_at(self, points: Rationals, budget: Budget | None = None) -> Rationals:
-        """``evaluate`` between exact arrays, with no Fraction made."""
+        """`evaluate` on an exact array of ``points``, within a ``budget``. It makes no Fraction."""
         return evaluation.outputs_at(self, points, budget or Budget())
 
-    def trace(self, point: Any, *, floats: Floats = "auto") -> "Trace":
-        """Every unit's sum and value at one point.
+    def trace(self, point: PointLike, *, floats: Floats = "auto") -> Trace:
+        """Every unit's pre-activation and value at a ``point``. ``floats`` is as in `evaluate`.
 
         >>> Network.from_expression("a = relu(x - 3); 2*a").trace([1])["a"].sum
         Fraction(-2, 1)
@@ -241,50 +257,77 @@ class Network(Operators, FrozenArrays):
         return trace(self, evaluation.read_point(self, point, floats))
 
     @public
-    def unit(self, unit: str | int, *, sums: bool = False) -> "Network":
-        """One unit as a network, with just the units that it depends on.
+    def unit(self, unit: str | int, *, sums: bool = False) -> Network:
+        """The network that returns one unit, and has only the units that this depends on.
 
-        With ``sums`` it returns what the unit's activation is applied to.
+        Parameters
+        ----------
+        unit : str or int
+            Its name or its number. With no name of its own, the fifth of layer 2 is ``h2_5``.
+        sums : bool
+            Whether to return its pre-activation, and not its value.
         """
-        from exactnn.network.parts import sums_of, with_values
-
         value = self.value_index(unit)
         return sums_of(self, value) if sums else with_values(self, [value])
 
-    def up_to(self, layers: int) -> "Network":
-        """The first few layers, with the units of the last of them as outputs."""
-        from exactnn.network.parts import up_to
-
+    def up_to(self, layers: int) -> Network:
+        """The first so many ``layers``, with the units of the last of them as outputs."""
         return up_to(self, layers)
 
+    @public
     def slice(
-        self, *points: Any, input_names: Sequence[str] | None = None, floats: Floats = "auto"
-    ) -> "Network":
+        self,
+        *points: PointLike | MatrixLike,
+        input_names: Sequence[str] | None = None,
+        floats: Floats = "auto",
+    ) -> Network:
         """The network on the line p + t (q - p), or on the plane p + s (q - p) + t (r - p).
 
-        A point may be an array of any shape, such as an image: it is read row by row.
+        Lengths and areas on a slice are in its own coordinates.
 
+        Parameters
+        ----------
+        *points : PointLike
+            Two or more that are affinely independent. An array of any shape, such as an image, is
+            read row by row.
+        input_names : sequence of str, optional
+            By default t for a line, s and t for a plane, and t1, t2, ... beyond.
+        floats
+
+        Examples
+        --------
         >>> Network.from_expression("relu(x - y)").slice([0, 1], [2, 0]).to_sympy()
         Max(0, 3*t - 1)
         """
-        from exactnn.network.slices import through
+        from exactnn.network.assembly import sliced
 
-        return through(self, points, input_names, floats)
+        return Network.of_graph(sliced(self, points, input_names, floats))
 
+    @public
     def precompose(
         self,
-        matrix: Any,
-        offset: Any = None,
+        matrix: MatrixLike,
+        offset: VectorLike | None = None,
         *,
         input_names: Sequence[str] | None = None,
         floats: Floats = "auto",
-    ) -> "Network":
-        """The network of u that is this one at ``matrix @ u + offset``, with the same units."""
-        from exactnn.network.slices import precompose
+    ) -> Network:
+        """The network of u that is this one at ``matrix @ u + offset``, with the same units.
 
-        return precompose(self, matrix, offset, input_names, floats)
+        Parameters
+        ----------
+        matrix, offset : MatrixLike, VectorLike
+            A row and a number for each present input. By default the offset is 0.
+        input_names : sequence of str, optional
+            The names of u. By default x1, x2, ....
+        floats
+        """
+        from exactnn.network.assembly import precomposed
 
-    def with_input_names(self, names: Sequence[str]) -> "Network":
+        return Network.of_graph(precomposed(self, matrix, offset, input_names, floats))
+
+    def with_input_names(self, names: Sequence[str]) -> Network:
+        """The same network with other ``names`` for its inputs."""
         return replace(self, input_names=read_names(names, self.input_count))
 
     def to_json(self) -> Json:
@@ -293,8 +336,12 @@ class Network(Operators, FrozenArrays):
 
         return to_json(self)
 
-    def to_sympy(self, symbols: Sequence[Any] | None = None) -> Any:
-        """The output as a sympy expression, or a Tuple of several, in symbols named as the inputs.
+    def to_sympy(self, symbols: Sequence[Expr] | None = None) -> Expr:
+        """The output as a sympy expression, or a Tuple of several.
+
+        It is in the given ``symbols``, or else in plain ones named as the inputs. A threshold unit
+        becomes Heaviside with its value at 0. sympy repeats a unit once for each path to it, so a
+        formula past a million terms is refused.
 
         >>> Network.from_expression("relu(x - 1/2)").to_sympy()
         Max(0, x - 1/2)
@@ -308,11 +355,47 @@ class Network(Operators, FrozenArrays):
 
         return describe(self)
 
+    def __add__(self, other: Network | NumberLike | VectorLike) -> Network:
+        from exactnn.network.assembly import scaled, summed
+
+        graph = summed([self, other]) if isinstance(other, Network) else scaled(self, 1, other)
+        return Network.of_graph(graph)
+
+    def __sub__(self, other: Network | NumberLike | VectorLike) -> Network:
+        return self + -other if isinstance(other, Network) else -(-self + other)
+
+    def __rsub__(self, other: NumberLike | VectorLike) -> Network:
+        return -self + other
+
+    def __neg__(self) -> Network:
+        return self * -1
+
+    def __mul__(self, factor: NumberLike | VectorLike) -> Network:
+        from exactnn.network.assembly import scaled
+
+        if isinstance(factor, Network):
+            raise InputError("a product of two networks is not piecewise linear; f @ g composes")
+        return Network.of_graph(scaled(self, factor))
+
+    def __truediv__(self, divisor: NumberLike) -> Network:
+        number = read_number(divisor, "the divisor")
+        if not number:
+            raise InputError("division by zero")
+        return self * (1 / number)
+
+    def __matmul__(self, inner: Network) -> Network:
+        from exactnn.network.assembly import composed
+
+        return Network.of_graph(composed([self, as_network(inner)]))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
 
 def as_network(given: Any) -> Network:
+    """Refuse a user's argument that is not a Network."""
     if not isinstance(given, Network):
-        hint = ": use Network.from_expression, or load for a file" * isinstance(
-            given, str | PathLike
-        )
+        is_text = isinstance(given, str | PathLike)
+        hint = ": use Network.from_expression, or load for a file" if is_text else ""
         raise InputError(f"expected a Network, not {excerpt(given)}{hint}")
     return given

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from exactnn.base.numerals import format_linear, format_name, format_names, format_number
-from exactnn.network.activation import Activation
-from exactnn.network.network import Network
+from exactnn.network.activation import PARAMETERS, Activation, is_extreme
+from exactnn.network.graph import LayerGraph
 
 _SHOWN = 40
 """The most units, inputs or layers that are listed one by one."""
 
 
-def headline(network: Network) -> str:
+def headline(network: LayerGraph) -> str:
     widths = list(map(str, network.shape))
     shape = "-".join(widths if len(widths) <= 12 else [*widths[:4], "...", *widths[-2:]])
     names = ", ".join(_shortened([*format_names(network.input_names)], 8))
@@ -18,7 +18,7 @@ def headline(network: Network) -> str:
     return f"Network {shape}: ({names}) -> ({outputs})"
 
 
-def describe(network: Network) -> str:
+def describe(network: LayerGraph) -> str:
     """A small network unit by unit, and a larger one layer by layer."""
     if network.value_count <= _SHOWN:
         lines = [f"{name} = {text}" for name, text in definitions(network)]
@@ -27,7 +27,7 @@ def describe(network: Network) -> str:
     return _page(network, _shortened(list(_layer_lines(network)), _SHOWN))
 
 
-def definitions(network: Network) -> Iterator[tuple[str, str]]:
+def definitions(network: LayerGraph) -> Iterator[tuple[str, str]]:
     """Each unit's name, and its formula in the syntax of expressions."""
     names = format_names(network.value_names)
     for start, layer in zip(network.starts.tolist(), network.layers):
@@ -45,12 +45,12 @@ def _formula(activation: Activation, sums: list[str]) -> str:
         return sums[0]
     if activation.is_threshold:
         return f"{activation.kind}({sums[0]} {'>' if activation.strict else '>='} 0)"
-    parameters = {"leaky_relu": [activation.slope], "clip": [activation.low, activation.high]}
-    arguments = [*sums, *map(format_number, parameters.get(activation.kind, []))]
+    names = () if is_extreme(activation) else PARAMETERS[activation.kind]
+    arguments = [*sums, *(format_number(getattr(activation, name)) for name in names)]
     return f"{activation.kind}({', '.join(arguments)})"
 
 
-def _layer_lines(network: Network) -> Iterator[str]:
+def _layer_lines(network: LayerGraph) -> Iterator[str]:
     firsts = [0, *network.starts.tolist()]
     for number, (first, layer) in enumerate(zip(firsts, network.layers), 1):
         kinds = [f"{len(units)} {activation}" for activation, units in layer.groups.items()]
@@ -58,7 +58,7 @@ def _layer_lines(network: Network) -> Iterator[str]:
         yield f"layer {number}: {', '.join(_shortened(kinds, 6))}{skips}"
 
 
-def _page(network: Network, lines: list[str]) -> str:
+def _page(network: LayerGraph, lines: list[str]) -> str:
     return "\n  ".join([headline(network), *lines, *(f"note: {note}" for note in network.notes)])
 
 

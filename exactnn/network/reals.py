@@ -16,10 +16,9 @@ from flint import arb, ctx
 from exactnn.base.budget import Budget, check_time
 from exactnn.exact.rationals import Rationals
 from exactnn.network import balls
-from exactnn.network.activation import Activation
+from exactnn.network.activation import Activation, pieces_of
 from exactnn.network.builder import Form, of_node, units_over
 from exactnn.network.network import Network
-from exactnn.network.pieces import pieces_of
 
 MAX_BITS = 2**16
 """The precision at which a sign that is still not known is given up."""
@@ -53,7 +52,7 @@ class Reals:
     def evaluate(
         self, network: Network, point: Sequence[Fraction]
     ) -> tuple[list[Form], list[Sequence[Form]]]:
-        """Every value of the network at a point, and the sums of each unit."""
+        """Every value of the network at a point, and the pre-activations of each unit."""
         values, sums = [Form({}, Fraction(number)) for number in point], []
         for unit in units_over(network, values):
             sums.append(unit.rows)
@@ -74,10 +73,10 @@ class Reals:
         if activation.is_threshold:
             side = self._side(total, activation.strict)
             return side if activation.kind == "sign" else (side + 1) * _HALF
-        kinks, gains, offsets, _ = pieces_of(activation)
-        value = total * gains[0] + offsets[0]
-        for kink, before, after in zip(kinks, gains, gains[1:]):
-            value += (total - kink + self._abs(total - kink)) * (_HALF * (after - before))
+        pieces = pieces_of(activation)
+        value = total * pieces.gains[0] + pieces.offsets[0]
+        for kink, change in pieces.bends:
+            value += (total - kink + self._abs(total - kink)) * (_HALF * change)
         return value
 
     def sign(self, form: Form) -> int | None:

@@ -10,9 +10,9 @@ from exactnn.base.arguments import read_count, read_counts
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import format_number, format_readable
 from exactnn.base.result import Json, Result
-from exactnn.network.activation import RELU, Activation
+from exactnn.network.activation import RELU, Activation, is_extreme, pieces_of
 from exactnn.network.assembly import split
-from exactnn.network.counts import check_size
+from exactnn.network.graph import check_size
 from exactnn.network.network import Network
 
 MAX_BOUNDED_UNITS = 100_000
@@ -29,19 +29,44 @@ _SOURCES = {
 
 @dataclass(frozen=True, repr=False)
 class RegionBounds(Result):
-    """Bounds on the activation regions, and so on the linear ones, in all of space.
+    """Bounds on the number of activation regions, and so of linear ones, in all of space.
 
-    A bound is None where it does not apply: all but the first need ReLU layers with no skips.
+    Below, n_0 counts the inputs and n_l the units of hidden layer l of L. Z(d, n) = C(n, 0) + ... +
+    C(n, d) is the most regions that n hyperplanes make in d dimensions. With skip connections, or
+    units other than ReLU, only ``zaslavsky`` applies and the three after it are None.
+
+    Attributes
+    ----------
+    inputs : int
+        n_0.
+    widths : tuple of int
+        The hyperplanes with which each layer can cut a region: one for a ReLU, two for a clip, and
+        C(k, 2) for a max or min of k.
+    zaslavsky : int
+        The product of Z(n_0, n_l).
+    montufar : int or None
+        The product of Z(min(n_0, ..., n_l), n_l).
+    serra : int or None
+        The sum of the products of C(n_l, j_l), over all 0 <= j_l <= min(n_0, n_1 - j_1, ...,
+        n_(l-1) - j_(l-1), n_l).
+    attained : int or None
+        A lower bound on the most possible: what ``constructions.folding`` has on the unit cube. It
+        is Z(d, n_L) times the product of floor(n_l / d)^d for l < L, where
+        d = min(n_0, ..., n_(L-1)).
+
+    Examples
+    --------
+    >>> bounds = region_bounds(2, [4, 4, 3])
+    >>> bounds.attained, bounds.upper <= bounds.zaslavsky
+    (112, True)
     """
 
     inputs: int
     widths: tuple[int, ...]
-    """The hyperplanes that each layer can cut a region with: for ReLUs, its width."""
     zaslavsky: int
     montufar: int | None
     serra: int | None
     attained: int | None
-    """What ``constructions.folding`` has on the unit cube: a lower bound on the most possible."""
 
     @property
     def upper(self) -> int:
@@ -55,14 +80,30 @@ class RegionBounds(Result):
         return "\n  ".join([f"Regions for {self.inputs} inputs and widths {widths}:", *lines])
 
     def to_json(self) -> Json:
+        """The fields and ``upper``. The bounds are strings, since they can be very long."""
         bounds = {name: getattr(self, name) for name in (*_SOURCES, "upper")}
         texts = {name: bound and format_number(bound) for name, bound in bounds.items()}
         return {"inputs": self.inputs, "widths": list(self.widths), **texts}
 
 
 def region_bounds(inputs: int | Network, widths: Sequence[int] | None = None) -> RegionBounds:
-    """Bounds for a network, or for so many inputs and hidden ReLU layers of these widths.
+    """Bound the number of regions that a network, or any ReLU network of some widths, can have.
 
+    Parameters
+    ----------
+    inputs : int or Network
+        The number of inputs, or else a network alone.
+    widths : sequence of int, optional
+        The widths of the hidden layers.
+
+    Returns
+    -------
+    RegionBounds
+        The upper bounds ``zaslavsky``, ``montufar`` and ``serra``, the least of them as ``upper``,
+        and a count that is ``attained`` with these widths.
+
+    Examples
+    --------
     >>> bounds = region_bounds(2, [2, 2, 2])
     >>> bounds.serra, bounds.montufar
     (30, 64)
@@ -76,11 +117,8 @@ def region_bounds(inputs: int | Network, widths: Sequence[int] | None = None) ->
         sizes = tuple(sum(map(_hyperplanes, layer.activations)) for layer in layers)
         count = inputs.input_count
     else:
-        count, sizes, is_plain = (
-            read_count(inputs, "inputs", 1),
-            read_counts(widths, "widths"),
-            True,
-        )
+        count, sizes = read_count(inputs, "inputs", 1), read_counts(widths, "widths")
+        is_plain = True
     check_size(sum(sizes), "the architecture", MAX_BOUNDED_UNITS)
     if sum(min(count, width) * width for width in sizes) > MAX_BINOMIAL_BITS:
         raise LimitError(f"inputs times units is past the limit of {MAX_BINOMIAL_BITS:,}")
@@ -111,13 +149,13 @@ def _binomials(total: int, most: int) -> list[int]:
 
 
 def _hyperplanes(activation: Activation) -> int:
-    if activation.kind in ("max", "min"):
+    if is_extreme(activation):
         return math.comb(activation.arity, 2)
-    return {"linear": 0, "clip": 2}.get(activation.kind, 1)
+    return len(pieces_of(activation).kinks)
 
 
 def _serra(inputs: int, widths: Sequence[int]) -> int:
-    """Regions are counted by the rank of their map, which j units that are off hold to n - j."""
+    """Count regions by the rank of their map, which is at most n - j if j of n units are off."""
     by_rank = Counter({inputs: 1})
     for width in widths:
         binomials = _binomials(width, max(by_rank))

@@ -1,5 +1,7 @@
 """Rounding a network's weights to numbers that people can read."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,7 +10,9 @@ from typing import Any
 
 from exactnn.base.arguments import read_count
 from exactnn.base.errors import InputError, LimitError
+from exactnn.base.like import NumberLike
 from exactnn.base.numerals import excerpt, format_number, format_rounded
+from exactnn.base.public import public
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import read_number
 from exactnn.exact.sparse import Matrix, SparseRationals
@@ -18,14 +22,27 @@ MAX_ROUNDED_BYTES = 2**28
 """The most that one rounded matrix may take. Its entries are kept over a common denominator."""
 
 
+@public
 def round_weights(
-    network: Network, max_denominator: int | None = None, *, multiples_of: Any = None
+    network: Network, max_denominator: int | None = None, *, multiples_of: NumberLike | None = None
 ) -> Network:
-    """Move each weight and bias to the nearest fraction with a small denominator, by default 10.
+    """Move each weight and bias to the nearest fraction with a small denominator.
 
-    With ``multiples_of`` it moves to the nearest multiple instead, the even one on a tie. The
-    result is another function, and a note on it gives the largest move: check it afresh.
+    Parameters
+    ----------
+    network
+    max_denominator : int, optional
+        The largest denominator. By default 10.
+    multiples_of : NumberLike, optional
+        Moves to the nearest multiple of this instead, and to the even one on a tie.
 
+    Returns
+    -------
+    Network
+        Another function, so check it afresh. A note on it gives the largest move.
+
+    Examples
+    --------
     >>> net = Network.from_expression("relu(0.3341*x - 0.497)")
     >>> round_weights(net).to_sympy()
     Max(0, x/3 - 1/2)

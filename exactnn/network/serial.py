@@ -1,11 +1,11 @@
 """Networks to and from the JSON of docs/network-format.md."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_number, format_numbers
 from exactnn.base.result import Json
@@ -13,10 +13,9 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_weights
 from exactnn.exact.sparse import SparseRationals
 from exactnn.network.activation import read_activations
-from exactnn.network.json_fields import check_header, check_keys, read_list
+from exactnn.network.graph import LayerGraph
 from exactnn.network.layer import Layer
 from exactnn.network.names import add_unit_names, default_input_names, read_names
-from exactnn.network.network import Network
 
 FORMAT = "exactnn.network"
 VERSION = 1
@@ -25,7 +24,7 @@ _KEYS = ("format", "version", "inputs", "layers", "outputs", "notes")
 _LAYER_KEYS = ("sources", "weights", "bias", "activation", "names")
 
 
-def to_json(network: Network) -> Json:
+def to_json(network: LayerGraph) -> Json:
     names: dict[int, list[str]] = {}
     for name, value in network.unit_names.items():
         names.setdefault(value, []).append(name)
@@ -58,7 +57,7 @@ def _layer_json(layer: Layer, previous: range) -> Json:
     return data | {"activation": [activation.to_json() for activation in layer.activations]}
 
 
-def from_json(data: Any, floats: Floats) -> Network:
+def from_json(data: Any, floats: Floats) -> LayerGraph:
     check_header(data, {"format": FORMAT, "version": VERSION})
     check_keys(data, _KEYS, ["layers"], "a network")
     entries = read_list(data["layers"], '"layers"')
@@ -75,7 +74,7 @@ def from_json(data: Any, floats: Floats) -> Network:
     notes = read_list(data.get("notes", []), '"notes"')
     if not all(isinstance(note, str) for note in notes):
         raise InputError('"notes" must be a list of texts')
-    return Network(values.inputs, tuple(layers), tuple(outputs), values.named, tuple(notes))
+    return LayerGraph(values.inputs, tuple(layers), tuple(outputs), values.named, tuple(notes))
 
 
 class _Values:
@@ -156,3 +155,29 @@ def _read_layer(
     shape = (len(rows), values.previous.stop)
     weights = SparseRationals.from_entries(shape, owners, columns, read)
     return Layer.from_sparse(weights, bias, activations)
+
+
+def check_header(data: Any, header: Mapping[str, Any]) -> None:
+    """A file typed by hand may leave out its format and its version, but not give others."""
+    for key, wanted in header.items() if isinstance(data, Mapping) else ():
+        if data.get(key, wanted) != wanted:
+            fault = Unsupported if key == "version" else InputError
+            raise fault(f"the {key} is {excerpt(data[key])}, not {wanted!r}")
+
+
+def check_keys(data: Any, allowed: Sequence[str], needed: Sequence[str], what: str) -> None:
+    if not isinstance(data, Mapping):
+        keys = f' with "{needed[0]}"' if needed else ""
+        raise InputError(f"{what} must be an object{keys}, not {excerpt(data)}")
+    for key in data:
+        if key not in allowed:
+            raise InputError(f"unknown key {excerpt(key)}: {what} has {', '.join(allowed)}")
+    for key in needed:
+        if key not in data:
+            raise InputError(f'{what} needs "{key}"')
+
+
+def read_list(given: Any, what: str) -> list[Any]:
+    if not isinstance(given, list | tuple | np.ndarray):
+        raise InputError(f"{what} must be a list, not {excerpt(given)}")
+    return list(given)

@@ -1,4 +1,4 @@
-"""Every unit's sum and value at one point."""
+"""Every unit's pre-activation and value at one point."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ from exactnn.base.numerals import (
     format_point,
     long_repr,
 )
-from exactnn.base.result import Json, Result
+from exactnn.base.result import Json, Result, plain
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.network.activation import Activation
 from exactnn.network.evaluation import sweep
-from exactnn.network.network import Network
+from exactnn.network.graph import LayerGraph
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,17 @@ class TracedUnit:
     """Counted from 1."""
     activation: Activation
     sums: Vector
-    """One for each of its rows: a max or min unit has several."""
+    """Its pre-activations. Only a max or min unit has several."""
     value: Fraction
 
     @property
     def sum(self) -> Fraction:
-        """The sum that gave its value. Of a max or min unit, the one that won."""
+        """Its pre-activation. For a max or min unit, the one that it takes."""
         return self.sums[0] if len(self.sums) == 1 else self.value
+
+    def to_json(self) -> Json:
+        keys = ("name", "layer", "activation", "sum", "sums", "value")
+        return {key: plain(getattr(self, key)) for key in keys}
 
     def __repr__(self) -> str:
         return long_repr(self)
@@ -42,12 +46,36 @@ class TracedUnit:
 
 @dataclass(frozen=True, repr=False)
 class Trace(Result):
-    """The units in order. Index it by position or by a unit's name."""
+    """Every unit's pre-activation and value at one point. Index it by position or by a unit's name.
 
-    network: Network
+    Attributes
+    ----------
+    network : Network
+        The network that was evaluated.
+    point : tuple of Fraction
+        Its inputs.
+    units : tuple
+        For each unit in order, its ``name``, ``layer`` (from 1), ``activation``, pre-activation
+        ``sum`` and ``value``. A max or min unit has all its pre-activations in ``sums``.
+    output : tuple of Fraction
+        The network's outputs.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.Network.from_expression("a = relu(x + y - 1); z = x + y - 2*a").trace([1, 1])
+    layer  unit  activation  sum  value
+    1      a     relu        1    1
+    2      z     linear      0    0
+    output: (0)
+    """
+
+    network: LayerGraph
     point: Vector
     units: tuple[TracedUnit, ...]
     output: Vector
+
+    _JSON = ("output", "units")
 
     def __len__(self) -> int:
         return len(self.units)
@@ -70,22 +98,8 @@ class Trace(Result):
             rows.append((str(unit.layer), unit.name, str(unit.activation), sums, value))
         return f"{aligned(rows, left=True)}\noutput: {format_point(self.output)}"
 
-    def to_json(self) -> Json:
-        units = [
-            {
-                "name": unit.name,
-                "layer": unit.layer,
-                "activation": unit.activation.to_json(),
-                "sum": format_number(unit.sum),
-                "sums": format_numbers(unit.sums),
-                "value": format_number(unit.value),
-            }
-            for unit in self.units
-        ]
-        return {"output": format_numbers(self.output), "units": units}
 
-
-def trace(network: Network, point: Rationals) -> Trace:
+def trace(network: LayerGraph, point: Rationals) -> Trace:
     coordinates = tuple(point.fractions()[0])
     values, units = list(coordinates), []
     for number, (layer, results) in enumerate(zip(network.layers, sweep(network, point.T)), 1):

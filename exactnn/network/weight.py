@@ -112,7 +112,7 @@ def with_weight(network: Network, weight: Weight, value: Fraction) -> Network:
     return replace(network, layers=tuple(layers))
 
 
-def opened(network: Network, weight: Weight) -> Network:
+def with_weight_as_input(network: Network, weight: Weight) -> Network:
     """The network with a new first input, which stands for the weight times what it multiplies.
 
     That factor does not depend on the weight, so changing the weight moves this input along a line.

@@ -1,4 +1,4 @@
-"""The normal form of a formula: cases, each a polyhedron of inputs and what must happen on it."""
+"""The disjunctive normal form of a formula, grouped into cases by the constraints on the inputs."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -9,8 +9,7 @@ from typing import NamedTuple
 from exactnn.base.errors import LimitError
 from exactnn.base.memory import collector_paused
 from exactnn.exact.linear import primitive
-from exactnn.geometry.box import Box
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, Polyhedron
 from exactnn.properties.constraint import Constraint, Formula
 
 MAX_CLAUSES = 100_000
@@ -20,7 +19,7 @@ MAX_NORMAL_SIZE = 4_000_000
 """The most constraints in those conjunctions."""
 
 MAX_DOMAIN_SIZE = 20_000_000
-"""The most numbers in all the cases' domains. An end of a box counts as five, as it costs so."""
+"""The most numbers in all the cases' domains. An end of a box takes the room of five."""
 
 Clause = tuple[Constraint, ...]
 
@@ -36,8 +35,8 @@ class Case(NamedTuple):
         return in_a_clause and x in self.domain
 
 
-class _Reused(Constraint):
-    """Multiplying out puts it in very many cases, and Fractions are slow to hash."""
+class _HashedOnce(Constraint):
+    """A constraint that caches its hash: it is in very many cases, and Fractions hash slowly."""
 
     @cached_property
     def _hash(self) -> int:
@@ -98,7 +97,7 @@ def _terms(formula: Formula, negated: bool) -> list[_Term]:
         if atom.outputs:
             return [_Term((), [(atom,)])]
         if atom.inputs:
-            return [_Term((_Reused(*atom),), [()])]
+            return [_Term((_HashedOnce(*atom),), [()])]
         return [_Term((), [()])] if atom.is_met((), ()) else []
     if formula.word == "not":
         return _terms(formula.parts[0], not negated)

@@ -1,28 +1,33 @@
 """Conditions on inputs and outputs, from text such as "y0 <= y1 or x0 > 1/2". It is never run."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import NoReturn
 
-from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupported
-from exactnn.base.files import located
-from exactnn.base.numerals import excerpt, parse_number
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.numerals import excerpt
+from exactnn.geometry.sets import Polyhedron
 from exactnn.network.builder import Form, of_node
-from exactnn.network.expressions.operations import over, plus, power, times
-from exactnn.network.expressions.tokens import Token, place, tokenize
+from exactnn.network.expressions.operations import Junction, Positivity
+from exactnn.network.expressions.parsing import (
+    ARITHMETIC,
+    CONNECTIVES,
+    NEGATION,
+    RELATIONS,
+    SEPARATORS,
+    SIGNS,
+    Parser,
+    Token,
+)
 from exactnn.properties.cases import normal_form
-from exactnn.properties.constraint import Formula, compared, joined
-
-MAX_BRACKETS = 50
-"""The most brackets that may be open at once."""
+from exactnn.properties.constraint import Constraint, Formula
 
 _NUMBERED = re.compile(r"([xXyY])(_?)([0-9]{1,9})")
-_RELATIONS = ("<", "<=", "=", ">=", ">")
 
 _BRACES = str.maketrans("{}", "()")
 """A printed polyhedron can be read back."""
 
-_Value = Form | Formula
 _Lookup = Callable[[str, bool], int]
 """The node of a name, given whether the text has an x0."""
 
@@ -58,12 +63,15 @@ def _parsed(text: str, node: _Lookup) -> Formula:
         raise InputError(f"a condition must be text, not {excerpt(text)}")
     if not text.strip():
         raise InputError("there is no condition")
-    parser = _Parser(tokenize(text.translate(_BRACES)), node)
-    try:
-        return parser.whole()
-    except ExactNNError:
-        with located(place(text, parser.blamed.offset)):
-            raise
+    parser = _ConditionParser(text, node)
+    with parser.locating_errors():
+        return _as_formula(parser.condition())
+
+
+def _as_formula(condition: Positivity | Junction) -> Formula:
+    if isinstance(condition, Positivity):
+        return Constraint.of_form(*condition)
+    return condition._replace(parts=tuple(map(_as_formula, condition.parts)))
 
 
 class _Variables:
@@ -103,155 +111,78 @@ class _Variables:
         return index
 
 
-class _Parser:
-    """Recursive descent. Brackets may hold a sum or a condition, so every level passes both up."""
+class _ConditionParser(Parser):
+    infix = ARITHMETIC | RELATIONS | CONNECTIVES | SEPARATORS
+    prefix = SIGNS | NEGATION
 
-    def __init__(self, tokens: list[Token], node: _Lookup) -> None:
-        self.blamed = tokens[0]
-        self._tokens, self._unread = tokens, tokens[::-1]
-        self._open = 0
+    def __init__(self, text: str, node: _Lookup) -> None:
+        super().__init__(text.translate(_BRACES))
+        self.text = text
+        if len(self.tokens) > 2 and self.tokens[-2].kind in SEPARATORS:
+            del self.tokens[-2]
         self._node = node
-        self._counts_from_zero = any(token.text in ("x0", "X0") for token in tokens)
+        self._counts_from_zero = any(token.text in ("x0", "X0") for token in self.tokens)
 
-    def whole(self) -> Formula:
-        value = self._listing()
-        if self._take().kind != "end":
-            raise InputError(f"unexpected {self.blamed}")
-        return _condition(value)
+    def condition(self) -> Positivity | Junction:
+        whole = self.expression()
+        if self.take().kind != "end":
+            raise InputError(f"unexpected {self.previous}")
+        self._refuse_joined_lines()
+        self._refuse_shared_bounds()
+        return self.as_condition(whole)
 
-    @property
-    def _read_count(self) -> int:
-        return len(self._tokens) - len(self._unread)
+    def look_up(self, name: str) -> Form:
+        return of_node(self._node(name, self._counts_from_zero))
 
-    def _take(self) -> Token:
-        self.blamed = self._unread.pop() if len(self._unread) > 1 else self._unread[0]
-        return self.blamed
+    def function(self, name: Token) -> NoReturn:
+        raise InputError(f"a condition is linear, and calls no function such as {name}")
 
-    def _skip(self, *words: str) -> str:
-        """Take the next token if it is one of these words or symbols, and say which."""
-        token = self._unread[-1]
-        word = token.text if token.kind == "name" else token.kind
-        return word if word in words and self._take() else ""
-
-    def _junction(self, words: Sequence[str], part: Callable[[], _Value]) -> _Value:
-        parts = [part()]
-        while self._skip(*words):
-            parts.append(part())
-        return parts[0] if len(parts) == 1 else joined(words[0], map(_condition, parts))
-
-    def _listing(self) -> _Value:
-        """Conditions between commas all hold, whatever each is made of."""
-        start, parts = self._read_count, [self._disjunction()]
-        while (mark := self._skip(",", ";")) and self._unread[-1].kind != "end":
-            middle = self._read_count
-            parts.append(self._disjunction())
-            if mark == ",":
-                self._refuse_shared_bounds(start, middle - 1)
-            start = middle
-        return parts[0] if len(parts) == 1 else joined("and", map(_condition, parts))
-
-    def _refuse_shared_bounds(self, start: int, comma: int) -> None:
-        """People write 0 <= x, y <= 1 for a square, and also for two halfplanes."""
-        left, right = self._tokens[start:comma], self._tokens[comma + 1 : self._read_count]
-        if min(len(left), len(right)) < 3:
-            return
-        (*low, before, first), (second, after, *high) = left, right
-        if (
-            first.kind == second.kind == "name"
-            and first.text != second.text
-            and before.kind[0] == after.kind[0] in "<>"
-            and not any(token.kind in ("name", *_RELATIONS) for token in (*low, *high))
-        ):
-            self.blamed = self._tokens[comma]
-            raise InputError(
-                f"both bounds may be meant for both {first} and {second}: if so, give each its "
-                "own two; if not, write 'and' for this comma"
-            )
-
-    def _disjunction(self) -> _Value:
-        return self._junction(["or"], lambda: self._junction(["and", "&"], self._negation))
-
-    def _negation(self) -> _Value:
-        count = 0
-        while self._skip("not"):
-            count += 1
-        value = self._comparison()
-        return joined("not" if count % 2 else "and", [_condition(value)]) if count else value
-
-    def _comparison(self) -> _Value:
-        left, links, start = self._sum(), [], len(self._tokens)
-        while relation := self._skip(*_RELATIONS):
-            for token in self._tokens[start : self._read_count]:
-                if token.starts_line and token.kind in ("+", "-"):
-                    self.blamed = token
+    def _refuse_joined_lines(self) -> None:
+        """The lines ``x <= 1`` and ``-y <= 2`` would read as the chain ``x <= 1 - y <= 2``."""
+        in_chain, sign = False, None
+        for before, token in pairwise(self.tokens):
+            if token.kind in RELATIONS:
+                if sign is not None:
+                    self.blamed = sign
                     raise InputError("if this line is a new condition, put a comma before it")
-            if relation == "=":
-                self._skip("=")
-            start, right = self._read_count + 1, self._sum()
-            links.append(compared(relation, [_number(left), _number(right)]))
-            left = right
-        return joined("and", links) if links else left
+                in_chain = True
+            elif token.word in CONNECTIVES or token.kind in SEPARATORS:
+                in_chain, sign = False, None
+            elif (
+                in_chain
+                and token.starts_line
+                and token.kind in SIGNS
+                and before.kind not in RELATIONS
+            ):
+                sign = sign or token
 
-    def _sum(self) -> _Value:
-        total = self._product()
-        while sign := self._skip("+", "-"):
-            total = plus(_number(total), _number(self._product()), 1 if sign == "+" else -1)
-        return total
-
-    def _product(self) -> _Value:
-        value = self._signed()
-        while symbol := self._skip("*", "/"):
-            value = (times if symbol == "*" else over)(_number(value), _number(self._signed()))
-        return value
-
-    def _signed(self) -> _Value:
-        """A tower of powers, which groups from the right and binds more tightly than a sign."""
-        tower = [(self._is_negated(), self._operand())]
-        while self._skip("**"):
-            tower.append((self._is_negated(), self._operand()))
-        following = self._unread[-1]
-        if following.kind in ("number", "name", "(") and following.text not in ("and", "or"):
-            raise InputError(f"an operator is missing before {self._take()}: a product needs *")
-        value: _Value | None = None
-        for is_negated, base in reversed(tower):
-            value = base if value is None else power(_number(base), _number(value))
-            value = -_number(value) if is_negated else value
-        assert value is not None
-        return value
-
-    def _is_negated(self) -> bool:
-        is_negated = False
-        while sign := self._skip("+", "-"):
-            is_negated ^= sign == "-"
-        return is_negated
-
-    def _operand(self) -> _Value:
-        token = self._take()
-        if token.kind == "number":
-            return Form({}, parse_number(token.text))
-        if token.kind == "name":
-            if self._unread[-1].kind == "(":
-                raise InputError(f"a condition is linear, and calls no function such as {token}")
-            return of_node(self._node(token.text, self._counts_from_zero))
-        if token.kind != "(":
-            raise InputError(f"expected a number, a name or a bracket, but found {token}")
-        self._open += 1
-        if self._open > MAX_BRACKETS:
-            raise LimitError(f"brackets are nested past the limit of {MAX_BRACKETS}")
-        value = self._listing()
-        if self._take().kind != ")":
-            raise InputError(f"expected a closing bracket, but found {self.blamed}")
-        self._open -= 1
-        return value
+    def _refuse_shared_bounds(self) -> None:
+        """People write ``0 <= x, y <= 1`` for a square, and also for two halfplanes."""
+        tokens = self.tokens
+        for comma in (k for k, token in enumerate(tokens) if token.kind == ","):
+            before, first, _, second, after = tokens[comma - 2 : comma + 3]
+            if (
+                first.kind == second.kind == "name"
+                and first.text != second.text
+                and before.kind[0] == after.kind[0] in "<>"
+                and _is_constant((tokens[k] for k in range(comma - 3, -1, -1)), "(")
+                and _is_constant((tokens[k] for k in range(comma + 3, len(tokens))), ")")
+            ):
+                self.blamed = tokens[comma]
+                raise InputError(
+                    f"both bounds may be meant for both {first} and {second}: if so, give each its "
+                    "own two; if not, write 'and' for this comma"
+                )
 
 
-def _number(value: _Value) -> Form:
-    if not isinstance(value, Form):
-        raise InputError("a condition stands where a number is needed")
-    return value
-
-
-def _condition(value: _Value) -> Formula:
-    if isinstance(value, Form):
-        raise InputError("a condition needs one of <, <=, ==, >= and >")
-    return value
+def _is_constant(tokens: Iterable[Token], last_bracket: str) -> bool:
+    """Whether only a constant comes before the next separator or unmatched ``last_bracket``."""
+    depth = 0
+    for token in tokens:
+        if token.kind in ("(", ")"):
+            depth += -1 if token.kind == last_bracket else 1
+        if depth < 0 or token.kind in SEPARATORS:
+            break
+        if token.kind == "name" or token.kind in RELATIONS:
+            return False
+    return True

@@ -1,34 +1,31 @@
 """Linear constraints on a network's inputs and outputs, and formulas made of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from exactnn.base.errors import LimitError
 from exactnn.base.numerals import format_inequality
 from exactnn.network.builder import Form
+from exactnn.network.expressions.operations import Junction, comparison, joined
 
-MAX_FORMULA_DEPTH = 100
-"""How deeply and, or and not may alternate."""
-
-Terms = tuple[tuple[int, Fraction], ...]
+SparseRow = tuple[tuple[int, Fraction], ...]
 """Pairs (index, weight) in the order of the indices. No weight is zero."""
 
 
 class Constraint(NamedTuple):
     """``inputs . x + outputs . y + bias >= 0``, or ``> 0`` if it is strict."""
 
-    inputs: Terms
-    outputs: Terms
+    inputs: SparseRow
+    outputs: SparseRow
     bias: Fraction
     strict: bool
 
     @staticmethod
     def of_form(form: Form, strict: bool) -> "Constraint":
         """From a form whose node k is input k, and whose node ~k is output k."""
-        inputs = sorted(term for term in form.terms.items() if term[0] >= 0)
-        outputs = sorted((~node, weight) for node, weight in form.terms.items() if node < 0)
+        inputs = sorted([term for term in form.terms.items() if term[0] >= 0])
+        outputs = sorted([(~node, weight) for node, weight in form.terms.items() if node < 0])
         return Constraint(tuple(inputs), tuple(outputs), form.constant, strict)
 
     def value(self, x: Sequence[Fraction], y: Sequence[Fraction]) -> Fraction:
@@ -58,40 +55,10 @@ class Constraint(NamedTuple):
         return format_inequality(weights, names, self.bias, ">" if self.strict else ">=")
 
 
-class Junction(NamedTuple):
-    word: str
-    """and, or, or not. A "not" has one part."""
-    parts: tuple["Formula", ...]
-    depth: int
-
-
 Formula = Constraint | Junction
-
-
-def joined(word: str, parts: Iterable[Formula]) -> Formula:
-    """The formula ``word(*parts)``. An "and" of nothing is true, an "or" of nothing false."""
-    flat: list[Formula] = []
-    depth = 1
-    for part in parts:
-        if isinstance(part, Constraint):
-            flat.append(part)
-        elif part.word == word != "not":
-            flat += part.parts
-            depth = max(depth, part.depth)
-        else:
-            flat.append(part)
-            depth = max(depth, part.depth + 1)
-    if depth > MAX_FORMULA_DEPTH:
-        raise LimitError(f"the condition is nested past the limit of {MAX_FORMULA_DEPTH} levels")
-    return flat[0] if len(flat) == 1 and word != "not" else Junction(word, tuple(flat), depth)
 
 
 def compared(relation: str, forms: Sequence[Form]) -> Formula:
     """Each form stands in the relation (<, <=, =, >= or >) to the next."""
-    found = []
-    for left, right in pairwise(forms):
-        if relation[0] != "<":
-            found.append(Constraint.of_form(left - right, relation == ">"))
-        if relation[0] != ">":
-            found.append(Constraint.of_form(right - left, relation == "<"))
-    return joined("and", found)
+    links = (comparison(relation, left, right) for left, right in pairwise(forms))
+    return joined("and", [Constraint.of_form(*side) for link in links for side in link])

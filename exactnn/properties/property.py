@@ -1,28 +1,31 @@
 """Properties of networks, each given by its set of counterexamples."""
 
+from __future__ import annotations
+
 import numbers
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 from exactnn.base.arguments import check_same_places, read_count
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
+from exactnn.base.like import MatrixLike, NumberLike, PointLike, RangesLike
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.reading import Floats, read_arrays, read_vector
-from exactnn.geometry.box import Box, as_polyhedron
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, Polyhedron, as_polyhedron
 from exactnn.network.builder import of_node
-from exactnn.network.json_fields import check_header, check_keys
+from exactnn.network.expressions.operations import joined
 from exactnn.network.names import read_names
 from exactnn.network.network import Network, as_network
+from exactnn.network.serial import check_header, check_keys
 from exactnn.properties import property_json
 from exactnn.properties.cases import Case, normal_form
 from exactnn.properties.conditions import parse_condition
-from exactnn.properties.constraint import Formula, compared, joined
+from exactnn.properties.constraint import Formula, compared
 
 MAX_VARIABLES = 1_000_000
 """The most inputs, and the most outputs, that a property may have."""
@@ -33,13 +36,28 @@ CLIPPED_BY_DEFAULT = "inputs are clipped to the range in the file's header"
 _FORMAT = {"format": "exactnn.property", "version": 1}
 _SHOWN = 10
 
-Names = Sequence[str] | None
+InputsLike: TypeAlias = Polyhedron | RangesLike | int
+"""A polyhedron, the ranges of a box, or the number of inputs for all of space."""
 
 
 @dataclass(frozen=True, repr=False)
 class Property(Result):
-    """A claim about a network: that no input lies in any of the cases.
+    """A claim about a network, given by its counterexamples. `verify` decides it.
 
+    Make one with `always`, `never`, `wins`, `robust` or `load_property`. ``p & q`` claims both.
+
+    Attributes
+    ----------
+    input_count : int
+        The number of inputs. In JSON it is ``inputs``.
+    output_count : int or None
+        The number of outputs, if the property says. In JSON it is ``outputs``.
+    cases : tuple of (domain, clauses)
+        An input is a counterexample if it lies in some case's domain and, with its outputs, meets
+        every constraint of one of that case's clauses.
+
+    Examples
+    --------
     >>> prop = Property.always("y0 < y1", [(0, 1), (0, "1/2")])
     >>> prop
     No input is a counterexample:
@@ -51,32 +69,62 @@ class Property(Result):
 
     input_count: int
     output_count: int | None
-    """None where the property does not say."""
     cases: tuple[Case, ...]
 
     @staticmethod
     def never(
-        unsafe: str, domain: Any, *, inputs: Names = None, outputs: Names = None
-    ) -> "Property":
-        """No input of the domain meets the condition.
+        unsafe: str,
+        domain: InputsLike,
+        *,
+        inputs: Sequence[str] | None = None,
+        outputs: Sequence[str] | None = None,
+    ) -> Property:
+        """The claim that no input of a domain meets a condition.
 
-        The condition joins linear comparisons with and, or and not. It calls the inputs x_0, x_1,
-        ... and the outputs y0, y1, ..., or by the given names. The domain is a Polyhedron, a list
-        of ranges, or the number of inputs for all of space.
+        Parameters
+        ----------
+        unsafe : str
+            Linear comparisons (``<``, ``<=``, ``==``, ``>=``, ``>``, which may be chained), joined
+            by ``and``, ``or``, ``not`` and brackets. ``&``, a comma and a semicolon mean ``and``.
+            The inputs are x_0, x_1, ... and the outputs y0, y1, .... A bare x1 is accepted only
+            beside an x0, since a network's own names count from 1. The text is never run.
+        domain : Polyhedron, RangesLike or int
+            The inputs in question. A number stands for all of the space with so many inputs.
+        inputs, outputs : sequence of str, optional
+            Other names for the text to use, such as ``net.input_names``.
         """
         return _from_text("and", unsafe, domain, inputs, outputs)
 
     @staticmethod
     def always(
-        wanted: str, domain: Any, *, inputs: Names = None, outputs: Names = None
-    ) -> "Property":
-        """Every input of the domain meets the condition, which is written as for ``never``."""
+        wanted: str,
+        domain: InputsLike,
+        *,
+        inputs: Sequence[str] | None = None,
+        outputs: Sequence[str] | None = None,
+    ) -> Property:
+        """The claim that every input of a ``domain`` meets the ``wanted`` condition.
+
+        The arguments, and the names ``inputs`` and ``outputs``, are as for `never`.
+        """
         return _from_text("not", wanted, domain, inputs, outputs)
 
     @staticmethod
     @public
-    def wins(label: int, domain: Any, *, classes: int, lowest: bool = False) -> "Property":
-        """All over the domain, one output is above all others (or ``lowest``). A tie is a loss."""
+    def wins(label: int, domain: InputsLike, *, classes: int, lowest: bool = False) -> Property:
+        """The claim that one output is above all others on a domain. A tie is a counterexample.
+
+        Parameters
+        ----------
+        label : int
+            The output that must win, counted from 0.
+        domain : Polyhedron, RangesLike or int
+            As for `never`.
+        classes : int
+            The number of outputs.
+        lowest : bool
+            Whether the smallest output wins, and not the largest.
+        """
         classes, label = _count(classes, "classes"), _count(label, "the label")
         if label >= classes:
             raise InputError(f"there is no class {label}: the {classes} classes count from 0")
@@ -88,17 +136,35 @@ class Property(Result):
     @staticmethod
     @public
     def robust(
-        center: Any,
-        radius: Any,
+        center: PointLike | MatrixLike,
+        radius: NumberLike,
         label: int,
         *,
         classes: int,
-        within: Any = (None, None),
+        within: Sequence[NumberLike | None] = (None, None),
         lowest: bool = False,
         floats: Floats = "auto",
-    ) -> "Property":
-        """The class wins on a ball of the max-norm, with every input kept ``within`` a range.
+    ) -> Property:
+        """The claim that a class wins on a ball of the max-norm.
 
+        Parameters
+        ----------
+        center : PointLike
+            An array of any shape, such as an image, is read row by row.
+        radius : NumberLike
+            How far each input may move.
+        label : int
+            The output that must win, counted from 0.
+        classes : int
+            The number of outputs.
+        within : (low, high)
+            A range in which every input stays, such as (0, 1) for pixels.
+        lowest : bool
+            Whether the smallest output wins, and not the largest.
+        floats
+
+        Examples
+        --------
         >>> Property.robust([0, "1/2"], 0.1, 1, classes=2, within=(0, 1)).cases[0].domain
         [0, 1/10] x [2/5, 3/5]
         """
@@ -114,10 +180,11 @@ class Property(Result):
         return Property.wins(label, domain, classes=classes, lowest=lowest)
 
     @staticmethod
-    def of_formula(unsafe: Formula, domain: Polyhedron, output_count: int | None) -> "Property":
+    def of_formula(unsafe: Formula, domain: Polyhedron, output_count: int | None) -> Property:
+        """From a parsed ``unsafe`` condition, its ``domain``, and the ``output_count`` if known."""
         return Property(domain.ambient_dimension, output_count, normal_form(unsafe, domain))
 
-    def __and__(self, other: "Property") -> "Property":
+    def __and__(self, other: Property) -> Property:
         """The property that both hold."""
         if not isinstance(other, Property):
             return NotImplemented
@@ -127,7 +194,7 @@ class Property(Result):
         return Property(self.input_count, next(iter(counts), None), self.cases + other.cases)
 
     def check_fits(self, net: Network) -> None:
-        """Raise InputError unless the network has the inputs and outputs that are spoken of."""
+        """Raise InputError unless ``net`` has the property's inputs and outputs."""
         if as_network(net).input_count != self.input_count:
             raise InputError(
                 f"the property has {self.input_count} inputs, but the network has {net.input_count}"
@@ -150,21 +217,26 @@ class Property(Result):
             raise InputError(f"there is no output Y_{last}: the {count} outputs count from 0")
 
     def is_met(self, x: Sequence[Fraction], y: Sequence[Fraction]) -> bool:
-        """Whether these exact inputs and outputs lie in one of the cases."""
+        """Whether exact inputs ``x`` and outputs ``y`` are a counterexample."""
         return any(case.is_met(x, y) for case in self.cases)
 
-    def is_counterexample(self, net: Network, point: Any, *, floats: Floats = "auto") -> bool:
-        """Whether the network breaks the property at this point, in exact arithmetic."""
+    def is_counterexample(self, net: Network, point: PointLike, *, floats: Floats = "auto") -> bool:
+        """Whether ``net`` breaks the property at a ``point``, in exact arithmetic.
+
+        ``floats`` is as in `Network.evaluate`.
+        """
         self.check_fits(net)
         x = read_vector(point, "the point", floats)
         return self.is_met(x, net(x))
 
     def to_json(self) -> Json:
+        """The property as plain data, which `from_json` and `load_property` read back exactly."""
         cases = list(map(property_json.write_case, self.cases))
         return {**_FORMAT, "inputs": self.input_count, "outputs": self.output_count, "cases": cases}
 
     @staticmethod
-    def from_json(data: Any) -> "Property":
+    def from_json(data: Json) -> Property:
+        """A property from the ``data`` that `to_json` gives."""
         check_header(data, _FORMAT)
         check_keys(
             data, [*_FORMAT, "inputs", "outputs", "cases"], ["inputs", "cases"], "a property"
@@ -201,7 +273,9 @@ def _check_units(net: Network, box: Box) -> None:
             )
 
 
-def _from_text(word: str, text: str, given: Any, inputs: Names, outputs: Names) -> Property:
+def _from_text(
+    word: str, text: str, given: Any, inputs: Sequence[str] | None, outputs: Sequence[str] | None
+) -> Property:
     domain = _read_domain(given)
     count = domain.ambient_dimension
     input_names = () if inputs is None else read_names(inputs, count)

@@ -8,8 +8,8 @@ from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.result import Json
 from exactnn.exact.reading import read_number
-from exactnn.geometry.box import Box
-from exactnn.network.json_fields import check_keys, read_list
+from exactnn.geometry.sets import Box
+from exactnn.network.serial import check_keys, read_list
 from exactnn.properties.cases import (
     Case,
     Clause,
@@ -17,7 +17,7 @@ from exactnn.properties.cases import (
     domain_size,
     restricted,
 )
-from exactnn.properties.constraint import Constraint, Terms
+from exactnn.properties.constraint import Constraint, SparseRow
 
 
 def domain_constraints(case: Case) -> list[Constraint]:
@@ -86,7 +86,7 @@ def _read_constraint(data: Any, input_count: int) -> Constraint:
     return Constraint(inputs, outputs, read_number(data.get("bias", 0), "bias"), strict)
 
 
-def _read_terms(data: Any) -> Terms:
+def _read_terms(data: Any) -> SparseRow:
     if not isinstance(data, dict):
         raise InputError(f"weights must be an object of indices and numbers, not {excerpt(data)}")
     terms: dict[int, Fraction] = {}

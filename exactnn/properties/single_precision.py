@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.box import Box
+from exactnn.geometry.sets import Box
 from exactnn.network.network import Network
 from exactnn.properties.property import Property
 

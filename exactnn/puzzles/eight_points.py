@@ -1,11 +1,13 @@
 """The star: a puzzle of the MATH+ advent calendar, by Moritz Grillo and Martin Skutella."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any
 
 from exactnn.base.errors import InputError
+from exactnn.base.public import public
 from exactnn.exact.reading import Floats
-from exactnn.network.network import Network
+from exactnn.network.network import LayerLike, Network
 
 # With u = x + 1 and v = y - 2: u, -u, v, -v, v - u, u - v, -u - v and u + v.
 _FIRST_LAYER = (
@@ -16,13 +18,26 @@ _RECONSTRUCTED = ([[-1, -1, -1, -1, 0, 0, 0, 0], [0, 0, 0, 0, -1, -1, -1, -1]], 
 _NOTE = "The star's second layer is a reconstruction."
 
 
-def star(second_layer: Any = None, *, floats: Floats = "auto") -> Network:
-    """The 2-8-2-1 ReLU network whose output ``z`` is the sum of its second units ``a`` and ``b``.
+@public
+def star(second_layer: LayerLike | None = None, *, floats: Floats = "auto") -> Network:
+    """The network of the star puzzle.
 
     The puzzle gives its second layer only in a picture. The default is a *reconstruction*: with
     u = x + 1 and v = y - 2, ``a = relu(3 - |u| - |v|)`` and ``b = relu(4 - |v - u| - |u + v|)``.
-    Pass ``(weights, bias)``, two rows of eight and two numbers, to put in another.
 
+    Parameters
+    ----------
+    second_layer : (weights, bias), optional
+        Two rows of eight and two numbers, in place of the reconstruction.
+    floats
+
+    Returns
+    -------
+    Network
+        A 2-8-2-1 ReLU network, whose output ``z`` is the sum of its second units ``a`` and ``b``.
+
+    Examples
+    --------
     >>> star()([-1, 2]), star(([[-1] * 8, [1] * 8], [5, -1]))([-1, 2])
     ((Fraction(7, 1),), (Fraction(5, 1),))
     """

@@ -20,10 +20,16 @@ _SHAPES = {
 
 
 def tetris() -> dict[str, tuple[Picture, ...]]:
-    """Every picture of each piece, turned, mirrored and moved, as 25 bits row by row.
+    """Every picture of each Tetris piece on a 5 x 5 screen: turned, mirrored and moved.
 
-    The tutorial numbers the pieces from 1 to 5 in this order.
+    Returns
+    -------
+    dict
+        For each piece its pictures, as 25 bits row by row. The tutorial numbers the pieces from 1
+        to 5 in this order.
 
+    Examples
+    --------
     >>> {piece: len(pictures) for piece, pictures in tetris().items()}
     {'I': 20, 'L': 96, 'O': 16, 'S': 48, 'T': 48}
     """
@@ -31,7 +37,18 @@ def tetris() -> dict[str, tuple[Picture, ...]]:
 
 
 def tetris_table() -> Table:
-    """All 228 pictures, with pixels p0 to p24, each labelled with the number of its piece."""
+    """The pictures of `tetris` as a table.
+
+    Returns
+    -------
+    Table
+        A row for each picture, with the pixels p0 to p24 and the number of its piece as the label.
+
+    Examples
+    --------
+    >>> len(tetris_table())
+    228
+    """
     rows = [(*p, number) for number, group in enumerate(tetris().values(), 1) for p in group]
     return Table.of(rows, columns=[*(f"p{pixel}" for pixel in range(SIDE**2)), "piece"])
 

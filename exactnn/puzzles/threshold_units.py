@@ -11,8 +11,7 @@ from exactnn.base.public import public
 from exactnn.network.network import Network
 from exactnn.tables.table import Table
 
-Rule = Literal[">", ">="]
-Points = tuple[tuple[int, int], ...]
+_Group = tuple[tuple[int, int], ...]
 
 _HALF = Fraction(1, 2)
 _BITS = ("fours", "twos", "ones")
@@ -33,18 +32,41 @@ DECODER_ANSWERS = tuple(_ANSWERS)
 
 
 def decoder_table() -> Table:
-    """The inputs that spell 1 to 7, high bit first. On k, unit k alone must fire."""
+    """What the binary decoder must do: on the bits of k, unit k alone fires.
+
+    Returns
+    -------
+    Table
+        The inputs that spell 1 to 7, high bit first, with a label column for each unit.
+
+    Examples
+    --------
+    >>> len(decoder_table()), decoder_table().columns
+    (7, ('fours', 'twos', 'ones'))
+    """
     outputs = [[int(unit == k) for unit in range(7)] for k in range(7)]
     rows = [[*bits, *wanted] for bits, wanted in zip(_SPELLINGS, outputs)]
     return Table.of(rows, columns=[*_BITS, *_UNITS], label=list(_UNITS))
 
 
 @public
-def decoder(answer: str = "one threshold", fires: Rule = ">") -> Network:
-    """A published answer, one of ``DECODER_ANSWERS``. The puzzle has its units fire on ``>``.
+def decoder(answer: str = "one threshold", fires: Literal[">", ">="] = ">") -> Network:
+    """A published answer to the binary decoder.
 
-    The matrix of "one threshold" is a reconstruction.
+    Parameters
+    ----------
+    answer : str
+        One of ``DECODER_ANSWERS``. The matrix of "one threshold" is a reconstruction.
+    fires : {">", ">="}
+        How a unit compares its weighted sum with its threshold. The puzzle has ``>``.
 
+    Returns
+    -------
+    Network
+        Seven threshold units on three bits.
+
+    Examples
+    --------
     >>> [int(value) for value in decoder()([0, 1, 1])]
     [0, 0, 1, 0, 0, 0, 0]
     """
@@ -57,12 +79,28 @@ def decoder(answer: str = "one threshold", fires: Rule = ">") -> Network:
 
 
 @public
-def decoder_start(fires: Rule = ">") -> Network:
-    """Where the puzzle has learning begin: every weight 1/2 and every threshold 1."""
+def decoder_start(fires: Literal[">", ">="] = ">") -> Network:
+    """The decoder from which the puzzle has learning begin.
+
+    Parameters
+    ----------
+    fires : {">", ">="}
+        How a unit compares its weighted sum with its threshold. The puzzle has ``>``.
+
+    Returns
+    -------
+    Network
+        Seven threshold units, with every weight 1/2 and every threshold 1.
+
+    Examples
+    --------
+    >>> [int(value) for value in decoder_start()([1, 1, 1])]
+    [1, 1, 1, 1, 1, 1, 1]
+    """
     return _decoder([[_HALF] * 3] * 7, [1] * 7, fires)
 
 
-def _decoder(weights: list, thresholds: list, fires: Rule) -> Network:
+def _decoder(weights: list, thresholds: list, fires: str) -> Network:
     return Network.from_layers(
         [(weights, thresholds, f"step{fires}")],
         thresholds=True,
@@ -71,14 +109,36 @@ def _decoder(weights: list, thresholds: list, fires: Rule) -> Network:
     )
 
 
-def surrounded() -> tuple[Points, Points]:
-    """Two groups in the plane, the first inside the second, made here to need four lines."""
+def surrounded() -> tuple[_Group, _Group]:
+    """Two groups of points in the plane, made here so that it takes four lines to fence one in.
+
+    Returns
+    -------
+    tuple
+        The inner points, and the outer ones.
+
+    Examples
+    --------
+    >>> [len(group) for group in surrounded()]
+    [5, 8]
+    """
     inner = ((0, 0), *product((-1, 1), (-1, 1)))
     return inner, tuple(point for point in product((-2, 0, 2), (-2, 0, 2)) if any(point))
 
 
 def xor_table() -> Table:
-    """The four rows of exclusive or."""
+    """The truth table of exclusive or.
+
+    Returns
+    -------
+    Table
+        Four rows, with the label ``xor``.
+
+    Examples
+    --------
+    >>> len(xor_table()), xor_table().columns
+    (4, ('x', 'y'))
+    """
     rows = [(x, y, x ^ y) for x, y in product((0, 1), repeat=2)]
     return Table.of(rows, columns=["x", "y", "xor"])
 
@@ -86,8 +146,13 @@ def xor_table() -> Table:
 def xor() -> Network:
     """XOR from five weights and one hidden unit, after Extropy 6 (1990).
 
-    The thresholds were only in a picture: these are a reconstruction.
+    Returns
+    -------
+    Network
+        Two threshold units. The thresholds were only in a picture, so these are a reconstruction.
 
+    Examples
+    --------
     >>> [int(xor()(point)[0]) for point in [(0, 0), (0, 1), (1, 0), (1, 1)]]
     [0, 1, 1, 0]
     """

@@ -1,10 +1,12 @@
 from fractions import Fraction
 
 import numpy as np
+import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from exactnn.base.budget import Budget
 from exactnn.exact import linear
 from exactnn.exact.rationals import Rationals
 
@@ -40,3 +42,11 @@ def test_matrices_without_rows():
     assert linear.nullspace(empty) == [(1, 0), (0, 1)]
     assert linear.solve(empty, []) == (0, 0)
     assert linear.rank([]) == 0 and linear.independent_rows([]) == []
+
+
+@pytest.mark.parametrize("size", [1, 2, 7])
+def test_an_invertible_system_agrees_with_sympy(size):
+    numbers = np.random.default_rng(size).integers(-(2**62), 2**62, (size, size + 1))
+    matrix, right = numbers[:, 1:].astype(object) ** 3, numbers[:, 0].astype(object)
+    found = linear.solve_invertible(matrix, right, Budget())
+    assert sympy.Matrix(matrix) * sympy.Matrix(found) == sympy.Matrix(right)

@@ -42,7 +42,10 @@ def test_the_outline_tells_the_whole_set(seed):
     union = xn.PolyhedralSet(map(grids.open_cell, cells))
     again = rebuilt(union.outline())
     assert [cell for cell in grids.all_cells(4, 2) if grids.centre(cell) in again] == cells
-    assert xn.PolyhedralSet(convex_pieces(*outline_cells(union.outline(), Budget()))) == union
+    assert (
+        xn.PolyhedralSet(convex_pieces(xn.Polyhedron, *outline_cells(union.outline(), Budget())))
+        == union
+    )
     shape = union.to_shapely()
     assert shape.is_valid
     assert shape.equals(shapely.union_all([piece.to_shapely() for piece in union.pieces]))

@@ -3,7 +3,6 @@ import pickle
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
 from itertools import permutations, product
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,7 +13,8 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
 import exactnn as xn
-from exactnn.geometry import redundancy
+from exactnn.geometry.programs import strict_feasibility
+from exactnn.geometry.system import irredundant_rows
 from tests.geometry import brute_force
 from tests.geometry.brute_force import formula, polyhedra, satisfiable
 
@@ -38,9 +38,30 @@ def test_generators_and_programs_give_the_same_answers(polyhedron):
     other = ByPrograms(polyhedron.inequalities, polyhedron.ambient_dimension)
     for name in ("is_empty", "dimension", "is_bounded", "chart"):
         assert getattr(other, name) == getattr(polyhedron, name)
+    assert "cone" not in vars(other)
     assert other.bounding_box.ranges == polyhedron.bounding_box.ranges
     assert len(other.facets) == len(polyhedron.facets)
     assert other.is_empty or other.interior_point in polyhedron
+
+
+@settings(max_examples=120)
+@given(ANY, st.integers(0, 2))
+def test_strict_feasibility_gives_a_point_or_a_contradiction(polyhedron, count):
+    dimension, rows, strict = polyhedron.ambient_dimension, polyhedron.rows, polyhedron.strict
+    split = max(0, len(rows) - count)
+    point, weights = strict_feasibility(rows[:split], dimension, strict, rows[split:])
+    is_strict = [k < split and strict >> k & 1 for k in range(len(rows))]
+    if point is not None:
+        values = [row[0] + sum(a * x for a, x in zip(row[1:], point)) for row in rows]
+        assert all(value > 0 if flag else value >= 0 for value, flag in zip(values, is_strict))
+        assert not any(values[split:])
+    else:
+        total = [
+            sum(w * rows[k][axis] for k, w in weights.items()) for axis in range(dimension + 1)
+        ]
+        assert all(weight > 0 for k, weight in weights.items() if k < split)
+        assert not any(total[1:])
+        assert total[0] < 0 or (total[0] == 0 and any(is_strict[k] for k in weights))
 
 
 @given(st.integers(1, 3).flatmap(polyhedra))
@@ -63,8 +84,10 @@ def test_the_hull_of_the_generators_is_the_closure(polyhedron):
 @settings(max_examples=50)
 @given(ANY)
 def test_simplified_is_the_same_set_and_needs_every_row(kind, rays, polyhedron):
-    with patch.object(redundancy, "_FEW_RAYS", rays):
-        simple = kind(polyhedron.inequalities, polyhedron.ambient_dimension).simplified
+    given = kind(polyhedron.inequalities, polyhedron.ambient_dimension)
+    simple = given.simplified
+    if not given.is_empty and kind is ByPrograms:
+        simple = given.keeping(irredundant_rows(given, most_rays=rays))
     assert not satisfiable(formula(simple) != formula(polyhedron))
     for dropped in simple.inequalities:
         rest = [each for each in simple.inequalities if each is not dropped]

@@ -78,7 +78,7 @@ def test_long_numbers_print_and_come_back():
         ("x1 > 0", "could count from 0 or from 1"),
         ("x_2 > 0", "there is no x_2"),
         ("speed > 0", "column 1 .*'speed' is unknown"),
-        ("(y0 > 0", "closing bracket"),
+        ("(y0 > 0", "column 1 .*never closed"),
         ("(y0 > 0) + 1 > 0", "where a number is needed"),
         ("exit(1) > 0", "calls no function"),
         ("y0 > 0 y1", "operator is missing before 'y1'"),
@@ -99,6 +99,13 @@ def test_huge_domains_are_refused():
         xn.Property.never("x_0 + x_1 > 0", [(0, 1)] * 10_000)
     with pytest.raises(xn.LimitError, match="input sets"):
         xn.Property.from_json({"inputs": 50_000, "cases": [{"clauses": []}] * 10_000})
+
+
+def test_long_conditions_and_deep_brackets_are_read():
+    many = xn.Property.never(" or ".join(f"y0 > {k}" for k in range(3000)), 1)
+    assert len(many.cases[0].clauses) == 3000
+    nested = "(" * 900 + "not " * 900 + "y0 > 0" + ")" * 900
+    assert xn.Property.never(nested, 1) == xn.Property.never("y0 > 0", 1)
 
 
 def test_deep_brackets_are_refused():

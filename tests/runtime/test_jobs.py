@@ -13,7 +13,6 @@ import pytest
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.runtime import jobs
 from tests.piecewise import arrangements
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -24,22 +23,15 @@ LARGE = xn.Network.from_layers(workloads.floats((3, 64, 64, 64, 1)))
 WIDE, WIDE_BOX = xn.Network.from_layers(workloads.floats((10, 24, 24, 1))), xn.Box([(-1, 1)] * 10)
 
 
-@pytest.fixture
-def short_slices(monkeypatch):
-    monkeypatch.setattr(jobs, "FIRST_SLICE", 0)
-    monkeypatch.setattr(jobs, "THREAD_SLICE", 1e-4)
-    monkeypatch.setattr(jobs, "EXECUTOR_SLICE", 0.005)
-
-
 @pytest.mark.parametrize("workers", [2, 7])
-def test_regions_come_in_one_order_whatever_the_workers(short_slices, workers):
+def test_regions_come_in_one_order_whatever_the_workers(workers):
     alone, together = xn.regions(NET, CUBE, workers=1), xn.regions(NET, CUBE, workers=workers)
     assert len(together._batches) > workers
     assert np.array_equal(alone.patterns, together.patterns)
     assert [alone[k].vertices for k in (0, 30_000)] == [together[k].vertices for k in (0, 30_000)]
 
 
-def test_any_executor_will_do(short_slices):
+def test_any_executor_will_do():
     with ThreadPoolExecutor(3) as executor:
         assert xn.count_regions(NET, CUBE, executor=executor) == 49_864
         best = xn.maximize(NET, CUBE, executor=executor)
@@ -58,7 +50,7 @@ def client():
 
 
 @pytest.fixture
-def losing_a_worker(client, short_slices):
+def losing_a_worker(client):
     """Options that run a call on the cluster and kill one of its processes midway."""
     client.wait_for_workers(2)
     (address, process), _ = client.run(os.getpid).items()
@@ -95,7 +87,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(losing_a_worker):
 
 
 @pytest.mark.parametrize("workers", [1, 3])
-def test_a_count_goes_on_from_where_it_was_interrupted(tmp_path, short_slices, workers):
+def test_a_count_goes_on_from_where_it_was_interrupted(tmp_path, workers):
     def interrupt(done, note):
         raise KeyboardInterrupt
 
@@ -113,7 +105,8 @@ def test_a_killed_count_is_resumed(tmp_path):
     net, path = arrangements.network(arrangements.ROWS["resonance"](6)), tmp_path / "count.json"
     xn.save(net, tmp_path / "net.json")
     script = (
-        "import time, exactnn as xn, exactnn.runtime.jobs as jobs; jobs.CHECKPOINT_EVERY = 0\n"
+        "import time, exactnn as xn, exactnn.runtime.jobs as jobs\n"
+        "jobs.monotonic = lambda: 100 * time.monotonic()\n"
         "xn.count_regions(xn.load('net.json'), checkpoint='count.json',"
         " progress=lambda *_: time.sleep(0.5))"
     )

@@ -6,7 +6,7 @@ share are factored out.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,12 @@ Mask = np.ndarray
 def check_faces(count: int, limit: int = MAX_FACES) -> None:
     if count > limit:
         raise LimitError(f"the faces of this set are past the limit of {limit:,}")
+
+
+def component_labels(ends: Any, count: int) -> np.ndarray:
+    """The connected component of each node, where edges join ``ends[0]`` to ``ends[1]``."""
+    graph = csr_array((np.ones(len(ends[0]), bool), tuple(ends)), (count, count))
+    return connected_components(graph, directed=False)[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +116,7 @@ class Complex:
         return ~self.star(~self.is_point)
 
     @cached_property
-    def rim(self) -> Mask:
+    def outer_boundary(self) -> Mask:
         """The boundary of the whole convex set, at infinity too."""
         sides = np.bincount(self.facets, minlength=len(self))
         return self.closure((sides == 1) & (self.dimensions == self.top - 1))
@@ -128,10 +134,8 @@ class Complex:
         between = ~cells & self.star(cells) & self.closure(cells)
         if between.any():
             pairs.append(self._distant_pairs(cells, between))
-        ends = np.concatenate(pairs, axis=1)
-        graph = csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(self), len(self)))
         labels = np.full(len(self), -1)
-        found = connected_components(graph, directed=False)[1][cells]
+        found = component_labels(np.concatenate(pairs, axis=1), len(self))[cells]
         labels[cells] = np.unique(found, return_inverse=True)[1]
         return labels
 
@@ -195,3 +199,33 @@ def _cancelling_sign(
 
 
 _ORIENT = Kernel(_orient)
+
+
+class OrientedBoundary(NamedTuple):
+    """The facets that have a chosen cell on just one side."""
+
+    facets: np.ndarray
+    cells: np.ndarray
+    signs: np.ndarray
+    """With these signs, the facets of one component are its boundary, up to a common sign."""
+    components: np.ndarray
+    """A label that the cells share which are connected across facets."""
+
+
+def oriented_boundary(boundary: Any, chosen: Mask) -> OrientedBoundary:
+    """The boundary of a union of top cells, from the boundary matrix alone."""
+    cells = np.flatnonzero(chosen)
+    sides = boundary[cells].tocsc()
+    counts = np.diff(sides.indptr)
+    shared = sides.indptr[:-1][counts == 2]
+    # Node 2k is cell k as it is and 2k + 1 is its reverse. Join those that cancel on a facet.
+    first = 2 * sides.indices[shared]
+    second = 2 * sides.indices[shared + 1] + (sides.data[shared] == sides.data[shared + 1])
+    ends = np.concatenate([first, first ^ 1]), np.concatenate([second, second ^ 1])
+    labels = component_labels(ends, 2 * len(cells)).reshape(-1, 2)
+    facets = np.flatnonzero(counts == 1)
+    owners, signs = sides.indices[sides.indptr[facets]], sides.data[sides.indptr[facets]]
+    turned = labels[owners, 0] > labels[owners, 1]
+    return OrientedBoundary(
+        facets, cells[owners], np.where(turned, -signs, signs), labels[owners].min(axis=1)
+    )

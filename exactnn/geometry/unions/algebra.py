@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,14 +11,16 @@ from exactnn.base.errors import LimitError
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import nearest_float
 from exactnn.geometry.homogeneous import Row, negated
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.system import System
+
+Piece = TypeVar("Piece", bound=System)
 
 MAX_PIECES = 500_000
 """The most convex pieces that an operation on sets may produce."""
 
 
-def float_bounds(pieces: Sequence[Polyhedron], dimension: int) -> np.ndarray:
-    """For each piece, lows and highs. Rounding is monotone, so boxes that meet still do."""
+def float_bounds(pieces: Sequence[System], dimension: int) -> np.ndarray:
+    """Each piece's bounding box in floats. Rounding is monotone, so boxes that meet still do."""
     bounds = np.empty((len(pieces), 2, dimension))
     bounds[:, 0], bounds[:, 1] = -math.inf, math.inf
     for box, piece in zip(bounds, pieces):
@@ -31,7 +34,7 @@ def float_bounds(pieces: Sequence[Polyhedron], dimension: int) -> np.ndarray:
     return bounds
 
 
-def nearby(first: Sequence[Polyhedron], second: Sequence[Polyhedron]) -> Iterator[list[int]]:
+def nearby(first: Sequence[System], second: Sequence[System]) -> Iterator[list[int]]:
     """For each of the first, the indices of those of the second whose closures it may meet."""
     if first:
         dimension = first[0].ambient_dimension
@@ -41,25 +44,25 @@ def nearby(first: Sequence[Polyhedron], second: Sequence[Polyhedron]) -> Iterato
             yield np.flatnonzero(((lows <= high) & (low <= highs)).all(axis=0)).tolist()
 
 
-def intersection(first: Sequence[Polyhedron], second: Sequence[Polyhedron]) -> Iterator[Polyhedron]:
+def intersection(first: Sequence[Piece], second: Sequence[Piece]) -> Iterator[Piece]:
     for piece, near in zip(first, nearby(first, second)):
         for index in near:
             if (common := _meet(piece, second[index])) is not None:
                 yield common
 
 
-def difference(first: Sequence[Polyhedron], second: Sequence[Polyhedron]) -> Iterator[Polyhedron]:
+def difference(first: Sequence[Piece], second: Sequence[Piece]) -> Iterator[Piece]:
     for piece, near in zip(first, nearby(first, second)):
         yield from _without(piece, [second[index] for index in near])
 
 
-def disjoint(pieces: Sequence[Polyhedron]) -> Iterator[Polyhedron]:
+def disjoint(pieces: Sequence[Piece]) -> Iterator[Piece]:
     """The same union, by pieces that share no point."""
     for index, near in enumerate(nearby(pieces, pieces)):
         yield from _without(pieces[index], [pieces[other] for other in near if other < index])
 
 
-def contacts(pieces: Sequence[Polyhedron], budget: Budget) -> Iterator[tuple[int, int]]:
+def contacts(pieces: Sequence[System], budget: Budget) -> Iterator[tuple[int, int]]:
     """The pairs whose union is connected: one meets the closure of the other."""
     for index, near in enumerate(nearby(pieces, pieces)):
         budget.check()
@@ -71,7 +74,7 @@ def contacts(pieces: Sequence[Polyhedron], budget: Budget) -> Iterator[tuple[int
                 yield index, other
 
 
-def collected(pieces: Iterable[Polyhedron]) -> tuple[Polyhedron, ...]:
+def collected(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
     found = []
     for piece in pieces:
         found.append(piece)
@@ -80,7 +83,7 @@ def collected(pieces: Iterable[Polyhedron]) -> tuple[Polyhedron, ...]:
     return tuple(found)
 
 
-def _may_meet(piece: Polyhedron, row: Row, strict: int) -> bool:
+def _may_meet(piece: System, row: Row, strict: int) -> bool:
     """False only if the row fails all over the piece."""
     if not piece.is_small:
         return True
@@ -91,12 +94,12 @@ def _may_meet(piece: Polyhedron, row: Row, strict: int) -> bool:
     return any(dot(row, ray) > 0 for ray in rays) or any(dot(row, line) for line in lines)
 
 
-def _conditions(piece: Polyhedron) -> list[tuple[Row, int]]:
+def _conditions(piece: System) -> list[tuple[Row, int]]:
     return [(row, piece.strict >> index & 1) for index, row in enumerate(piece.rows)]
 
 
-def _meet(piece: Polyhedron, other: Polyhedron) -> Polyhedron | None:
-    """The intersection, with none of the other's rows that plainly cut nothing off."""
+def _meet(piece: Piece, other: Piece) -> Piece | None:
+    """The intersection, or None if it is empty. Rows that plainly cut nothing are left out."""
     conditions = _conditions(other)
     if not all(_may_meet(piece, row, strict) for row, strict in conditions):
         return None
@@ -108,8 +111,8 @@ def _meet(piece: Polyhedron, other: Polyhedron) -> Polyhedron | None:
     return None if common.is_empty else common
 
 
-def _without(piece: Polyhedron, holes: list[Polyhedron]) -> Iterator[Polyhedron]:
-    """Peel the piece along the rows of one hole, and hand each peel the holes on its side."""
+def _without(piece: Piece, holes: list[Piece]) -> Iterator[Piece]:
+    """Subtract the holes: cut along the rows of one, and go on in each part that lies outside."""
     pending = [(piece, holes)]
     while pending:
         part, holes = pending.pop()
@@ -121,7 +124,7 @@ def _without(piece: Polyhedron, holes: list[Polyhedron]) -> Iterator[Polyhedron]
             continue
         for row, strict in _conditions(holes.pop(len(holes) // 2)):
             beyond = negated(row), 1 - strict
-            if _may_meet(part, *beyond) and not (peel := part.cut([beyond[0]], beyond[1])).is_empty:
-                pending.append((peel, [hole for hole in holes if _may_meet(hole, *beyond)]))
+            if _may_meet(part, *beyond) and (outside := part.cut([beyond[0]], beyond[1])):
+                pending.append((outside, [hole for hole in holes if _may_meet(hole, *beyond)]))
                 part = part.cut([row], strict)
                 holes = [hole for hole in holes if _may_meet(hole, row, strict)]

@@ -1,15 +1,20 @@
 """The exact outline of a bounded set in the plane."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactnn.base.errors import require
-from exactnn.base.numerals import format_numbers, format_point, long_repr
-from exactnn.base.result import Json, Result
+from exactnn.base.numerals import format_point, long_repr
+from exactnn.base.result import Result
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.rounding import rounded
+from exactnn.geometry.plane import rounded
+
+if TYPE_CHECKING:
+    from shapely import Geometry
 
 
 class Edge(NamedTuple):
@@ -21,10 +26,6 @@ class Edge(NamedTuple):
     """Whether the points strictly between the ends do."""
     has_start: bool
     has_end: bool
-
-    def to_json(self) -> Json:
-        ends = {"start": format_numbers(self.start), "end": format_numbers(self.end)}
-        return self._asdict() | ends
 
     def __str__(self) -> str:
         left, right = "(["[self.has_start], ")]"[self.has_end]
@@ -49,17 +50,40 @@ class Polygon(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Outline(Result):
-    """All that it takes to draw a set. Rings are simple, and touch each other in vertices only."""
+    """The exact boundary of a bounded set in the plane, with what belongs to the set marked.
+
+    An edge is ``(start, end, closed, has_start, has_end)``: its two vertices, and whether the set
+    has the points between them, the start, and the end.
+
+    Attributes
+    ----------
+    polygons : tuple of (shell, holes)
+        The areas. A ring is a tuple of edges with the area on their left. Rings are simple, and
+        touch each other in vertices only.
+    segments : tuple of edges
+        Parts of the set that have no area on either side.
+    points : tuple of points
+        Points of the set that are on no edge and in no area.
+    slits : tuple of edges
+        Segments that an area lacks.
+    punctures : tuple of points
+        Points that an area lacks, and that are on no edge.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> (xn.Box([(0, 3), (0, 3)]) - xn.Box([(1, 2), (1, 2)])).outline()
+    polygon, with its edges: (0, 0) (3, 0) (3, 3) (0, 3)
+      hole, without its edges: (1, 1) (1, 2) (2, 2) (2, 1)
+    """
 
     polygons: tuple[Polygon, ...]
     segments: tuple[Edge, ...]
-    """Parts of the set that have no area on either side."""
     points: tuple[Vector, ...]
-    """Points of the set that are on no edge and in no area."""
     slits: tuple[Edge, ...]
-    """Segments that an area lacks."""
     punctures: tuple[Vector, ...]
-    """Points that an area lacks, and that are on no edge."""
+
+    _JSON = ("polygons", "segments", "points", "slits", "punctures")
 
     @property
     def edges(self) -> tuple[Edge, ...]:
@@ -67,7 +91,7 @@ class Outline(Result):
         rings = (ring for shell, holes in self.polygons for ring in (shell, *holes))
         return (*(edge for ring in rings for edge in ring), *self.segments, *self.slits)
 
-    def to_shapely(self) -> Any:
+    def to_shapely(self) -> Geometry:
         """The closure, rounded to floats and valid. An area too thin for floats is left out."""
         shapely = require("shapely")
 
@@ -101,21 +125,6 @@ class Outline(Result):
         lines += [f"slit from {format_point(e.start)} to {format_point(e.end)}" for e in self.slits]
         lines += [f"puncture {format_point(point)}" for point in self.punctures]
         return "\n".join(lines) or "nothing"
-
-    def to_json(self) -> Json:
-        def edges(ring: Ring) -> list[Json]:
-            return [edge.to_json() for edge in ring]
-
-        return {
-            "polygons": [
-                {"shell": edges(shell), "holes": list(map(edges, holes))}
-                for shell, holes in self.polygons
-            ],
-            "segments": edges(self.segments),
-            "points": list(map(format_numbers, self.points)),
-            "slits": edges(self.slits),
-            "punctures": list(map(format_numbers, self.punctures)),
-        }
 
 
 def _format_ring(label: str, ring: Ring) -> str:

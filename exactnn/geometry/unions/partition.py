@@ -16,7 +16,7 @@ from exactnn.base.budget import Budget
 from exactnn.exact.linear import primitive
 from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Row, negated, summed
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.system import System
 from exactnn.geometry.topology.cells import Complex, check_faces
 from exactnn.geometry.topology.lattice import Lists, stacked
 from exactnn.geometry.unions.algebra import float_bounds
@@ -58,36 +58,36 @@ class Overlay:
         return [cone.rays[0] for cone in self.cones[: self.cells.firsts[1]]]
 
 
-def overlay(pieces: Sequence[Polyhedron], dimension: int, budget: Budget) -> Overlay:
+def overlay(pieces: Sequence[System], dimension: int, budget: Budget) -> Overlay:
     """Cells such that each face of each piece is a union of cells."""
     root = Node(Cone.of_polyhedron([], dimension))
-    _spread(root, float_bounds(pieces, dimension))
+    _split_at_medians(root, float_bounds(pieces, dimension))
     order = list(range(len(pieces)))
     random.Random(0).shuffle(order)  # A random order keeps the tree small and shallow.
     for index in order:
         budget.check()
-        _carve(root, pieces[index], index)
+        _insert(root, pieces[index], index)
     return _cells(root, dimension, budget)
 
 
-def _spread(root: Node, bounds: np.ndarray) -> None:
-    """Halve a crowd of pieces along the axes first, so that each one's walls stay near it."""
+def _split_at_medians(root: Node, bounds: np.ndarray) -> None:
+    """Halve a large group of pieces along the axes first, so that each one's walls stay near it."""
     with np.errstate(all="ignore"):
         centres = (bounds / 2).sum(axis=1)
     pending = [(root, centres[np.isfinite(centres).all(axis=1)])]
     while pending:
-        node, crowd = pending.pop()
-        if len(crowd) > _FEW_PIECES and crowd.size:
-            axis = int(np.ptp(crowd / 2, axis=0).argmax())
-            middle = np.sort(crowd[:, axis])[len(crowd) // 2]
-            row = primitive([-Fraction(middle), *(int(k == axis) for k in range(crowd.shape[1]))])
+        node, group = pending.pop()
+        if len(group) > _FEW_PIECES and group.size:
+            axis = int(np.ptp(group / 2, axis=0).argmax())
+            middle = np.sort(group[:, axis])[len(group) // 2]
+            row = primitive([-Fraction(middle), *(int(k == axis) for k in range(group.shape[1]))])
             if all(node.cone.signs(row)):
                 node.split(row)
-                halves = crowd[crowd[:, axis] > middle], crowd[crowd[:, axis] < middle]
+                halves = group[group[:, axis] > middle], group[group[:, axis] < middle]
                 pending += zip(node.sides, halves)
 
 
-def _carve(root: Node, piece: Polyhedron, index: int) -> None:
+def _insert(root: Node, piece: System, index: int) -> None:
     """Cut each leaf that the piece meets, until they meet in a face."""
     # An equation goes first, so that the rows that end a flat piece cut one side of it only.
     rows = sorted(piece.rows, key=lambda row: any(piece.cone.signs(row)))

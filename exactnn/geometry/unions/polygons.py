@@ -14,8 +14,8 @@ from exactnn.exact.rationals import nearest_float
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.geometry.descriptions import homogeneous_rows, hull_rows
 from exactnn.geometry.homogeneous import Generators, Row, coordinates
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.geometry.rounding import turn
+from exactnn.geometry.plane import turn
+from exactnn.geometry.system import System
 from exactnn.geometry.topology.cells import Mask
 from exactnn.geometry.unions.outline import Edge, Outline
 from exactnn.geometry.unions.partition import Overlay, overlay
@@ -78,15 +78,15 @@ def polygon_cells(polygons: list[_Rings], closed: bool) -> tuple[Overlay, Mask]:
 
 
 def outline_cells(outline: Outline, budget: Budget) -> tuple[Overlay, Mask]:
-    """The set that an outline tells, on cells that are as few as its edges."""
+    """The set that an outline describes, on about as few cells as it has edges."""
     flags = dict.fromkeys(outline.points, True) | dict.fromkeys(outline.punctures, False)
     edges = [*outline.edges, *(Edge(point, point, *[flag] * 3) for point, flag in flags.items())]
     ends = [(primitive((1, *edge.start)), primitive((1, *edge.end))) for edge in edges]
     found, segments = _overlay_of(ends, budget)
     cells, samples = found.cells, _samples(found)
-    rim = ends[: len(outline.edges) - len(outline.segments) - len(outline.slits)]
+    border = ends[: len(outline.edges) - len(outline.segments) - len(outline.slits)]
     inside = np.zeros(len(cells), bool)
-    inside[cells.level(2)] = _windings(rim, samples, _heights(samples))
+    inside[cells.level(2)] = _windings(border, samples, _heights(samples))
     inside = cells.closure(inside)
     for cell in np.flatnonzero(cells.finite & (cells.dimensions < 2)).tolist():
         sample = found.sample(cell)
@@ -97,9 +97,9 @@ def outline_cells(outline: Outline, budget: Budget) -> tuple[Overlay, Mask]:
     return found, inside
 
 
-def _overlay_of(ends: list[tuple[Row, Row]], budget: Budget) -> tuple[Overlay, list[Polyhedron]]:
+def _overlay_of(ends: list[tuple[Row, Row]], budget: Budget) -> tuple[Overlay, list[System]]:
     hulls = [Generators(sorted(set(pair)), [], []) for pair in ends]
-    segments = [Polyhedron.of_rows(hull_rows(hull), 2, 0, hull) for hull in hulls]
+    segments = [System.of_rows(hull_rows(hull), 2, 0, hull) for hull in hulls]
     return overlay(segments, 2, budget), segments
 
 

@@ -8,9 +8,8 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.geometry.homogeneous import coordinates
-from exactnn.geometry.rounding import turn
-from exactnn.geometry.topology.cells import Mask
-from exactnn.geometry.topology.orientation import oriented_rim
+from exactnn.geometry.plane import turn
+from exactnn.geometry.topology.cells import Mask, oriented_boundary
 from exactnn.geometry.unions.marked import Marked
 from exactnn.geometry.unions.outline import Edge, Outline, Polygon, Ring
 
@@ -30,35 +29,39 @@ class _Tracer:
         self._filled = inside & (cells.dimensions == 2)
         self._sides = np.bincount(cells.facets[self._filled[cells.owners]], minlength=len(cells))
         self._is_edge = cells.dimensions == 1
-        self._rim = self._sides == 1
+        self._border = self._sides == 1
         self._segments = self._is_edge & inside & (self._sides == 0)
         self._slits = ~inside & (self._sides == 2)
-        drawn = np.flatnonzero(self._rim | self._segments | self._slits).tolist()
+        drawn = np.flatnonzero(self._border | self._segments | self._slits).tolist()
         self._degrees = Counter(end for edge in drawn for end in cells.facets_of(edge))
-        self._odd = (inside != cells.closure(self._filled))[cells.level(0)]
-        self._odd[list(self._degrees)] = False
-        wanted = [*self._degrees, *np.flatnonzero(self._odd).tolist()]
+        self._isolated = (inside != cells.closure(self._filled))[cells.level(0)]
+        self._isolated[list(self._degrees)] = False
+        wanted = [*self._degrees, *np.flatnonzero(self._isolated).tolist()]
         self._points, self._locate = dict(zip(wanted, locate(wanted, budget))), locate
 
     def outline(self) -> Outline:
-        odd = sorted((coordinates(self._points[v]), v) for v in np.flatnonzero(self._odd).tolist())
+        isolated = sorted(
+            (coordinates(self._points[v]), v) for v in np.flatnonzero(self._isolated).tolist()
+        )
         return Outline(
             tuple(sorted(map(self._polygon, self._steps_by_area()))),
             tuple(sorted(self._straight_runs(self._segments))),
-            tuple(point for point, vertex in odd if self._inside[vertex]),
+            tuple(point for point, vertex in isolated if self._inside[vertex]),
             tuple(sorted(self._straight_runs(self._slits))),
-            tuple(point for point, vertex in odd if not self._inside[vertex]),
+            tuple(point for point, vertex in isolated if not self._inside[vertex]),
         )
 
     def _steps_by_area(self) -> Iterator[list[_Step]]:
-        """The rim of each area that is connected across edges, with the area on the left."""
+        """The boundary of each area that is connected across edges, with the area on the left."""
         if not self._filled.any():
             return
-        rim = oriented_rim(self._cells.boundary(self._budget), self._filled)
+        border = oriented_boundary(self._cells.boundary(self._budget), self._filled)
         areas: dict[int, tuple[int, list[_Step]]] = {}
-        for edge, cell, sign, body in zip(*(column.tolist() for column in rim)):
+        for edge, cell, sign, component in zip(*(column.tolist() for column in border)):
             start, end = self._cells.facets_of(edge)[::sign]
-            areas.setdefault(body, (cell, []))[1].append((start, end, bool(self._inside[edge])))
+            areas.setdefault(component, (cell, []))[1].append(
+                (start, end, bool(self._inside[edge]))
+            )
         for cell, steps in areas.values():
             ends = [self._points[end] for end in steps[0][:2]]
             corners = self._locate(self._cells.faces_of(cell)[2], self._budget)
@@ -75,13 +78,14 @@ class _Tracer:
         corners = [
             after
             for before, after in pairwise([loop[-1], *loop])
-            if before[2] != after[2] or not self._is_passed(before[0], after[0], after[1], after[2])
+            if before[2] != after[2]
+            or not self._is_straight(before[0], after[0], after[1], after[2])
         ]
         edges = [self._edge(a[0], b[0], a[2]) for a, b in pairwise([*corners, corners[0]])]
         first = edges.index(min(edges))
         return (*edges[first:], *edges[:first])
 
-    def _is_passed(self, before: int, vertex: int, after: int, closed: bool) -> bool:
+    def _is_straight(self, before: int, vertex: int, after: int, closed: bool) -> bool:
         """Whether an edge goes straight through a vertex at which nothing else happens."""
         plain = self._degrees[vertex] == 2 and self._inside[vertex] == closed
         return plain and not turn(self._points[before], self._points[vertex], self._points[after])
@@ -96,7 +100,7 @@ class _Tracer:
         for vertex in list(neighbours):
             if len(neighbours[vertex]) == 2:
                 before, after = neighbours[vertex]
-                if self._is_passed(before, vertex, after, closed):
+                if self._is_straight(before, vertex, after, closed):
                     del neighbours[vertex]
                     neighbours[before] ^= {vertex, after}
                     neighbours[after] ^= {vertex, before}

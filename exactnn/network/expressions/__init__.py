@@ -1,1 +1,1 @@
-"""Networks from text and from sympy."""
+"""Networks from text and from sympy, and the parser of all infix text."""

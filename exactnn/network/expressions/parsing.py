@@ -1,256 +1,321 @@
-"""Networks from expressions. The text is parsed, never run.
+"""The one parser of infix text, for formulas and for conditions. The text is never run.
 
-The parser is Dijkstra's shunting yard, so neither length nor nesting uses Python's stack.
+It is Dijkstra's shunting yard, so neither length nor nesting uses Python's stack. A language is a
+subclass of Parser, which picks its operators from the tables here and says what names and calls
+mean. A new operator is a symbol in ``_TOKEN`` and a row in a table.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import ClassVar, Literal, NamedTuple
 
 from exactnn.base.errors import ExactNNError, InputError, LimitError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, parse_number
-from exactnn.network.activation import LINEAR
-from exactnn.network.builder import Builder, Form, Unit, of_node
-from exactnn.network.expressions.operations import FUNCTIONS, Operand, as_form, call, operate
-from exactnn.network.expressions.tokens import COMMA_IN_A_NUMBER, Token, place, tokenize
-from exactnn.network.names import input_order, read_names
-from exactnn.network.network import Network
+from exactnn.network.builder import Form
+from exactnn.network.expressions.operations import (
+    Junction,
+    Positivity,
+    comparison,
+    joined,
+    over,
+    plus,
+    power,
+    times,
+)
 
 MAX_NESTING = 1000
 """The most brackets that may be open at once."""
 
+_TOKEN = re.compile(
+    r"""(?P<space>\s+|\#[^\n]*)
+      | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[\u00bc-\u00be\u2150-\u215e])
+      | (?P<name>[^\W\d]\w*)
+      | (?P<symbol>\*\*|[<>=]=?|[-+*/(),;&=\u2212\u2013\u00d7\u00b7\u2264\u2265])
+      | (?P<other>.)""",
+    re.VERBOSE,
+)
 
-_BINDING = {"<": 1, "<=": 1, ">": 1, ">=": 1, "+": 2, "-": 2, "*": 3, "/": 3, "negate": 4, "**": 5}
+_TYPESET = {
+    "\N{MINUS SIGN}": "-",
+    "\N{EN DASH}": "-",
+    "\N{MULTIPLICATION SIGN}": "*",
+    "\N{MIDDLE DOT}": "*",
+    "\N{LESS-THAN OR EQUAL TO}": "<=",
+    "\N{GREATER-THAN OR EQUAL TO}": ">=",
+}
 
-
-def from_expression(text: str, inputs: Sequence[str] | None) -> Network:
-    if not isinstance(text, str):
-        raise InputError(f"an expression must be text, not {excerpt(text)}")
-    inputs = None if inputs is None else read_names(inputs)
-    text = text.removeprefix("\N{BYTE ORDER MARK}")
-    parser = _Parser(tokenize(text), () if inputs is None else inputs)
-    try:
-        outputs = parser.program()
-    except ExactNNError:
-        with located(place(text, parser.blamed.offset)):
-            raise
-    return parser.builder.network(outputs, input_order(parser.builder.inputs, inputs))
-
-
-class _Definitions(Builder):
-    """No two definitions share a unit, so that the weights of each are those that were written."""
-
-    def define(self, name: str, form: Form) -> Form:
-        """What the name stands for from now on: a unit, or a constant."""
-        self.name(name, form)
-        self._known.clear()
-        return of_node(self._names[name]) if form.terms else form
-
-    def output(self, form: Form, last: Token) -> Form:
-        """An output that is just the name of a constant is that constant's unit."""
-        unit = self.units.get(node := self._names.get(last.text, -1))
-        return of_node(node) if unit == Unit(LINEAR, [form]) else form
+_HINTS = {"^": ": write a power as **", "|": ": write abs(...)", "[": ": name inputs x1, x2, ..."}
+_SPLIT_NUMBER = re.compile(r"(?<![\w.])[0-9]+,0[0-9]")
+_RAISED = re.compile("[\u02b0-\u02ff]")
+"""Modifier letters, among them the caret that text copied from a PDF has."""
+COMMA_IN_A_NUMBER = (
+    "this comma may be part of a number: write 0.5 or 1000, or else put a space after the comma"
+)
 
 
-class _Waiting(NamedTuple):
-    """An operator that lacks its right operand, or an open bracket."""
-
-    symbol: str
-    token: Token
-    """For the bracket of a call, the function's name."""
-    height: int
-    """How many operands lay on the stack when it was met."""
-
-
-class _Parser:
-    def __init__(self, tokens: list[Token], listed: Sequence[str]) -> None:
-        self.builder = _Definitions()
-        self.blamed = tokens[0]
-        """Where an error raised now would be."""
-        self._previous, self._unread = tokens[0], tokens[::-1]
-        self._named: dict[str, Form] = {}
-        self._operands: list[Operand] = []
-        self._waiting: list[_Waiting] = []
-        self._nesting = 0
-        self._listed = listed
-        self._unused: dict[str, Token] = {}
-        """The definitions that nothing has read so far."""
-
-    def program(self) -> list[Form]:
-        """Definitions, then the outputs. With no outputs, the last definition is one."""
-        last = None
-        while self._at_definition():
-            last = self._definition()
-            if self._skip(";"):
-                last = None
-        if self._named and self._next.kind == "end":
-            return [self._last_definition()]
-        first, outputs = self._next, [self._output()]
-        while self._skip_comma() and self._next.kind != "end":
-            outputs.append(self._output())
-        if first.kind in ("+", "-") and last in self._unused:
-            self.blamed = first
-            raise InputError(
-                f"this line may go on with the definition of {last}: if so, put the sign at the "
-                "end of the line before; if not, put ; there"
-            )
-        after_break = self._skip(";")
-        if self._take().kind != "end":
-            if after_break:
-                raise InputError("the outputs must come last, with commas between them")
-            raise self._misplaced()
-        return outputs
-
-    def _last_definition(self) -> Form:
-        """The only output, unless another definition may have been meant as one too."""
-        *others, last = self._unused
-        if others:
-            self.blamed = self._unused[others[0]]
-            raise InputError(
-                f"{self.blamed} is never used: end with the outputs, as in '; {others[0]}, {last}'"
-            )
-        return self.builder.output(self._named[last], self._unused[last])
-
-    def _output(self) -> Form:
-        return self.builder.output(self._expression(ends_with_line=False), self._previous)
-
-    def _skip_comma(self) -> bool:
-        """Between two outputs, of which 0,5*x could be one."""
-        before, comma, after = self._previous, self._next, self._unread[-2:][0]
-        is_tight = after.offset == before.offset + len(before.text) + 1
-        if is_tight and (before.kind, comma.kind, after.kind) == ("number", ",", "number"):
-            self.blamed = comma
-            raise InputError(COMMA_IN_A_NUMBER)
-        return self._skip(",")
+class Token(NamedTuple):
+    kind: str
+    """number, name, end, or the symbol itself."""
+    text: str
+    offset: int
+    starts_line: bool
 
     @property
-    def _next(self) -> Token:
-        return self._unread[-1]
+    def word(self) -> str:
+        """Its key in a table of operators."""
+        return self.text if self.kind == "name" else self.kind
 
-    def _take(self) -> Token:
-        self.blamed = self._next if self._next.kind == "end" else self._unread.pop()
-        self._previous = self.blamed
-        return self.blamed
+    def __str__(self) -> str:
+        return "the end" if self.kind == "end" else excerpt(self.text)
 
-    def _skip(self, kind: str) -> bool:
-        found = self._next.kind == kind
+
+def _tokenize(text: str) -> list[Token]:
+    tokens, starts_line = [], False
+    spellings: dict[str, str] = {}
+    for match in _TOKEN.finditer(text):
+        kind, word = match.lastgroup or "", match[0]
+        if kind == "space":
+            starts_line = starts_line or "\n" in word
+            continue
+        if kind == "other":
+            hint = _HINTS.get(word, "")
+            raise InputError(f"{_place(text, match.start())}: unexpected {word!r}{hint}")
+        if kind == "number" and not word.isascii():
+            word = unicodedata.normalize("NFKC", word).replace("\N{FRACTION SLASH}", "/")
+        elif kind == "number" and _SPLIT_NUMBER.match(text, match.start()):
+            raise InputError(f"{_place(text, match.start())}: {COMMA_IN_A_NUMBER}")
+        elif kind == "name":
+            plain = word if word.isascii() else _plain_name(text, match)
+            if (first := spellings.setdefault(plain, word)) != word:
+                raise InputError(
+                    f"{_place(text, match.start())}: {excerpt(word)} and {excerpt(first)} would be "
+                    "two names: spell them alike"
+                )
+        kind = _TYPESET.get(word, word) if kind == "symbol" else kind
+        tokens.append(Token(kind, word, match.start(), starts_line))
+        starts_line = False
+    return [*tokens, Token("end", "", len(text), starts_line)]
+
+
+def _plain_name(text: str, name: re.Match[str]) -> str:
+    """Python's patterns take powers and most numerals for letters. A name may hold subscripts."""
+    for offset, letter in enumerate(name[0], name.start()):
+        style = unicodedata.decomposition(letter).partition(" ")[0]
+        is_index = style == "<sub>" and offset > name.start()
+        is_numeral = unicodedata.category(letter) in ("No", "Nl") or name[0].isnumeric()
+        if style == "<super>" or _RAISED.match(letter):
+            raise InputError(f"{_place(text, offset)}: unexpected {letter!r}{_HINTS['^']}")
+        if is_numeral and not is_index:
+            hint = "write numbers in the digits 0 to 9, and a product with *"
+            raise InputError(f"{_place(text, offset)}: unexpected {letter!r}: {hint}")
+    return unicodedata.normalize("NFKC", name[0])
+
+
+def _place(text: str, offset: int) -> str:
+    """Where an offset lies, with the text around it."""
+    start = text.rfind("\n", 0, offset) + 1
+    line_number = text.count("\n", 0, offset) + 1
+    line = f"line {line_number}, " if "\n" in text.rstrip() else ""
+    near = text[max(start, offset - 15) : offset + 15].partition("\n")[0].strip()
+    return f"{line}column {offset - start + 1} of the expression" + (near and f", near {near!r}")
+
+
+Operand = Form | Positivity | Junction
+"""An affine form, or a condition."""
+
+
+class Operator(NamedTuple):
+    precedence: int
+    apply: Callable[..., Operand]
+    """Takes the list of its symbols as they were written, and then its operands."""
+    grouping: Literal["left", "right", "chain"] = "left"
+    """A chain, such as ``a < b <= c``, is applied once, to all its operands."""
+    takes_conditions: bool = False
+
+
+def _compare(relations: list[str], *forms: Form) -> Operand:
+    links = map(comparison, relations, forms, forms[1:])
+    return joined("and", (condition for link in links for condition in link))
+
+
+def _negate(_: list[str], condition: Positivity | Junction) -> Operand:
+    if isinstance(condition, Junction) and condition.word == "not":
+        return condition.parts[0]
+    return joined("not", [condition])
+
+
+def _connective(precedence: int, word: str) -> Operator:
+    return Operator(precedence, lambda _, *parts: joined(word, parts), "chain", True)
+
+
+SEPARATORS = dict.fromkeys(",;", _connective(1, "and"))
+CONNECTIVES = {"or": _connective(2, "or"), "and": _connective(3, "and"), "&": _connective(3, "and")}
+NEGATION = {"not": Operator(4, _negate, takes_conditions=True)}
+RELATIONS = dict.fromkeys(("<", "<=", "=", "==", ">=", ">"), Operator(5, _compare, "chain"))
+ARITHMETIC = {
+    "+": Operator(6, lambda _, left, right: plus(left, right, 1)),
+    "-": Operator(6, lambda _, left, right: plus(left, right, -1)),
+    "*": Operator(7, lambda _, left, right: times(left, right)),
+    "/": Operator(7, lambda _, left, right: over(left, right)),
+    "**": Operator(9, lambda _, left, right: power(left, right), "right"),
+}
+SIGNS = {"+": Operator(8, lambda _, form: form), "-": Operator(8, lambda _, form: -form)}
+
+_BRACKET = Operator(0, lambda _, inside: inside)
+
+
+class _Pending(NamedTuple):
+    """An operator that lacks its last operand, or an open bracket."""
+
+    operator: Operator
+    token: Token
+    """For the bracket of a call, the function's name."""
+    symbols: list[str]
+    start: int
+    """Where its operands begin on the stack."""
+
+
+class Parser(ABC):
+    """Reads expressions from a text, and computes their values as it goes."""
+
+    infix: ClassVar[Mapping[str, Operator]]
+    prefix: ClassVar[Mapping[str, Operator]]
+    misplaced_condition: ClassVar[str] = "a condition stands where a number is needed"
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens = _tokenize(text)
+        self.position = 0
+        self.next = self.previous = self.tokens[0]
+        self.blamed = self.next
+        """The token at which an error that is raised now is reported."""
+        self._operands: list[Operand] = []
+        self._pending: list[_Pending] = []
+        self._nesting = 0
+
+    @abstractmethod
+    def look_up(self, name: str) -> Form:
+        """The value of a name, as a new Form, which the operators may change."""
+
+    @abstractmethod
+    def function(self, name: Token) -> Callable[[list[Operand]], Operand]:
+        """What a call of this name does with its arguments."""
+
+    @contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ExactNNError:
+            with located(_place(self.text, self.blamed.offset)):
+                raise
+
+    def take(self) -> Token:
+        self.blamed = self.previous = self.next
+        if self.next.kind != "end":
+            self.position += 1
+            self.next = self.tokens[self.position]
+        return self.previous
+
+    def skip(self, kind: str) -> bool:
+        """Take the next token if it is of this kind."""
+        found = self.next.kind == kind
         if found:
-            self._take()
+            self.take()
         return found
 
-    def _at_definition(self) -> bool:
-        return self._next.kind == "name" and self._unread[-2].kind == "="
-
-    def _definition(self) -> str:
-        name = self._take()
-        self._take()
-        form = self._expression(ends_with_line=True)
-        if self._next.kind not in (";", "end") and not self._next.starts_line:
-            self._take()
-            raise self._misplaced()
-        self.blamed = name
-        if name.text in self._named:
-            raise InputError(f"{name} is defined twice")
-        if name.text in self.builder.inputs:
-            raise InputError(f"{name} is used before it is defined")
-        if name.text in FUNCTIONS:
-            raise InputError(f"{name} is the name of a function")
-        self._named[name.text] = self.builder.define(name.text, form)
-        self._unused[name.text] = name
-        return name.text
-
-    def _expression(self, ends_with_line: bool) -> Form:
+    def expression(self, ends_with_line: bool = False) -> Operand:
+        """Read as far as an expression goes, and leave the token that follows it."""
         self._operand()
-        while self._nesting or not (ends_with_line and self._next.starts_line):
-            kind = self._next.kind
-            if kind in _BINDING:
-                self._work_off(_BINDING[kind] + (kind == "**"))  # ** groups from the right.
-                self._wait(kind, self._take())
+        while self._nesting or not (ends_with_line and self.next.starts_line):
+            if operator := self.infix.get(self.next.word):
+                self._push_infix(operator)
                 self._operand()
-            elif not self._nesting:
-                break
+            elif self.next.kind in ("number", "name", "("):
+                raise InputError(f"an operator is missing before {self.take()}: a product needs *")
+            elif self._nesting:
+                self._reduce()
+                self._continue_bracket(self.take())
             else:
-                self._work_off()
-                self._within_brackets(self._take())
-        self._work_off()
-        return as_form(self._operands.pop())
+                break
+        self._reduce()
+        return self._operands.pop()
 
-    def _within_brackets(self, token: Token) -> None:
-        """Deal with what follows a whole operand inside brackets, and is no operator."""
-        opening = self._waiting[-1]
-        is_call = opening.token.kind == "name"
-        if token.kind == "," and is_call:
-            self._operand()
-        elif token.kind == ")":
-            self._waiting.pop()
-            self._nesting -= 1
-            if is_call:
-                self.blamed, given = opening.token, self._operands[opening.height :]
-                name = opening.token.text.lower()
-                self._operands[opening.height :] = [call(self.builder, name, given)]
-        elif token.kind in ("end", ";"):
-            self.blamed = opening.token
-            raise InputError("this bracket is never closed")
-        else:
-            raise self._misplaced()
+    def as_form(self, operand: Operand) -> Form:
+        if not isinstance(operand, Form):
+            raise InputError(self.misplaced_condition)
+        return operand
+
+    def as_condition(self, operand: Operand) -> Positivity | Junction:
+        if isinstance(operand, Form):
+            raise InputError("a condition needs one of <, <=, ==, >= and >")
+        return operand
 
     def _operand(self) -> None:
-        """Read signs and opening brackets, up to and with one number or name."""
+        """Read prefix operators and opening brackets, and then one number or name."""
         while True:
-            token = self._take()
-            if token.kind == "-":
-                self._wait("negate", token)
-            elif token.kind == "(" or (token.kind == "name" and self._next.kind == "("):
-                self._open(token)
+            token = self.take()
+            if operator := self.prefix.get(token.word):
+                self._pending.append(_Pending(operator, token, [token.word], len(self._operands)))
+            elif token.kind == "(":
+                self._open(_BRACKET, token)
             elif token.kind == "number":
                 return self._operands.append(Form({}, parse_number(token.text)))
-            elif token.kind == "name":
-                return self._operands.append(self._look_up(token.text))
-            elif token.kind != "+":
+            elif token.kind != "name":
                 raise InputError(f"expected a number, a name or a bracket, but found {token}")
+            elif self.next.kind == "(":
+                self._open_call(token)
+            else:
+                return self._operands.append(self.look_up(token.text))
 
-    def _open(self, token: Token) -> None:
-        if token.kind == "name":
-            if token.text.lower() not in FUNCTIONS:
-                known = ", ".join(FUNCTIONS)
-                raise InputError(f"{token} is no function: use {known}; define a unit as f = ...")
-            self._take()
+    def _push_infix(self, operator: Operator) -> None:
+        self._reduce(operator.precedence + (operator.grouping != "left"))
+        token, pending = self.take(), self._pending
+        if (
+            operator.grouping == "chain"
+            and pending
+            and pending[-1].operator.precedence == operator.precedence
+        ):
+            pending[-1].symbols.append(token.word)
+        else:
+            pending.append(_Pending(operator, token, [token.word], len(self._operands) - 1))
+
+    def _reduce(self, precedence: int = 1) -> None:
+        """Apply the pending operators of at least this precedence, back to an open bracket."""
+        while self._pending and self._pending[-1].operator.precedence >= precedence:
+            operator, self.blamed, symbols, start = self._pending.pop()
+            check = self.as_condition if operator.takes_conditions else self.as_form
+            self._operands[start:] = [operator.apply(symbols, *map(check, self._operands[start:]))]
+
+    def _open_call(self, name: Token) -> None:
+        function = self.function(name)
+        self.take()
+        self._open(Operator(0, lambda _, *arguments: function(list(arguments))), name)
+
+    def _open(self, bracket: Operator, token: Token) -> None:
         self._nesting += 1
         if self._nesting > MAX_NESTING:
             raise LimitError(
-                f"brackets are nested past the limit of {MAX_NESTING:,}: name the inner units"
+                f"brackets are nested past the limit of {MAX_NESTING:,}: "
+                "in a formula, name the inner units"
             )
-        self._wait("(", token)
+        self._pending.append(_Pending(bracket, token, [], len(self._operands)))
 
-    def _look_up(self, name: str) -> Form:
-        if name in self._named:
-            self._unused.pop(name, None)
-            return self._named[name] + 0
-        if name in FUNCTIONS:
-            raise InputError(f"{name} is written {FUNCTIONS[name]}")
-        if name.lower() in ("nan", "inf", "infinity"):
-            raise InputError(f"{name} is not a finite number")
-        if name in ("pi", "\N{GREEK SMALL LETTER PI}") and name not in self._listed:
-            raise InputError(
-                f"{name} is no rational number: write a fraction near it, or, if it is an input, "
-                "list it in inputs= (--inputs)"
-            )
-        return self.builder.input(name)
-
-    def _wait(self, symbol: str, token: Token) -> None:
-        self._waiting.append(_Waiting(symbol, token, len(self._operands)))
-
-    def _work_off(self, binding: int = 1) -> None:
-        """Apply the waiting operators that bind at least so tightly, back to an open bracket."""
-        while self._waiting and _BINDING.get(self._waiting[-1].symbol, 0) >= binding:
-            symbol, self.blamed, _ = self._waiting.pop()
-            right = as_form(self._operands.pop())
-            if symbol == "negate":
-                self._operands.append(-right)
-            else:
-                self._operands.append(operate(symbol, as_form(self._operands.pop()), right))
-
-    def _misplaced(self) -> InputError:
-        if self.blamed.kind in ("number", "name", "("):
-            return InputError(f"an operator is missing before {self.blamed}: a product needs *")
-        return InputError(f"unexpected {self.blamed}")
+    def _continue_bracket(self, token: Token) -> None:
+        """Handle the token after a whole operand in brackets, which is not an operator."""
+        bracket, opening, _, start = self._pending[-1]
+        if token.kind == "," and opening.kind == "name":
+            self._operand()
+        elif token.kind == ")":
+            self._pending.pop()
+            self._nesting -= 1
+            self.blamed = opening
+            self._operands[start:] = [bracket.apply([], *self._operands[start:])]
+        elif token.kind in ("end", ";"):
+            self.blamed = opening
+            raise InputError("this bracket is never closed")
+        else:
+            raise InputError(f"unexpected {token}")

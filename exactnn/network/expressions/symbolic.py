@@ -8,11 +8,11 @@ from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.base.signals import uninterrupted
 from exactnn.exact.reading import Floats, read_weights
-from exactnn.network.activation import Activation, read_activation
+from exactnn.network.activation import Activation, pieces_of, read_activation
 from exactnn.network.builder import Builder, Form
 from exactnn.network.expressions.operations import power, times
+from exactnn.network.graph import LayerGraph
 from exactnn.network.names import input_order
-from exactnn.network.network import Network
 
 with uninterrupted():
     import sympy
@@ -23,7 +23,7 @@ MAX_SYMPY_TERMS = 1_000_000
 _TOO_DEEP = "the expression is nested too deeply for sympy"
 
 
-def to_sympy(network: Network, symbols: Sequence[Any] | None) -> Any:
+def to_sympy(network: LayerGraph, symbols: Sequence[Any] | None) -> Any:
     if symbols is None:
         symbols = [sympy.Symbol(name) for name in network.input_names]
     if not isinstance(symbols, Sequence) or len(symbols) != network.input_count:
@@ -47,7 +47,7 @@ def to_sympy(network: Network, symbols: Sequence[Any] | None) -> Any:
 
 
 def unit_to_sympy(activation: Activation, sums: Sequence[Any]) -> Any:
-    """A unit's value, from its sums as sympy expressions."""
+    """A unit's value, from its pre-activations as sympy expressions."""
     total = sums[0]
     # On symbols, sympy's attempts to simplify a Max or an Abs cost far more than all else.
     evaluate = all(term.is_Number for term in sums)
@@ -56,9 +56,6 @@ def unit_to_sympy(activation: Activation, sums: Sequence[Any]) -> Any:
             return total
         case "relu":
             return sympy.Max(0, total, evaluate=evaluate)
-        case "leaky_relu":
-            slope = _rational(activation.slope)
-            return slope * total + (1 - slope) * sympy.Max(0, total, evaluate=evaluate)
         case "abs":
             return sympy.Abs(total, evaluate=evaluate)
         case "clip":
@@ -72,15 +69,21 @@ def unit_to_sympy(activation: Activation, sums: Sequence[Any]) -> Any:
             return 1 / (1 + sympy.exp(-total))
         case "tanh":
             return sympy.tanh(total)
-    fires = sympy.Heaviside(total, 0 if activation.strict else 1)
-    return fires if activation.kind == "step" else 2 * fires - 1
+        case "step" | "sign":
+            fires = sympy.Heaviside(total, 0 if activation.strict else 1)
+            return fires if activation.kind == "step" else 2 * fires - 1
+    pieces = pieces_of(activation)
+    terms = [_rational(pieces.gains[0]) * total + _rational(pieces.offsets[0])]
+    for kink, change in pieces.bends:
+        terms.append(_rational(change) * sympy.Max(0, total - _rational(kink), evaluate=evaluate))
+    return sympy.Add(*terms)
 
 
-def _rational(number: Fraction) -> Any:
+def _rational(number: Fraction | int) -> Any:
     return sympy.Rational(number.numerator, number.denominator)
 
 
-def _check_size(network: Network) -> None:
+def _check_size(network: LayerGraph) -> None:
     sizes = [1] * network.input_count
     for layer in network.layers:
         rows = [1 + sum(sizes[value] for value in row) for row in layer.rows()]
@@ -93,7 +96,7 @@ def _check_size(network: Network) -> None:
             )
 
 
-def from_sympy(given: Any, inputs: Sequence[Any] | None, floats: Floats) -> Network:
+def from_sympy(given: Any, inputs: Sequence[Any] | None, floats: Floats) -> LayerGraph:
     several = isinstance(given, list | tuple | sympy.Tuple | sympy.MatrixBase)
     outputs = [_expression(item) for item in (given if several else [given])]
     if isinstance(inputs, list | tuple):
@@ -105,7 +108,7 @@ def from_sympy(given: Any, inputs: Sequence[Any] | None, floats: Floats) -> Netw
         forms = [reader.form(output) for output in outputs]
     except RecursionError:
         raise LimitError(_TOO_DEEP) from None
-    return reader.builder.network(forms, input_order(reader.builder.inputs, inputs))
+    return reader.builder.graph(forms, input_order(reader.builder.inputs, inputs))
 
 
 def _expression(item: Any) -> Any:

@@ -1,13 +1,16 @@
-"""From exact plane figures to shapely's floats, which is always the last step."""
+"""Exact figures in the plane, and their rounding to shapely's floats, which always comes last."""
 
 import math
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cmp_to_key, partial
 from typing import Any
 
 from exactnn.base.errors import LimitError, Unsupported, require
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import nearest_float
-from exactnn.geometry.homogeneous import Row
+from exactnn.geometry.homogeneous import Row, coordinates, negated
 
 
 def require_plane(dimension: int, what: str) -> None:
@@ -53,3 +56,36 @@ def convex_shape(points: Sequence[Row]) -> Any:
         return polygon
     hull = shapely.convex_hull(polygon)
     return shapely.orient_polygons(hull) if hull.geom_type == "Polygon" else shapely.Polygon()
+
+
+def tiles(corners: Sequence[Sequence[Row]]) -> list[Any]:
+    """Polygons with no cracks between them, from convex tiles that need not meet edge to edge.
+
+    Each gets every vertex that lies inside one of its edges, or rounding would move that off it.
+    """
+    shapely = require("shapely")
+    rings = [counterclockwise(points) for points in corners]
+    edges = [list(zip(ring, [*ring[1:], ring[0]])) for ring in rings]
+    found: dict[Row, set[Row]] = defaultdict(set)
+    for edge in (edge for ring in edges for edge in ring):
+        found[_line(*edge)].update(edge)
+    on_line = {line: sorted(points, key=coordinates) for line, points in found.items()}
+    shapes = []
+    for ring, ring_edges in zip(rings, edges):
+        points = [p for a, b in ring_edges for p in _from_to(on_line[_line(a, b)], a, b)]
+        polygon = shapely.Polygon([rounded(point) for point in points])
+        shapes.append(
+            polygon if polygon.is_valid and polygon.exterior.is_ccw else convex_shape(ring)
+        )
+    return shapes
+
+
+def _line(a: Row, b: Row) -> Row:
+    row = primitive([a[k - 2] * b[k - 1] - a[k - 1] * b[k - 2] for k in range(3)])
+    return max(row, negated(row))
+
+
+def _from_to(line: list[Row], start: Row, end: Row) -> list[Row]:
+    """The points of a line from ``start`` up to, but without, ``end``."""
+    first, last = (bisect_left(line, coordinates(p), key=coordinates) for p in (start, end))
+    return line[first:last] if first < last else line[first:last:-1]

@@ -1,1 +1,0 @@
-"""The networks that the namespace ``exactnn.constructions`` offers."""
