@@ -7,13 +7,11 @@ from itertools import islice
 import highspy
 import numpy as np
 import pytest
-import sympy
 
 import exactnn as xn
 from exactnn.base.budget import Budget, check_time
 from exactnn.cells.cells import Cells
 from exactnn.exact.linear import primes
-from exactnn.learning import evaluated, floating, rules
 from tests.cli.running import run
 
 read = xn.Network.from_expression

@@ -101,7 +101,7 @@ class Inequality(Result):
     def of_row(
         row: Sequence[Fraction | int], strict: bool = False, names: Names = None
     ) -> Inequality:
-        """From an exact ``row`` (bias, *weights), ``strict`` and ``names``, all unchecked."""
+        """From an exact ``row`` with the bias first, ``strict`` and ``names``, all unchecked."""
         inequality = Inequality.__new__(Inequality)
         bias, *weights = map(Fraction, row)
         vars(inequality).update(weights=tuple(weights), bias=bias, strict=strict, names=names)

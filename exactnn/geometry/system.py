@@ -57,7 +57,7 @@ class System:
         generators: Generators | None = None,
         names: Names = None,
     ) -> Self:
-        """From integer ``rows`` (bias, *weights) with ``dimension`` weights, which are not checked.
+        """From integer ``rows``, each a bias and then ``dimension`` weights, all unchecked.
 
         ``strict`` is the bitset of the strict rows, ``generators`` are those of the closure if they
         are known, and ``names`` are those of the axes.
@@ -84,7 +84,7 @@ class System:
 
     @cached_property
     def rows(self) -> tuple[Row, ...]:
-        """Each inequality as integers (bias, *weights)."""
+        """Each inequality as integers: the bias, and then the weights."""
         return tuple(inequality.row for inequality in self.inequalities)
 
     @cached_property

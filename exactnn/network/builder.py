@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from exactnn.exact.rationals import Number
 from exactnn.network.activation import LINEAR, RELU, Activation, value_at
-from exactnn.network.graph import LayerGraph
+from exactnn.network.graph import LayerGraph, units_of
 from exactnn.network.layer import Layer
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
@@ -179,12 +179,9 @@ def units_over(network: LayerGraph, values: list[Form]) -> Iterator[Unit]:
 
     ``values`` starts as the inputs' forms. The caller appends each unit's form as it goes.
     """
-    for layer in network.layers:
-        rows = zip(layer.rows(), layer.bias.fractions())
-        for activation in layer.activations:
-            taken = [next(rows) for _ in range(activation.arity)]
-            sums = [Form.sum(((w, values[v]) for v, w in row.items()), b) for row, b in taken]
-            yield Unit(activation, sums)
+    for activation, rows in units_of(network):
+        sums = [Form.sum(((w, values[v]) for v, w in row.items()), bias) for row, bias in rows]
+        yield Unit(activation, sums)
 
 
 def _layer(units: Sequence[Unit], values: dict[int, int]) -> Layer:

@@ -36,7 +36,7 @@ def compose(*networks: Network) -> Network:
 
     Parameters
     ----------
-    *networks : Network
+    networks : Network
         Any number, or one list of them. Each has as many inputs as the next has outputs.
 
     Returns
@@ -61,7 +61,7 @@ def stack(*networks: Network) -> Network:
 
     Parameters
     ----------
-    *networks : Network
+    networks : Network
         Any number, or one list of them.
 
     Returns
@@ -83,7 +83,7 @@ def add(*networks: Network) -> Network:
 
     Parameters
     ----------
-    *networks : Network
+    networks : Network
         Any number, or one list of them, with equally many outputs.
 
     Returns

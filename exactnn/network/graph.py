@@ -1,6 +1,6 @@
 """The data of a network, on which this package's algorithms work, and its subnetworks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -15,7 +15,7 @@ from exactnn.base.numerals import excerpt
 from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import read_vector
-from exactnn.network.activation import LINEAR, RELU
+from exactnn.network.activation import LINEAR, RELU, Activation
 from exactnn.network.layer import Layer, select, without_unread
 from exactnn.network.names import check_names, unused_name
 
@@ -145,6 +145,16 @@ def check_size(units: int, what: str, limit: int = MAX_BUILT_UNITS) -> None:
     """Refuse to build a network of too many units."""
     if units > limit:
         raise LimitError(f"{what} would be past the limit of {limit:,} units")
+
+
+def units_of(
+    network: LayerGraph,
+) -> Iterator[tuple[Activation, list[tuple[dict[int, Fraction], Fraction]]]]:
+    """Each unit's activation and its rows: the weights by the number of the value, and the bias."""
+    for layer in network.layers:
+        rows = zip(layer.rows(), layer.bias.fractions())
+        for activation in layer.activations:
+            yield activation, [next(rows) for _ in range(activation.arity)]
 
 
 def up_to(network: _Graph, depth: int) -> _Graph:

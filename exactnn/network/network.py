@@ -287,7 +287,7 @@ class Network(LayerGraph):
 
         Parameters
         ----------
-        *points : PointLike
+        points : PointLike
             Two or more that are affinely independent. An array of any shape, such as an image, is
             read row by row.
         input_names : sequence of str, optional

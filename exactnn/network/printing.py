@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from exactnn.base.numerals import format_linear, format_name, format_names, format_number
 from exactnn.network.activation import PARAMETERS, Activation, is_extreme
-from exactnn.network.graph import LayerGraph
+from exactnn.network.graph import LayerGraph, units_of
 
 _SHOWN = 40
 """The most units, inputs or layers that are listed one by one."""
@@ -30,14 +30,9 @@ def describe(network: LayerGraph) -> str:
 def definitions(network: LayerGraph) -> Iterator[tuple[str, str]]:
     """Each unit's name, and its formula in the syntax of expressions."""
     names = format_names(network.value_names)
-    for start, layer in zip(network.starts.tolist(), network.layers):
-        sums = [
-            format_linear(row.values(), [names[value] for value in row], bias)
-            for row, bias in zip(layer.rows(), layer.bias.fractions())
-        ]
-        for unit, activation in enumerate(layer.activations):
-            own = sums[layer.row_starts[unit] : layer.row_starts[unit + 1]]
-            yield names[start + unit], _formula(activation, own)
+    for name, (activation, rows) in zip(names[network.input_count :], units_of(network)):
+        sums = [format_linear(row.values(), [names[v] for v in row], bias) for row, bias in rows]
+        yield name, _formula(activation, sums)
 
 
 def _formula(activation: Activation, sums: list[str]) -> str:

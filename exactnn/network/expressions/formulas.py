@@ -20,16 +20,11 @@ from exactnn.network.expressions.parsing import (
 from exactnn.network.graph import LayerGraph
 from exactnn.network.names import input_order, read_names
 
-_FUNCTIONS = {
-    **{
-        kind: f"{kind}({', '.join(['x', *rest])})"
-        for kind, rest in PARAMETERS.items()
-        if kind != "linear"
-    },
-    **{kind: f"{kind}(x, y, ...)" for kind in ("max", "min")},
-    **{kind: f"{kind}(x > 0) or {kind}(x >= 0)" for kind in ("step", "sign")},
-}
-"""How each function is written."""
+# How each function is written.
+_FUNCTIONS = {kind: f"{kind}({', '.join(['x', *rest])})" for kind, rest in PARAMETERS.items()}
+_FUNCTIONS |= {kind: f"{kind}(x, y, ...)" for kind in ("max", "min")}
+_FUNCTIONS |= {kind: f"{kind}(x > 0) or {kind}(x >= 0)" for kind in ("step", "sign")}
+del _FUNCTIONS["linear"]
 
 _SINGLE_RELATIONS = {s: RELATIONS[s]._replace(grouping="left") for s in ("<", "<=", ">=", ">")}
 """A threshold unit takes one comparison, so these do not chain."""

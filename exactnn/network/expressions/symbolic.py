@@ -11,7 +11,7 @@ from exactnn.exact.reading import Floats, read_weights
 from exactnn.network.activation import Activation, pieces_of, read_activation
 from exactnn.network.builder import Builder, Form
 from exactnn.network.expressions.operations import power, times
-from exactnn.network.graph import LayerGraph
+from exactnn.network.graph import LayerGraph, units_of
 from exactnn.network.names import input_order
 
 with uninterrupted():
@@ -33,13 +33,12 @@ def to_sympy(network: LayerGraph, symbols: Sequence[Any] | None) -> Any:
     _check_size(network)
     values = [sympy.sympify(symbol, strict=True) for symbol in symbols]
     try:
-        for layer in network.layers:
+        for activation, rows in units_of(network):
             sums = [
                 sympy.Add(_rational(bias), *(_rational(w) * values[v] for v, w in row.items()))
-                for row, bias in zip(layer.rows(), layer.bias.fractions())
+                for row, bias in rows
             ]
-            for activation, start in zip(layer.activations, layer.row_starts):
-                values.append(unit_to_sympy(activation, sums[start : start + activation.arity]))
+            values.append(unit_to_sympy(activation, sums))
     except RecursionError:
         raise LimitError(_TOO_DEEP) from None
     outputs = [values[value] for value in network.outputs]
