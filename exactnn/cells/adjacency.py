@@ -4,10 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from exactnn.base.budget import Budget
 from exactnn.base.signals import uninterrupted
-from exactnn.cells.contacts import Faces
-from exactnn.cells.skeleton import Skeleton, survey
+from exactnn.cells.faces import Faces
+from exactnn.cells.skeleton import find_skeleton
 from exactnn.cells.walk import Walk
 from exactnn.runtime.jobs import Resources
 
@@ -22,18 +21,9 @@ def neighbours(walk: Walk, resources: Resources) -> tuple[int, np.ndarray]:
         return 0, np.zeros((2, 0), np.int64)
     if not walk.circuit.is_continuous:
         return _across_jumps(Faces(walk.circuit, walk.domain, resources), walk.domain.dimension)
-    skeleton = survey(walk, resources)
+    skeleton = find_skeleton(walk, resources)
     assert skeleton is not None
-    return len(skeleton), face_to_face(skeleton, resources.budget)
-
-
-def face_to_face(skeleton: Skeleton, budget: Budget) -> np.ndarray:
-    """The pairs of ``neighbours`` for a network without steps."""
-    starts, facets = skeleton.top_facets(budget)
-    order = np.argsort(facets, kind="stable")
-    facets, owners = facets[order], np.repeat(np.arange(len(skeleton)), np.diff(starts))[order]
-    shared = np.flatnonzero(facets[1:] == facets[:-1])
-    return np.stack([owners[shared], owners[shared + 1]])
+    return len(skeleton), skeleton.adjacent_pairs(resources.budget)
 
 
 def _across_jumps(faces: Faces, dimension: int) -> tuple[int, np.ndarray]:

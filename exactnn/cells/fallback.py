@@ -6,11 +6,11 @@ from typing import Any
 
 from flint import fmpz, fmpz_mat
 
-from exactnn.cells.exact_forms import ExactForms
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.bounds import EXACT_LIMIT
 from exactnn.cells.kernel.records import Pool, Stack, set_bit
 from exactnn.cells.walk import bitset
+from exactnn.circuit.integers import ExactForms
 from exactnn.exact.linear import primitive
 from exactnn.exact.roundoff import ROUNDING
 from exactnn.geometry.homogeneous import Row, members
@@ -19,7 +19,7 @@ from exactnn.geometry.homogeneous import Row, members
 def exact_generator(
     forms: ExactForms, vector: list[float], signs: tuple[int, int], line: int, tight: Iterable[int]
 ) -> Row:
-    """The one direction on which all the ``tight`` columns are zero, turned as its signs say."""
+    """The one direction on which all the ``tight`` columns are zero, oriented by its signs."""
     if vector[-2] == 0:
         return primitive([int(entry) for entry in vector[:-2]])
     direction = common_zero([forms.form(column) for column in tight], len(vector) - 2)
@@ -43,7 +43,7 @@ def common_zero(rows: Sequence[Sequence[Any]], size: int) -> Sequence[Any]:
 
 
 def settle_exactly(forms: ExactForms, pool: Pool, stack: Stack, stage: range) -> None:
-    """Settle the generator at which the kernel stopped, and give it the best floats there are."""
+    """Settle the generator at which the kernel stopped, and store it correctly rounded."""
     generator = pool.members[stack.cursor[r.UNSETTLED]]
     vector, signs = pool.vectors[generator], pool.signs[generator]
     size = len(vector) - 2
@@ -54,7 +54,7 @@ def settle_exactly(forms: ExactForms, pool: Pool, stack: Stack, stage: range) ->
     negative, positive = map(bitset, signs)
     line = int(pool.lines[generator])
     exact = exact_generator(forms, vector.tolist(), (negative, positive), line, tight)
-    unsettled = negative & positive & bitset(stack.cell[r.OPEN])
+    unsettled = negative & positive & bitset(stack.cell[r.UNSTABLE])
     for column in members(unsettled & ((1 << stage.stop) - (1 << stage.start))):
         value = sum(map(mul, forms.form(column), exact))
         set_bit(signs[r.NEGATIVE], column, value < 0)

@@ -29,7 +29,7 @@ def build_program(
     faces: bool,
     objective: int,
 ) -> tuple[Program, int]:
-    """The program of the first stages, and the factor on the sums of the last of them."""
+    """The program of the first stages, and the factor on the last one's pre-activations."""
     circuit = integers.circuit
     starts, columns = circuit.starts, circuit.starts[-1]
     pieces = np.zeros((columns, 2, 2))

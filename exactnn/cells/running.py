@@ -1,29 +1,31 @@
 """Running a walk: as a stream, or as a job for many workers."""
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from exactnn.base.budget import Budget
-from exactnn.base.errors import LimitError
+from exactnn.base.errors import LimitError, OutOfTime
 from exactnn.cells.cells import Cells
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.traversal import advance
-from exactnn.cells.tasks import Task
 from exactnn.cells.walk import Walk
-from exactnn.cells.walker import Batch, Walker
+from exactnn.cells.walker import Batch, Walker, WalkTask
 from exactnn.runtime.jobs import Job, Resources, run_job
-
-Outcome = tuple[list[Batch], list[Task]]
 
 MAX_KEPT_BYTES = 3 * 2**30
 """For the leaves of one walk that are kept in memory."""
 
 _RESERVE = 2**28
-"""Bytes that a large walk sets aside untouched, so that what it found can be used if it stops."""
+"""Bytes that a large walk reserves. If memory runs out, they make room to use what it found."""
 _STREAM_SLICE = 0.05
+_KEEP = {"count": r.KEEP_COUNT, "signs": r.KEEP_SIGNS, "generators": r.KEEP_GENERATORS}
+
+Keep = Literal["count", "signs", "generators"]
+"""What is stored of each leaf. Generators that were not kept are found again when needed."""
 
 
 class TooMuchToKeep(LimitError):
@@ -32,23 +34,27 @@ class TooMuchToKeep(LimitError):
     found: Any = ()
 
 
-def run_task(
-    walk: Walk, task: Task, keep: int, floor: float, seconds: float, budget: Budget
-) -> Outcome:
-    walker = Walker(walk, task, keep, floor)
+def _run_task(
+    walk: Walk, task: WalkTask, keep: int, cutoff: float, seconds: float, budget: Budget
+) -> tuple[list[Batch], list[WalkTask]]:
+    walker = Walker(walk, task, keep, cutoff)
     batches = list(walker.batches(budget, seconds))
     return batches, [] if walker.rest is None else [walker.rest]
 
 
-class WalkJob(Job[Task, list[Batch]]):
+class WalkJob(Job[WalkTask, list[Batch]]):
     """Counts the leaves of a walk. Subclasses do more with them, in ``take``."""
 
-    def __init__(self, walk: Walk, keep: int = r.KEEP_COUNT, noun: str = "regions") -> None:
-        self.walk, self.keep, self.noun = walk, keep, noun
+    def __init__(self, walk: Walk, keep: Keep = "count", noun: str = "regions") -> None:
+        self.walk, self._keep, self._noun = walk, _KEEP[keep], noun
         self.count = 0
         self.counters = np.zeros(r.EXACT + 1, dtype=np.int64)
         """How often the filter needed structure, a fresh solve, and exact arithmetic."""
-        self.floor = -np.inf
+        self._cutoff = -np.inf
+
+    def set_cutoff(self, value: Fraction) -> None:
+        """From now on, drop the leaves on which the walk's objective stays below a value."""
+        self._cutoff = self.walk.scaled_cutoff(value)
 
     def take(self, cells: Cells) -> bool:
         """Use a batch of leaves; batches come in any order. True ends the walk."""
@@ -56,14 +62,27 @@ class WalkJob(Job[Task, list[Batch]]):
 
     def run(self, resources: Resources) -> "WalkJob":
         """Walk to the end, or raise OutOfTime."""
-        if run_job(self, [Task()], resources):
-            resources.budget.check(f"at least {self.count:,} {self.noun}")
+        if run_job(self, self.whole(), resources):
+            resources.budget.check(f"at least {self.count:,} {self._noun}")
         return self
 
-    def call(self, task: Task, seconds: float, budget: Budget) -> Callable[[], Outcome]:
-        return partial(run_task, self.walk, task, self.keep, self.floor, seconds, budget)
+    def finishes(self, resources: Resources) -> bool:
+        """Walk to the end. False if time ran out first."""
+        try:
+            return not run_job(self, self.whole(), resources)
+        except OutOfTime:
+            return False
 
-    def divide(self, task: Task) -> list[Task]:
+    def whole(self) -> list[WalkTask]:
+        """The tasks of a walk that has not begun."""
+        return [WalkTask()]
+
+    def call(
+        self, task: WalkTask, seconds: float, budget: Budget
+    ) -> Callable[[], tuple[list[Batch], list[WalkTask]]]:
+        return partial(_run_task, self.walk, task, self._keep, self._cutoff, seconds, budget)
+
+    def divide(self, task: WalkTask) -> list[WalkTask]:
         return task.divided()
 
     def absorb(self, found: list[Batch]) -> bool:
@@ -74,9 +93,9 @@ class WalkJob(Job[Task, list[Batch]]):
                 return True
         return False
 
-    def progress(self, tasks: list[Task]) -> tuple[float | None, str]:
+    def progress(self, tasks: list[WalkTask]) -> tuple[float | None, str]:
         left = sum(task.share(len(self.walk.domain_rows), self.walk.faces) for task in tasks)
-        return max(0.0, 1 - left), f"{self.count:,} {self.noun}"
+        return max(0.0, 1 - left), f"{self.count:,} {self._noun}"
 
     def releases_gil(self) -> bool:
         return advance.is_compiled()
@@ -84,16 +103,16 @@ class WalkJob(Job[Task, list[Batch]]):
     def identity(self) -> str:
         return self.walk.identity()
 
-    def save(self, tasks: list[Task]) -> Any:
+    def save(self, tasks: list[WalkTask]) -> Any:
         return {"count": self.count, "tasks": tasks}
 
-    def restore(self, saved: Any) -> list[Task]:
+    def restore(self, saved: Any) -> list[WalkTask]:
         self.count = saved["count"]
-        return [Task(tuple(route), floor) for route, floor in saved["tasks"]]
+        return [WalkTask(tuple(route), depth) for route, depth in saved["tasks"]]
 
 
 class _Collection(WalkJob):
-    def __init__(self, walk: Walk, keep: int, noun: str) -> None:
+    def __init__(self, walk: Walk, keep: Keep, noun: str) -> None:
         super().__init__(walk, keep, noun)
         self.batches: list[Cells] = []
         self.reserve: np.ndarray | None = None
@@ -101,7 +120,9 @@ class _Collection(WalkJob):
 
     def take(self, cells: Cells) -> bool:
         self.batches.append(cells)
-        self._bytes += sum(array.nbytes for array in (cells.signs, *(cells.batch.generators or ())))
+        self._bytes += sum(
+            array.nbytes for array in (cells.sign_bits, *(cells.batch.generators or ()))
+        )
         if self._bytes > MAX_KEPT_BYTES:
             raise MemoryError
         if self.reserve is None and self._bytes > _RESERVE // 4:
@@ -109,14 +130,14 @@ class _Collection(WalkJob):
         return False
 
     def ordered(self) -> list[Cells]:
-        return sorted(self.batches, key=lambda cells: cells.batch.task)
+        return sorted(self.batches, key=lambda cells: cells.position)
 
 
 def collect(
     walk: Walk, resources: Resources, generators: bool = False, noun: str = "regions"
 ) -> list[Cells]:
     """All leaves, in the order of the walk whatever the number of workers."""
-    job = _Collection(walk, r.KEEP_GENERATORS if generators else r.KEEP_SIGNS, noun)
+    job = _Collection(walk, "generators" if generators else "signs", noun)
     try:
         job.run(resources)
     except MemoryError:
@@ -136,7 +157,7 @@ def stream(
     """The leaves in order, a batch at a time, in memory that does not grow. May raise OutOfTime."""
     tally = WalkJob(walk, noun=noun)
     keep = r.KEEP_GENERATORS if generators or walk.objective else r.KEEP_SIGNS
-    walker = Walker(walk, Task(), keep)
+    walker = Walker(walk, WalkTask(), keep)
     while walker.rest is not None:
         budget.check(f"at least {tally.count:,} {noun}")
         for batch in walker.batches(budget, _STREAM_SLICE):

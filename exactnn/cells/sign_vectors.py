@@ -1,5 +1,8 @@
 """Arrays of sign vectors: their bits, their zeros, and which of them are equal."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from exactnn.cells.kernel import records as r
@@ -9,10 +12,43 @@ _CACHED_WORDS = 2**15
 """So many are worked on at once, to stay in the cache."""
 
 
+class GeneratorArrays(NamedTuple):
+    """The generators of each leaf of a batch, one leaf after another, in the kernel's coordinates.
+
+    ``vectors``, ``signs`` and ``lines`` are as in the kernel's ``Pool``. Bit 0 of POSITIVE marks a
+    point. Without step gates, the sign vector identifies the generator.
+    """
+
+    ends: np.ndarray
+    """For each leaf, the row after its last."""
+    upper_bounds: np.ndarray
+    """For each leaf, a bound on the objective, in the kernel's scale."""
+    vectors: np.ndarray
+    signs: np.ndarray
+    lines: np.ndarray
+
+
 def unpacked(words: np.ndarray) -> np.ndarray:
     """Bitsets along the last axis as booleans, one for each of the walk's columns."""
     octets = np.ascontiguousarray(words).view(np.uint8)
     return np.unpackbits(octets, -1, bitorder="little").view(bool)
+
+
+def has_sign(signs: np.ndarray, side: int, columns: Sequence[int] | np.ndarray) -> np.ndarray:
+    """A flag for each sign vector and each of these columns of the kernel."""
+    places = np.array(columns, dtype=np.int64)
+    return signs[:, side, places >> 6] & r.BITS[places & 63] != 0
+
+
+def is_point(signs: np.ndarray) -> np.ndarray:
+    """For the sign vector of each generator, whether it is a point, and not a ray or a line."""
+    return (signs[:, r.POSITIVE, 0] & 1) == 1
+
+
+def on_gates(walk: Walk, signs: np.ndarray) -> np.ndarray:
+    """For the sign vector of each leaf, whether each of the kernel's columns is on."""
+    at_zero = walk.program.masks[r.ON_AT_ZERO] & ~signs[..., r.NEGATIVE, :]
+    return unpacked(signs[..., r.POSITIVE, :] | at_zero)
 
 
 def sign_mask(walk: Walk) -> np.ndarray:
@@ -23,7 +59,7 @@ def sign_mask(walk: Walk) -> np.ndarray:
 
 
 def zero_columns(walk: Walk, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each sign vector's stretch begins, and the columns that are zero in each in turn."""
+    """The columns that are zero in each sign vector, in CSR form: starts, then columns."""
     zeros = (sign_mask(walk) & ~(signs[:, 0] | signs[:, 1])).view(np.uint8)
     places = np.flatnonzero(zeros.astype(bool))
     bits = np.flatnonzero(unpacked(zeros.ravel()[places]))
@@ -53,7 +89,7 @@ def _hashes(rows: np.ndarray) -> np.ndarray:
 
 
 def _numbered(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """With its place in the low bits of each hash, a plain sort does for a far slower argsort."""
+    """Each hash carries its index in its low bits, so a sort replaces a far slower argsort."""
     low = np.uint64((1 << len(hashes).bit_length()) - 1)
     keys = hashes & ~low | np.arange(len(hashes), dtype=np.uint64)
     keys.sort()

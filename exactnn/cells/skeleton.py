@@ -13,7 +13,7 @@ from exactnn.base.budget import Budget
 from exactnn.cells.cells import Cells
 from exactnn.cells.kernel import records as r
 from exactnn.cells.running import WalkJob
-from exactnn.cells.sign_vectors import sign_mask, vertex_numbers, zero_columns
+from exactnn.cells.sign_vectors import has_sign, is_point, sign_mask, vertex_numbers, zero_columns
 from exactnn.cells.vertices import solve_points
 from exactnn.cells.walk import Walk
 from exactnn.exact.linear import primitive
@@ -22,11 +22,11 @@ from exactnn.geometry.topology.cells import Complex, check_faces
 from exactnn.geometry.topology.lattice import Lists, face_lattice, facets_of_cells
 from exactnn.runtime.jobs import Resources
 
-Filter = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From the sign vectors of generators, and where each leaf's begin, to the leaves that matter."""
+LeafFilter = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From the sign vectors of the generators, and each leaf's first row, to the leaves to keep."""
 
 
-class _Stretch(NamedTuple):
+class _KeptBatch(NamedTuple):
     """What is kept of one batch of leaves."""
 
     leaves: Cells
@@ -41,26 +41,26 @@ class _Stretch(NamedTuple):
 
 
 class Skeleton:
-    """The leaves of a walk that pass a filter, by their vertices. There is at least one."""
+    """The leaves of a walk that pass a filter, as lists of vertices. There is at least one."""
 
-    def __init__(self, walk: Walk, stretches: list[_Stretch]) -> None:
+    def __init__(self, walk: Walk, kept_batches: list[_KeptBatch]) -> None:
         self.walk = walk
-        signs = np.concatenate([each.signs for each in stretches])
+        signs = np.concatenate([each.signs for each in kept_batches])
         numbers, places = vertex_numbers(signs)
-        self.signs = signs[places]
+        self.sign_bits = signs[places]
         """The bitsets NEGATIVE and POSITIVE of each vertex."""
-        offsets = np.cumsum([0, *(len(each.signs) for each in stretches)])
-        corners = [numbers[offset + each.corners] for offset, each in zip(offsets, stretches)]
-        sizes = np.concatenate([each.sizes for each in stretches])
+        offsets = np.cumsum([0, *(len(each.signs) for each in kept_batches)])
+        corners = [numbers[offset + each.corners] for offset, each in zip(offsets, kept_batches)]
+        sizes = np.concatenate([each.sizes for each in kept_batches])
         owners = np.repeat(np.arange(len(sizes)) << 32, sizes)
         ordered = np.sort(owners | np.concatenate(corners)).astype(np.int32)
         self._corners = Lists(np.concatenate([[0], np.cumsum(sizes)]), ordered)
-        self.batches = [each.leaves for each in stretches]
-        self._kept = [each.kept for each in stretches]
+        self.batches = [each.leaves for each in kept_batches]
+        self._kept = [each.kept for each in kept_batches]
         self._owners = (np.searchsorted(offsets, places, "right") - 1).astype(np.int32)
-        self._rows = np.concatenate([each.rows for each in stretches])[places]
+        self._rows = np.concatenate([each.rows for each in kept_batches])[places]
         """For each vertex a batch, and a row of its generators."""
-        self._lines = stretches[0].lines
+        self._lines = kept_batches[0].lines
         self._located: dict[int, Row] = {}
 
     def __len__(self) -> int:
@@ -75,31 +75,43 @@ class Skeleton:
         ]
 
     def complex(self, budget: Budget) -> Complex:
-        is_point = has_sign(self.signs, r.POSITIVE, [0])[:, 0]
+        """The face lattice of the leaves."""
         top, lineality = self.walk.dimension - self._lines, self._lines + len(self.walk.lines)
-        return face_lattice(self._corners, self._walls(), is_point, top, lineality, budget)
+        return face_lattice(
+            self._corners, self._walls(), is_point(self.sign_bits), top, lineality, budget
+        )
 
-    def top_facets(self, budget: Budget) -> Lists:
-        """The facets of each top cell. Two cells that share one give it the same number."""
+    def faces_in_domain(self, cells: Complex) -> np.ndarray:
+        """The faces that are not at infinity, nor on a wall where the walk bans the sign zero."""
+        columns = [0, *(column for column, signs in self.walk.kernel_bans.items() if "0" in signs)]
+        flags = has_sign(self.sign_bits, r.POSITIVE, columns)
+        return np.logical_and.reduce([cells.star(column) for column in flags.T])
+
+    def adjacent_pairs(self, budget: Budget) -> np.ndarray:
+        """Two rows, with the earlier and the later leaf at each facet that two leaves share."""
         top = self.walk.dimension - self._lines
-        return facets_of_cells(self._corners, self._walls(), top, budget)
+        starts, facets = facets_of_cells(self._corners, self._walls(), top, budget)
+        order = np.argsort(facets, kind="stable")
+        facets, owners = facets[order], np.repeat(np.arange(len(self)), np.diff(starts))[order]
+        shared = np.flatnonzero(facets[1:] == facets[:-1])
+        return np.stack([owners[shared], owners[shared + 1]])
 
     def _walls(self) -> Lists:
         """For each vertex, the columns that are zero there."""
-        return Lists(*zero_columns(self.walk, self.signs))
+        return Lists(*zero_columns(self.walk, self.sign_bits))
 
     def vectors(self) -> np.ndarray:
         """The engine's floats for each vertex."""
-        vectors = [batch.generators.vectors for batch in self.batches]
+        vectors = [batch.generator_arrays.vectors for batch in self.batches]
         return np.concatenate(vectors)[
             np.cumsum([0, *map(len, vectors)])[self._owners] + self._rows
         ]
 
     def locate(self, vertices: Sequence[int], budget: Budget) -> list[Row]:
-        """Points are solved in bulk, but rays and what lies beside lines by cell."""
+        """Exact coordinates. Points are solved in bulk; rays, and points on lines, cell by cell."""
         wanted = np.array([vertex for vertex in vertices if vertex not in self._located], int)
-        is_easy = has_sign(self.signs[wanted], r.POSITIVE, [0])[:, 0] & (not self._lines)
-        points = solve_points(self.walk, self.signs[wanted[is_easy]], budget)
+        is_easy = is_point(self.sign_bits[wanted]) & (not self._lines)
+        points = solve_points(self.walk, self.sign_bits[wanted[is_easy]], budget)
         for vertex, point in zip(wanted[is_easy].tolist(), points.tolist()):
             budget.check()
             self._located[vertex] = self.walk.embed(primitive(point))
@@ -107,51 +119,53 @@ class Skeleton:
         for vertex in others[np.lexsort([self._rows[others], self._owners[others]])].tolist():
             budget.check()
             batch, row = self.batches[self._owners[vertex]], self._rows.item(vertex)
-            leaf = int(np.searchsorted(batch.generators.ends, row, "right"))
+            leaf = int(np.searchsorted(batch.generator_arrays.ends, row, "right"))
             self._located[vertex] = batch.exact_generator(leaf, row)
         return [self._located[vertex] for vertex in vertices]
 
 
-class _Survey(WalkJob):
-    def __init__(self, walk: Walk, matters: Filter | None, generators: bool) -> None:
-        super().__init__(walk, r.KEEP_GENERATORS, "cells")
-        self._matters, self._keeps_generators = matters, generators
+class _SkeletonJob(WalkJob):
+    def __init__(self, walk: Walk, leaf_filter: LeafFilter | None, generators: bool) -> None:
+        super().__init__(walk, "generators", "cells")
+        self._filter, self._keeps_generators = leaf_filter, generators
         self._corner_count = 0
-        self.stretches: list[_Stretch] = []
+        self.kept_batches: list[_KeptBatch] = []
 
     def take(self, cells: Cells) -> bool:
-        found = cells.generators
+        found = cells.generator_arrays
         lines = int(np.count_nonzero(found.lines[: found.ends[0]]))
         rows = np.flatnonzero(found.lines == 0)
         signs = (found.signs[rows] if lines else found.signs) & sign_mask(self.walk)
         sizes = np.diff(found.ends, prepend=0) - lines
         kept = np.arange(len(sizes))
-        if self._matters is not None:
-            matter = self._matters(signs, np.cumsum(sizes) - sizes)
-            own = np.repeat(matter, sizes)
-            kept, sizes, signs, rows = kept[matter], sizes[matter], signs[own], rows[own]
+        if self._filter is not None:
+            passes = self._filter(signs, np.cumsum(sizes) - sizes)
+            own = np.repeat(passes, sizes)
+            kept, sizes, signs, rows = kept[passes], sizes[passes], signs[own], rows[own]
         if len(kept):
             numbers, places = vertex_numbers(signs)
             corners, rows = numbers.astype(np.int32), rows[places].astype(np.int32)
             if not self._keeps_generators:  # They take most memory, and can be found again.
                 cells = Cells(self.walk, cells.batch._replace(generators=None))
-            self.stretches.append(_Stretch(cells, kept, sizes, corners, signs[places], rows, lines))
+            self.kept_batches.append(
+                _KeptBatch(cells, kept, sizes, corners, signs[places], rows, lines)
+            )
             self._corner_count += len(corners)
             check_faces(self._corner_count)
         return False
 
 
-def survey(
-    walk: Walk, resources: Resources, matters: Filter | None = None, generators: bool = False
+def find_skeleton(
+    walk: Walk,
+    resources: Resources,
+    leaf_filter: LeafFilter | None = None,
+    generators: bool = False,
 ) -> Skeleton | None:
-    """None if no leaf is left. The result does not depend on the number of workers."""
-    job = _Survey(walk, matters, generators)
+    """Run a walk and join its leaves, in its own order. None if no leaf is kept.
+
+    With ``generators`` the floats of the vertices are kept, which ``heights`` needs.
+    """
+    job = _SkeletonJob(walk, leaf_filter, generators)
     job.run(resources)
-    stretches = sorted(job.stretches, key=lambda stretch: stretch.leaves.batch.task)
-    return Skeleton(walk, stretches) if stretches else None
-
-
-def has_sign(signs: np.ndarray, side: int, columns: Sequence[int]) -> np.ndarray:
-    """A flag for each sign vector and each of these columns."""
-    places = np.array(columns, dtype=np.int64)
-    return signs[:, side, places >> 6] & r.BITS[places & 63] != 0
+    kept_batches = sorted(job.kept_batches, key=lambda each: each.leaves.position)
+    return Skeleton(walk, kept_batches) if kept_batches else None

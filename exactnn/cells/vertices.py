@@ -1,4 +1,4 @@
-"""Many vertices of a continuous walk, solved at once from their sign vectors."""
+"""Many vertices of a continuous walk at once: their exact coordinates, and their cyclic order."""
 
 import math
 from functools import cached_property
@@ -9,12 +9,11 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.cells.fallback import common_zero
 from exactnn.cells.kernel import records as r
-from exactnn.cells.residues import exact_forms
-from exactnn.cells.rings import approximations, rings
-from exactnn.cells.sign_vectors import vertex_numbers, zero_columns
+from exactnn.cells.sign_vectors import GeneratorArrays, is_point, vertex_numbers, zero_columns
 from exactnn.cells.walk import Walk
-from exactnn.cells.walker import Generators
+from exactnn.circuit.modular import forms_in_bulk
 from exactnn.exact.rationals import Vector, coprime_fraction
+from exactnn.exact.roundoff import ROUNDING
 from exactnn.geometry.homogeneous import Row
 from exactnn.runtime.collector import made_old
 
@@ -43,30 +42,30 @@ def solve_points(walk: Walk, signs: np.ndarray, budget: Budget) -> np.ndarray:
         part = simple[first : first + _AT_ONCE]
         systems = numbers[starts[part, None] + np.arange(dimension)]
         order = np.lexsort(systems.T[::-1])
-        points[part[order]] = _upright(_cofactors(forms, systems[order]))
+        points[part[order]] = _with_positive_w(_cofactors(forms, systems[order]))
     for vertex in np.flatnonzero(~is_simple).tolist():
         budget.check()
         rows = forms[numbers[starts[vertex] : starts[vertex + 1]]].tolist()
         points[vertex] = list(map(int, common_zero(rows, dimension + 1)))
-    points[~is_simple] = _upright(points[~is_simple])
+    points[~is_simple] = _with_positive_w(points[~is_simple])
     return points
 
 
-def _upright(points: np.ndarray) -> np.ndarray:
+def _with_positive_w(points: np.ndarray) -> np.ndarray:
     return np.negative(points, out=points, where=points[:, :1] < 0)
 
 
 def _forms(
     walk: Walk, columns: np.ndarray, on: np.ndarray, budget: Budget
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A form for each gate and pattern of the stages before it, and which is each column's."""
+    """One form for each distinct gate and pattern of earlier stages, and each column's index."""
     starts = np.array(walk.integers.circuit.starts)
     earlier = np.packbits(np.arange(64 * on.shape[1]) < starts[:, None], 1, bitorder="little")
     stages = np.searchsorted(starts, columns, "right") - 1
     on = on & earlier.view(np.int64)[stages]
     numbers, places = vertex_numbers(np.column_stack([columns, on]))
     order = np.lexsort([places, -stages[places]])
-    forms = exact_forms(walk.integers, columns[places[order]], on[places[order]], budget)
+    forms = forms_in_bulk(walk.integers, columns[places[order]], on[places[order]], budget)
     return _without_twos(forms), np.argsort(order)[numbers]
 
 
@@ -103,14 +102,14 @@ def _cofactors(forms: np.ndarray, systems: np.ndarray) -> np.ndarray:
 class Vertices:
     """The vertices of a batch of leaves that hold no lines, each solved once."""
 
-    def __init__(self, walk: Walk, generators: Generators) -> None:
+    def __init__(self, walk: Walk, generators: GeneratorArrays) -> None:
         self._walk, self._ends = walk, generators.ends
         numbers, places = vertex_numbers(generators.signs)
         # In the order of the walk, the numbers of neighbours lie close in memory.
         order = np.argsort(places)
         self._numbers, places = np.argsort(order)[numbers], places[order]
         signs, self._vectors = generators.signs[places], generators.vectors[places]
-        self._is_point = (signs[:, r.POSITIVE, 0] & 1) == 1
+        self._is_point = is_point(signs)
         is_exact = self._is_point & (self._vectors[:, -2] == 0)
         points = np.ones((len(places), walk.dimension + 1), dtype=object)
         points[is_exact] = self._vectors[is_exact, :-2].astype(np.int64)
@@ -149,9 +148,9 @@ class Vertices:
 
 
 def _coordinates(points: np.ndarray) -> list[Vector]:
-    """What an entry shares with w divides what the product of all shares with it, which is short.
+    """Homogeneous points as Fractions, with one long gcd for a point and not one for each entry.
 
-    So a point takes one long gcd, where Fraction would take one for each coordinate.
+    gcd(x, w) divides gcd(the product of all entries, w), and that is usually short.
     """
     gcd = np.frompyfunc(math.gcd, 2, 1)
     found: list[Vector] = []
@@ -161,3 +160,56 @@ def _coordinates(points: np.ndarray) -> list[Vector]:
         numbers = np.frompyfunc(coprime_fraction, 2, 1)(entries // factors, weights // factors)
         found += zip(*numbers.T.tolist())
     return found
+
+
+def approximations(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The coordinates of points in the plane, and for each an error bound, possibly infinite."""
+    weights, errors = vectors[:, 0], vectors[:, 3]
+    with np.errstate(all="ignore"):
+        points = vectors[:, 1:3] / weights[:, None]
+        sizes = np.maximum(np.abs(points[:, 0]), np.abs(points[:, 1]))
+        bounds = 3 * errors * (1 + sizes) / weights + ROUNDING * sizes
+    known = weights > 2 * errors
+    return np.where(known[:, None], points, 0.0), np.where(known, bounds, np.inf)
+
+
+def rings(
+    points: np.ndarray, errors: np.ndarray, corners: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's corners counterclockwise from its first, and the cells where that is unproved.
+
+    ``corners`` lists the indices of each cell's points in turn, and ``ends`` the end of each list.
+    """
+    sizes = np.diff(ends, prepend=0)
+    starts = ends - sizes
+    x, y = points[:, 0][corners], points[:, 1][corners]
+    with np.errstate(all="ignore"):
+        order = _by_angle(x, y, starts, sizes)
+        ordered = corners[order]
+        return ordered, _unproved(x[order], y[order], errors[ordered], starts, ends)
+
+
+def _by_angle(x: np.ndarray, y: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """By the angle at the first corner, from the direction of the cell's middle."""
+    x, y = x - np.repeat(x[starts], sizes), y - np.repeat(y[starts], sizes)
+    across, up = (np.repeat(np.add.reduceat(axis, starts), sizes) for axis in (x, y))
+    angles = np.arctan2(across * y - up * x, across * x + up * y)
+    angles[np.isnan(angles)] = 0
+    angles[starts] = -4
+    return np.argsort(angles + np.repeat(8.0 * np.arange(len(sizes)), sizes), kind="stable")
+
+
+def _unproved(
+    x: np.ndarray, y: np.ndarray, errors: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """The cells whose ring is not proved to turn left at each vertex, however it is rounded."""
+    after, before = np.arange(1, len(x) + 1), np.arange(-1, len(x) - 1)
+    after[ends - 1], before[starts] = starts, ends - 1
+    across, up, edge_error = x[after] - x, y[after] - y, 2 * (errors + errors[after])
+    lengths, up_before = np.abs(across) + np.abs(up) + edge_error, up[before]
+    turns = across[before] * up - up_before * across
+    bounds = 2 * (edge_error[before] * lengths + lengths[before] * edge_error) + 2.0**-1000
+    # Left turns alone would allow a ring that winds twice, as a pentagram does.
+    windings = np.diff(np.cumsum((up_before < 0) & (up >= 0))[ends - 1], prepend=0)
+    unsure = np.flatnonzero(~((turns > bounds) & (turns < math.inf)))
+    return np.union1d(np.searchsorted(ends, unsure, "right"), np.flatnonzero(windings != 1))

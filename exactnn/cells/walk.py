@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from exactnn.base.errors import LimitError
 from exactnn.base.numerals import format_numbers
 from exactnn.cells.kernel import records as r
 from exactnn.cells.program import build_program
@@ -20,9 +21,10 @@ from exactnn.geometry.homogeneous import Row
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.runtime.jobs import digest
 
-Objective = Literal["records", "ties"] | None
+MAX_FACE_DIMENSION = 16
+"""A box of d dimensions alone has 3^d faces. Lines along which nothing changes do not count."""
 
-_OBJECTIVES = {None: 0, "ties": r.FIXED_FLOOR, "records": r.RISING_FLOOR}
+_OBJECTIVES = {None: 0, "ties": r.FIXED_CUTOFF, "maximum": r.RISING_CUTOFF}
 
 
 class Walk:
@@ -33,8 +35,8 @@ class Walk:
 
     ``banned`` maps a gate's column to the signs ("-", "0", "+") for which a cell is dropped.
 
-    With an ``objective``, only leaves on which the circuit's first output may exceed a floor are
-    kept: all of them ("ties"), or those that may beat every earlier leaf ("records").
+    With an ``objective``, only leaves on which the circuit's first output may reach a cutoff are
+    kept: all of them ("ties"), or those that may also beat every earlier leaf ("maximum").
 
     The kernel starts from all of space in the coordinates of ``embedding``, and meets the domain's
     rows as its first gates. So its columns are the circuit's moved up by ``shift``.
@@ -47,7 +49,7 @@ class Walk:
         *,
         faces: bool = False,
         banned: Mapping[int, str] | None = None,
-        objective: Objective = None,
+        objective: Literal["maximum", "ties"] | None = None,
     ) -> None:
         self.circuit, self.domain, self.faces, self.objective = circuit, domain, faces, objective
         self.is_empty = domain.is_empty
@@ -62,9 +64,9 @@ class Walk:
         """The rows of the domain that are gates, in columns from ``1 + dimension`` on."""
         confined = self._confined(rows[self.domain_rows])
         self.shift = confined.starts[-1] - circuit.starts[-1]
-        self.banned = {column + self.shift: signs for column, signs in (banned or {}).items()}
+        self.kernel_bans = {gate + self.shift: signs for gate, signs in (banned or {}).items()}
         for column, index in enumerate(self.domain_rows, 1 + self.dimension):
-            self.banned[column] = "-0" if domain.strict >> index & 1 else "-"
+            self.kernel_bans[column] = "-0" if domain.strict >> index & 1 else "-"
         if objective:
             first = Sums(confined.outputs.sources, confined.outputs.weights[:1])
             walked = replace(confined.with_stage(first, LINEAR_GATE), outputs=first)
@@ -73,8 +75,8 @@ class Walk:
         self.integers = IntegerCircuit(walked)
         self.program, self.objective_scale = build_program(
             self.integers,
-            _stages_needed(walked, objective),
-            self.banned,
+            _stages_needed(walked, objective is not None),
+            self.kernel_bans,
             faces,
             _OBJECTIVES[objective],
         )
@@ -94,6 +96,11 @@ class Walk:
         return IntegerCircuit(self.circuit)
 
     @cached_property
+    def ambient_with_outputs(self) -> IntegerCircuit:
+        """``ambient`` with the outputs as a last stage."""
+        return IntegerCircuit(self.circuit.with_stage(self.circuit.outputs, LINEAR_GATE))
+
+    @cached_property
     def on_at_zero(self) -> int:
         return bitset(self.program.masks[r.ON_AT_ZERO])
 
@@ -106,17 +113,15 @@ class Walk:
             return generator
         return primitive([dot(row, generator) for row in self.embedding.values.tolist()])
 
-    def scaled_floor(self, value: Fraction | None) -> float:
+    def scaled_cutoff(self, value: Fraction) -> float:
         """A float no greater than a value of the objective, in the kernel's scale.
 
         For ties it is smaller, so that a leaf that only equals the value is kept.
         """
-        if value is None:
-            return -np.inf
         scaled = value * self.objective_scale
-        floor = min(float(Rationals.of([scaled]).floats()[0]), np.finfo(float).max)
-        is_low_enough = floor == -np.inf or (floor <= scaled and self.objective == "records")
-        return floor if is_low_enough else float(np.nextafter(floor, -np.inf))
+        cutoff = min(float(Rationals.of([scaled]).floats()[0]), np.finfo(float).max)
+        is_low_enough = cutoff == -np.inf or (cutoff <= scaled and self.objective == "maximum")
+        return cutoff if is_low_enough else float(np.nextafter(cutoff, -np.inf))
 
     def identity(self) -> str:
         """A digest of everything that the order of the walk and its answer depend on."""
@@ -127,7 +132,25 @@ class Walk:
             for s in stages
         ]  # fmt: skip
         rows = [format_numbers(row) for row in self.domain.rows]
-        return digest([exact, rows, sorted(self.banned.items()), self.faces, self.objective])
+        return digest([exact, rows, sorted(self.kernel_bans.items()), self.faces, self.objective])
+
+
+def walk_of_faces(
+    circuit: Circuit, domain: Polyhedron, banned: Mapping[int, str] | None = None
+) -> Walk:
+    """A walk of faces that must run to its end, and so is refused in too many dimensions."""
+    walk = Walk(circuit, domain, faces=True, banned=banned)
+    if walk.dimension > MAX_FACE_DIMENSION and not walk.is_empty:
+        raise LimitError(
+            f"this takes every face of every region, and {walk.dimension:,} dimensions are past "
+            f"the limit of {MAX_FACE_DIMENSION} for that: fix some inputs, or take a slice"
+        )
+    return walk
+
+
+def walk_of_pieces(circuit: Circuit, domain: Polyhedron) -> Walk:
+    """A walk whose leaves cover the domain, with one affine map on each, its boundary included."""
+    return Walk(circuit, domain) if circuit.is_continuous else walk_of_faces(circuit, domain)
 
 
 _NOTHING = Sums(np.zeros(1, dtype=np.int64), Rationals(np.zeros((1, 1), dtype=np.int64)))
@@ -137,10 +160,10 @@ def bitset(words: np.ndarray) -> int:
     return int.from_bytes(words.tobytes(), "little")
 
 
-def _stages_needed(circuit: Circuit, objective: Objective) -> int:
+def _stages_needed(circuit: Circuit, has_objective: bool) -> int:
     """Linear stages at the end cut nothing."""
     count = len(circuit.stages)
-    while not objective and count > 1 and set(circuit.stages[count - 1].gates) == {LINEAR_GATE}:
+    while not has_objective and count > 1 and set(circuit.stages[count - 1].gates) == {LINEAR_GATE}:
         count -= 1
     return count
 

@@ -1,4 +1,4 @@
-"""Driving the kernel: its arrays, its requests, and the batches of leaves that it gives."""
+"""Driving the kernel: allocating its arrays, serving its requests, and taking its leaves."""
 
 from collections.abc import Iterator
 from time import monotonic
@@ -8,13 +8,13 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import LimitError
-from exactnn.cells.exact_forms import ExactForms
 from exactnn.cells.fallback import settle_exactly
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.records import Forms, Leaves, Pool, Stack, set_bit
 from exactnn.cells.kernel.traversal import advance
-from exactnn.cells.tasks import Task
+from exactnn.cells.sign_vectors import GeneratorArrays
 from exactnn.cells.walk import Walk
+from exactnn.circuit.integers import ExactForms
 
 MAX_CELL_GENERATORS = 2**16
 MAX_DIMENSION = 200
@@ -24,34 +24,59 @@ _COMPILED_WORK = 2_000_000
 _UNCOMPILED_WORK = 4_000
 """Work between two returns of the kernel: a few milliseconds' worth."""
 _SHORT_SLICE = 0.005
-"""In fewer seconds it returns more often, as other threads wait for the first slice of a job."""
+"""In a shorter slice the kernel returns more often, as other threads wait for a job's first one."""
+_SHARE_ON_A_CUT = 1 / 64
 
 
-class Generators(NamedTuple):
-    """The generators of each leaf of a batch, one leaf after another."""
+class WalkTask(NamedTuple):
+    """A part of a walk that can be sent, saved and cut in two. Tasks sort in the order of the walk.
 
-    ends: np.ndarray
-    ceilings: np.ndarray
-    """For each leaf, a bound on the objective, in the kernel's scale."""
-    vectors: np.ndarray
-    signs: np.ndarray
-    lines: np.ndarray
+    It starts at the node that the branches of ``route`` lead to, and ends with the subtree that the
+    first ``root_depth`` of them lead to.
+    """
+
+    route: tuple[int, ...] = ()
+    root_depth: int = 0
+
+    def divided(self) -> list["WalkTask"]:
+        """The later and the earlier part, cut at the highest split with a branch left."""
+        for depth in range(self.root_depth, len(self.route)):
+            if self.route[depth] < r.ABOVE:
+                later = WalkTask((*self.route[:depth], self.route[depth] + 1), depth)
+                return [later, WalkTask(self.route, depth + 1)]
+        return [self]
+
+    def share(self, domain_rows: int, faces: bool) -> float:
+        """An estimate of its share of the whole walk, for the progress bar.
+
+        The first ``domain_rows`` splits are by the domain's rows, and have nothing on their
+        negative side. A walk of ``faces`` also takes the branch on each cut.
+        """
+        on = _SHARE_ON_A_CUT * faces
+        inside, across = (0, on, 1 - on), ((1 - on) / 2, on, (1 - on) / 2)
+        later, size = 0.0, 1.0
+        for depth, branch in enumerate(self.route):
+            parts = inside if depth < domain_rows else across
+            if depth >= self.root_depth:
+                later += size * sum(parts[branch + 1 :])
+            size *= parts[branch]
+        return later + size
 
 
 class Batch(NamedTuple):
     """Leaves that follow each other in the walk, from the start of ``task`` on."""
 
-    task: Task
+    task: WalkTask
     size: int
     signs: np.ndarray
-    generators: Generators | None
+    generators: GeneratorArrays | None
     counters: np.ndarray
 
 
 class Walker:
     """One task of a walk, under way. ``rest`` is what is left of it after each batch."""
 
-    def __init__(self, walk: Walk, task: Task, keep: int, floor: float = -np.inf) -> None:
+    def __init__(self, walk: Walk, task: WalkTask, keep: int, cutoff: float = -np.inf) -> None:
         if walk.dimension > MAX_DIMENSION and not walk.is_empty:
             raise LimitError(
                 f"cells of {walk.dimension} dimensions are past the limit of {MAX_DIMENSION}"
@@ -63,12 +88,12 @@ class Walker:
         self._pool = _whole_space(size, words)
         self._stack = _new_stack(task, size, words, 64 * self._pool.slots.shape[1] - size)
         self._stack.cursor[r.KEEP] = keep
-        self._leaves = _new_leaves(keep, size, words, floor)
+        self._leaves = _new_leaves(keep, size, words, cutoff)
 
     def batches(self, budget: Budget, seconds: float = np.inf, limit: int = 0) -> Iterator[Batch]:
         """Go on until the time is up, in batches of at most ``limit`` leaves.
 
-        Short of the budget it does not stop before it has moved, so that every slice is progress.
+        Unless the budget expires it advances at least one node, so every slice makes progress.
         """
         cursor, end, start = self._stack.cursor, monotonic() + seconds, self.rest
         keeps = cursor[r.KEEP] != r.KEEP_COUNT
@@ -94,7 +119,7 @@ class Walker:
             if status == r.PAUSED:
                 if not cursor[r.GUIDED]:
                     route = self._stack.levels[: cursor[r.DEPTH], r.BRANCH]
-                    self.rest = Task(tuple(route.tolist()), int(cursor[r.FLOOR]))
+                    self.rest = WalkTask(tuple(route.tolist()), int(cursor[r.ROOT_DEPTH]))
                 return
             self._serve(status)
             if budget.expired:
@@ -120,7 +145,7 @@ class Walker:
         elif stack.cursor[r.COUNT] == len(leaves.signs):
             self._leaves = Leaves._make([*map(_doubled, leaves[:3]), *leaves[3:]])
         else:
-            self._leaves = Leaves._make([*leaves[:3], *map(_doubled, leaves[3:6]), leaves.floor])
+            self._leaves = Leaves._make([*leaves[:3], *map(_doubled, leaves[3:6]), leaves.cutoff])
 
     def _check_size(self) -> None:
         cursor = self._stack.cursor
@@ -131,7 +156,7 @@ class Walker:
                 f"{MAX_CELL_GENERATORS:,} vertices: fix some inputs, or take a slice"
             )
 
-    def _drain(self, task: Task) -> Batch:
+    def _drain(self, task: WalkTask) -> Batch:
         cursor, leaves = self._stack.cursor, self._leaves
         count, rows = int(cursor[r.COUNT]), cursor[r.KEPT_GENERATORS]
         keep = cursor[r.KEEP]
@@ -139,10 +164,10 @@ class Walker:
         filled = [array[:end] for array, end in zip(leaves, ends)]
         # Arrays that are mostly full are handed over, not copied.
         if 2 * sum(array.nbytes for array in filled) > sum(array.nbytes for array in leaves):
-            self._leaves = Leaves._make([*map(np.empty_like, leaves[:-1]), leaves.floor])
+            self._leaves = Leaves._make([*map(np.empty_like, leaves[:-1]), leaves.cutoff])
         else:
             filled = [array.copy() for array in filled]
-        generators = Generators(*filled[1:]) if keep == r.KEEP_GENERATORS else None
+        generators = GeneratorArrays(*filled[1:]) if keep == r.KEEP_GENERATORS else None
         batch = Batch(task, count, filled[0], generators, self._stack.counters.copy())
         cursor[r.COUNT] = cursor[r.KEPT_GENERATORS] = self._stack.counters[:] = 0
         return batch
@@ -197,9 +222,9 @@ def _whole_space(size: int, words: int) -> Pool:
     return pool
 
 
-def _new_stack(task: Task, size: int, words: int, depth: int) -> Stack:
+def _new_stack(task: WalkTask, size: int, words: int, depth: int) -> Stack:
     cursor = _integers(r.CURSOR_SIZE)
-    cursor[r.LAST], cursor[r.GUIDED], cursor[r.FLOOR] = size, len(task.route), task.floor
+    cursor[r.LAST], cursor[r.GUIDED], cursor[r.ROOT_DEPTH] = size, len(task.route), task.root_depth
     cuts = 4 * size  # A generator on more cuts than this is solved from the first of them.
     return Stack(
         cursor,
@@ -212,7 +237,7 @@ def _new_stack(task: Task, size: int, words: int, depth: int) -> Stack:
     )
 
 
-def _new_leaves(keep: int, size: int, words: int, floor: float) -> Leaves:
+def _new_leaves(keep: int, size: int, words: int, cutoff: float) -> Leaves:
     room = 1 if keep == r.KEEP_COUNT else 2**16 // words + 1
     rows = 5 * room if keep == r.KEEP_GENERATORS else 1
     return Leaves(
@@ -222,5 +247,5 @@ def _new_leaves(keep: int, size: int, words: int, floor: float) -> Leaves:
         np.empty((rows, size + 2)),
         np.empty((rows, 2, words), np.int64),
         np.empty(rows, np.int64),
-        np.array([floor]),
+        np.array([cutoff]),
     )

@@ -1,1 +1,1 @@
-"""A network lowered to stages of gates, and its evaluation in floats and modulo primes."""
+"""A network lowered to stages of gates, and its evaluation: in floats, modulo primes, exactly."""

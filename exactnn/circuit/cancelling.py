@@ -1,6 +1,6 @@
-"""Linear combinations of networks, from which the units that cancel are gone.
+"""Linear combinations of networks, without the units that cancel.
 
-Two networks that differ only in how they are written then leave nothing to walk.
+The difference of two networks that differ only in how they are written then has no units at all.
 """
 
 from collections.abc import Sequence
@@ -9,22 +9,20 @@ from fractions import Fraction
 import numpy as np
 
 from exactnn.base.errors import InputError
-from exactnn.circuit.circuit import RELU_GATE, Circuit, Gate, Sums
-from exactnn.circuit.lowering import lower
-from exactnn.exact.linear import primitive
+from exactnn.circuit.circuit import RELU_GATE
+from exactnn.circuit.lowering import Hyperplanes, lower, network_of
 from exactnn.exact.rationals import Rationals
-from exactnn.network.activation import LINEAR, RELU, Activation
+from exactnn.network.activation import Activation
 from exactnn.network.builder import Builder, Form, Unit, units_over
 from exactnn.network.combining import stack
 from exactnn.network.flattening import in_relus
-from exactnn.network.layer import Layer
 from exactnn.network.network import Network, as_network
 from exactnn.network.parts import with_values
 
 _REWRITTEN_UP_TO = 50_000
 """Nonzero weights. Rewriting costs a Fraction for each, and is never needed for the answer."""
 _FEW_WEIGHTS = 500
-"""So few are rewritten in less time than it takes to find out whether that is of use."""
+"""A network with so few is rewritten in less time than lowering it takes."""
 
 
 def side_by_side(*networks: Network) -> Network:
@@ -39,9 +37,13 @@ def side_by_side(*networks: Network) -> Network:
     return stack(*networks)
 
 
-def combination(stacked: Network, factors: Rationals) -> Network:
-    """The sum of networks that stand side by side, each times its factor."""
-    if _weight_count(stacked) <= _FEW_WEIGHTS:
+def combination(stacked: Network, factors: Rationals, lower_first: bool | None = None) -> Network:
+    """The sum of networks that stand side by side, each times its factor.
+
+    Lowering merges equal units at the speed of arrays. Rewriting also cancels relu(u) against
+    relu(-u) + u, but in Fractions. So by default all but small networks are lowered first.
+    """
+    if not (_weight_count(stacked) > _FEW_WEIGHTS if lower_first is None else lower_first):
         return _Rewriter().rewritten(stacked, factors.fractions().tolist())
     count = stacked.output_count // len(factors)
     rows = np.kron(factors.values, np.eye(count, dtype=np.int64))
@@ -66,37 +68,12 @@ def difference(stacked: Network) -> Network:
     return combination(stacked, Rationals.of([1, -1]))
 
 
-def network_of(circuit: Circuit, input_names: tuple[str, ...]) -> Network:
-    """A circuit as a network, with just the gates that its outputs depend on."""
-
-    def layer(sums: Sums, units: list[Activation]) -> Layer:
-        return Layer(sums.sources[1:] - 1, sums.weights[:, 1:], sums.weights[:, 0], tuple(units))
-
-    layers = []
-    for stage in circuit.stages:
-        units = {gate: _activation(gate) for gate, _ in stage.kinds}
-        layers.append(layer(stage.sums, [units[gate] for gate in stage.gates]))
-    layers.append(layer(circuit.outputs, [LINEAR] * len(circuit.outputs)))
-    outputs = tuple(range(circuit.starts[-1] - 1, circuit.starts[-1] - 1 + len(circuit.outputs)))
-    return with_values(Network(input_names, tuple(layers), outputs), outputs)
-
-
-def _activation(gate: Gate) -> Activation:
-    if gate.kind == "step":
-        return Activation("sign" if gate.below else "step", strict=not gate.on_at_zero)
-    if gate.kind == "linear":
-        return LINEAR
-    return Activation("leaky_relu", gate.below) if gate.below else RELU
-
-
 class _Rewriter:
     """Writes a network in ReLUs and steps alone, with one ReLU on each hyperplane."""
 
     def __init__(self) -> None:
         self._builder = Builder()
-        self._firsts: dict[object, Form] = {}
-        """The first sum that was met on each hyperplane."""
-        self._relus: dict[object, Form] = {}
+        self._hyperplanes: Hyperplanes[Form] = Hyperplanes()
 
     def rewritten(self, stacked: Network, factors: Sequence[Fraction | int]) -> Network:
         """The sum of the networks that stand side by side, each times its factor."""
@@ -109,34 +86,25 @@ class _Rewriter:
         whole = self._builder.network(outputs, stacked.input_names, last_layer=True)
         return with_values(whole, whole.outputs)
 
-    def _on_plane(self, total: Form) -> tuple[object, Fraction]:
-        """A sum's hyperplane, and its ratio to the first sum there."""
-        plane, lead = _hyperplane(total), min(total.terms)
-        return plane, total.terms[lead] / self._firsts.setdefault(plane, total).terms[lead]
+    def _first_on_plane(self, total: Form) -> tuple[Form, Fraction]:
+        """The first pre-activation that was a multiple of this one, and this one's ratio to it."""
+        terms = total.terms | {-1: total.constant} if total.constant else total.terms
+        return self._hyperplanes.first_on(terms, total)
 
     def _relu(self, total: Form) -> Form:
         """relu(-u) = relu(u) - u."""
         if not total.terms:
             return self._builder.relu(total)
-        plane, ratio = self._on_plane(total)
-        if plane not in self._relus:
-            self._relus[plane] = self._builder.relu(self._firsts[plane])
-        return Form.sum([(abs(ratio), self._relus[plane])] + [(1, total)] * (ratio < 0))
+        first, ratio = self._first_on_plane(total)
+        return Form.sum([(abs(ratio), self._builder.relu(first))] + [(1, total)] * (ratio < 0))
 
     def _step(self, unit: Unit) -> Form:
         """step(-u > 0) = 1 - step(u >= 0)."""
         activation, (total,) = unit.activation, unit.rows
         if not total.terms:
             return self._builder.unit(activation, total)
-        plane, ratio = self._on_plane(total)
+        first, ratio = self._first_on_plane(total)
         step = Activation("step", strict=activation.strict == (ratio > 0))
-        fires = self._builder.unit(step, self._firsts[plane])
+        fires = self._builder.unit(step, first)
         fires = fires if ratio > 0 else -fires + 1
         return fires if activation.kind == "step" else 2 * fires - 1
-
-
-def _hyperplane(total: Form) -> object:
-    """A key that a sum shares with just its multiples."""
-    nodes = sorted(total.terms)
-    row = primitive([*(total.terms[node] for node in nodes), total.constant])
-    return tuple(nodes), row if row[0] > 0 else tuple(-entry for entry in row)

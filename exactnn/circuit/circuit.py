@@ -1,6 +1,7 @@
 """A lowered network: stages of gates, each with at most two affine pieces.
 
-Values are numbered as columns: 0 is the constant 1, then come the inputs, then the gates in order.
+A gate is a neuron of the simplest kind. Values are numbered as columns: 0 is the constant 1, then
+come the inputs, then the gates in order.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from exactnn.exact.rationals import Rationals
 
 
 class Gate(NamedTuple):
-    """A function of one sum u."""
+    """A function of one pre-activation u."""
 
     kind: Literal["relu", "step", "linear"]
     """relu: u if u > 0, else ``below * u``. step: 1 if it fires, else ``below``. linear: u."""
@@ -31,7 +32,7 @@ LINEAR_GATE = Gate("linear", Fraction(1))
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """Affine forms of earlier columns."""
+    """Affine forms of earlier columns: the pre-activations of a stage, or the outputs."""
 
     sources: np.ndarray
     """Distinct columns. The first is 0, so the first column of ``weights`` holds the biases."""
@@ -40,6 +41,9 @@ class Sums:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> "Sums":
+        return Sums(self.sources, self.weights[rows])
 
     def combined(self, rows: Rationals) -> "Sums":
         """Affine forms of these forms. Each row is a constant, then a weight for each form."""
@@ -68,6 +72,8 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Circuit:
+    """What every analysis works on, in place of the network and its many kinds of unit."""
+
     input_count: int
     stages: tuple[Stage, ...]
     outputs: Sums
@@ -76,13 +82,22 @@ class Circuit:
     unit_layers: np.ndarray
     """The layer of the network that each of those units is in."""
     planes: dict[int, int]
-    """For a gate whose sum is a multiple of an earlier gate's sum, that earlier gate."""
+    """For a gate that switches on the same hyperplane as an earlier one, that earlier gate."""
 
     @cached_property
     def starts(self) -> list[int]:
         """The first column of each stage, and then the number of columns."""
         sizes = [1 + self.input_count, *(len(stage.gates) for stage in self.stages)]
         return np.cumsum(sizes).tolist()
+
+    @property
+    def gate_count(self) -> int:
+        return self.starts[-1] - self.starts[0]
+
+    @property
+    def last_stage(self) -> range:
+        """The columns of the last stage."""
+        return range(*self.starts[-2:])
 
     @cached_property
     def is_continuous(self) -> bool:
@@ -92,8 +107,12 @@ class Circuit:
         """New outputs. Each row is a constant, then a weight for each present output."""
         return replace(self, outputs=self.outputs.combined(rows))
 
+    def with_objective(self, weights: Sequence[Fraction]) -> "Circuit":
+        """The circuit whose one output is a weighted sum of these outputs."""
+        return self if tuple(weights) == (1,) else self.with_outputs(Rationals.of([[0, *weights]]))
+
     def with_stage(self, sums: Sums, gate: Gate = RELU_GATE) -> "Circuit":
-        """One more stage at the end. With ReLU gates, a walk cuts along its sums."""
+        """One more stage at the end. With ReLU gates, a walk cuts cells where the sums are 0."""
         return replace(self, stages=(*self.stages, Stage(sums, (gate,) * len(sums))))
 
     def behind(self, input_count: int, stages: Sequence[Stage], inputs_at: int) -> "Circuit":

@@ -1,23 +1,26 @@
-"""Turning a network into a circuit, with equal gates merged.
+"""Turning a network into a circuit in which equal gates are merged, and a circuit into a network.
 
-Floats only propose which sums are multiples of each other; exact arithmetic confirms it. A pair
-that is missed costs time and changes no answer.
+Floats propose which pre-activations are multiples of each other, and exact arithmetic confirms it.
+A pair that is missed costs time and changes no answer.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from exactnn.circuit.circuit import LINEAR_GATE, RELU_GATE, Circuit, Gate, Stage, Sums
 from exactnn.exact.arithmetic import reduced
+from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals
-from exactnn.network.activation import Activation
+from exactnn.network.activation import LINEAR, RELU, Activation
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network, as_network
+from exactnn.network.parts import with_values
 
 _ONE = Fraction(1)
+_Label = TypeVar("_Label")
 
 
 class Signal(NamedTuple):
@@ -27,14 +30,14 @@ class Signal(NamedTuple):
     factor: Fraction = _ONE
 
 
-Terms = list[tuple[Signal, Fraction | int]]
+_WeightedSignals = list[tuple[Signal, Fraction | int]]
 _CONSTANT = Signal(0)
 
 
 def lower(network: Network) -> Circuit:
     """The circuit that computes the same function. Smooth units are refused by name."""
     as_network(network).refuse_smooth("this analysis")
-    builder = _Builder(network.input_count)
+    builder = _Stages(network.input_count)
     signals = [Signal(1 + index) for index in range(network.input_count)]
     layers, outputs = list(network.layers), list(network.outputs)
     last = layers.pop() if _ends_in_its_outputs(network) else None
@@ -79,7 +82,7 @@ def _layer_sums(layer: Layer, signals: Sequence[Signal]) -> Sums:
     return Sums(sources, reduced(Rationals(merged.T, denominator * factors.denominator)))
 
 
-def _sums(rows: Sequence[Terms]) -> Sums:
+def _sums(rows: Sequence[_WeightedSignals]) -> Sums:
     sources = sorted({0} | {signal.column for terms in rows for signal, _ in terms})
     places = {column: place for place, column in enumerate(sources)}
     weights = np.zeros((len(rows), len(sources)), dtype=object)
@@ -90,7 +93,7 @@ def _sums(rows: Sequence[Terms]) -> Sums:
 
 
 def _gate(unit: Activation) -> Gate:
-    """The gate on a unit's own sums. It is linear where the unit takes further gates."""
+    """The gate on a unit's pre-activations. A max, min or clip starts with linear gates."""
     match unit.kind:
         case "relu":
             return RELU_GATE
@@ -101,7 +104,7 @@ def _gate(unit: Activation) -> Gate:
     return LINEAR_GATE
 
 
-def _lower_layer(builder: "_Builder", layer: Layer, sums: Sums) -> tuple[list[Signal], list[int]]:
+def _lower_layer(builder: "_Stages", layer: Layer, sums: Sums) -> tuple[list[Signal], list[int]]:
     """The value of each unit, and the columns of the layer's two-way units."""
     units = layer.activations
     if units.count(units[0]) == len(units) and (gate := _gate(units[0])) != LINEAR_GATE:
@@ -124,7 +127,7 @@ class _Chain:
     """A unit as a chain of two-way choices: max(m, r) = m + relu(r - m), and min likewise."""
 
     def __init__(self, unit: Activation, rows: list[Signal]) -> None:
-        self.value: Terms = [(rows[0], 1)]
+        self.value: _WeightedSignals = [(rows[0], 1)]
         self.columns = [] if unit.kind in ("linear", "clip", "max", "min") else [rows[0].column]
         self._clip = unit if unit.kind == "clip" else None
         self._direction = -1 if unit.kind == "min" else 1
@@ -134,7 +137,7 @@ class _Chain:
             self.value = [(_CONSTANT, unit.low)]
             self.pending = [(_CONSTANT, -unit.low), (_CONSTANT, -unit.high)]
 
-    def next_sum(self) -> Terms:
+    def next_sum(self) -> _WeightedSignals:
         if self._clip:
             return [(self._first, 1), self.pending[0]]
         difference = [self.pending[0], *((signal, -weight) for signal, weight in self.value)]
@@ -146,53 +149,82 @@ class _Chain:
         self.columns.append(signal.column)
 
 
-class _Known(NamedTuple):
+class Hyperplanes(Generic[_Label]):
+    """Recognises affine forms that are multiples of each other, and so have one zero set."""
+
+    def __init__(self) -> None:
+        self._firsts: dict[object, tuple[_Label, Fraction]] = {}
+
+    def first_on(self, terms: Mapping[int, Fraction], label: _Label) -> tuple[_Label, Fraction]:
+        """The label of the first form on this form's hyperplane, and this form's ratio to it.
+
+        ``terms`` holds the form's nonzero coefficients, of which there must be at least one.
+        """
+        keys = tuple(sorted(terms))
+        normal, lead = primitive([terms[key] for key in keys]), terms[keys[0]]
+        normal = normal if lead > 0 else tuple(-entry for entry in normal)
+        first, first_lead = self._firsts.setdefault((keys, normal), (label, lead))
+        return first, lead / first_lead
+
+
+class _NewGate(NamedTuple):
     column: int
     gate: Gate
     sums: Sums
     row: int
 
+    def terms(self) -> dict[int, Fraction]:
+        weights = self.sums.weights[self.row]
+        used = np.flatnonzero(weights.values)
+        return dict(zip(self.sums.sources[used].tolist(), weights[used].fractions()))
 
-class _Builder:
-    """Collects stages, leaving out each gate that is a multiple of an earlier one."""
+
+class _Stages:
+    """Collects stages, leaving out each gate whose value is a multiple of an earlier gate's."""
 
     def __init__(self, input_count: int) -> None:
         self.stages: list[Stage] = []
         self.planes: dict[int, int] = {}
         self._count = 1 + input_count
-        self._seen: dict[float, list[_Known]] = {}
+        self._unread: dict[float, _NewGate | None] = {}
+        """The first gate with each fingerprint. It is read exactly only once a second one comes."""
+        self._hyperplanes: Hyperplanes[int] = Hyperplanes()
+        self._kept: dict[tuple[int, Gate, bool], tuple[int, Fraction]] = {}
+        self._first_to_switch: dict[int, int] = {}
 
     def add(self, sums: Sums, gates: Sequence[Gate]) -> list[Signal]:
+        """Add a stage, and give the value of each of its gates."""
         signals: list[Signal] = []
         kept: list[int] = []
-        for row, (gate, key) in enumerate(zip(gates, _fingerprints(sums))):
-            new = _Known(self._count, gate, sums, row)
-            alike = self._seen.setdefault(key, [])
-            signal = self._match(new, alike) if alike else None
-            if signal is None:
-                signal = Signal(self._count)
-                alike.append(new)
+        for row, (gate, fingerprint) in enumerate(zip(gates, _fingerprints(sums))):
+            new, signal = _NewGate(self._count, gate, sums, row), Signal(self._count)
+            if (first := self._unread.setdefault(fingerprint, new)) is not new:
+                if first is not None:
+                    self._merge(first)
+                self._unread[fingerprint], signal = None, self._merge(new)
+            if signal.column == self._count:
                 kept.append(row)
                 self._count += 1
             signals.append(signal)
         if kept:
-            weights = sums.weights if len(kept) == len(sums) else sums.weights[kept]
-            self.stages.append(Stage(Sums(sums.sources, weights), tuple(gates[k] for k in kept)))
+            own = sums if len(kept) == len(sums) else sums.take(kept)
+            self.stages.append(Stage(own, tuple(gates[k] for k in kept)))
         return signals
 
-    def _match(self, new: _Known, alike: list[_Known]) -> Signal | None:
-        """The earlier gate that can stand in for a new one. Notes one that shares its plane."""
-        plane = None
-        for old in alike[:8]:  # More than a few alike means that floats cannot tell them apart.
-            if (ratio := _ratio(new, old)) is None:
-                continue
-            if old.gate == new.gate and (ratio > 0 or new.gate.kind == "linear"):
-                return Signal(old.column, _ONE if ratio == 1 or old.gate.kind == "step" else ratio)
-            if plane is None and old.gate.kind != "linear":
-                plane = old.column
-        if plane is not None:
-            self.planes[new.column] = plane
-        return None
+    def _merge(self, new: _NewGate) -> Signal:
+        """A gate's value, as a multiple of an earlier gate's if it is one."""
+        if not (terms := new.terms()):
+            return Signal(new.column)
+        plane, ratio = self._hyperplanes.first_on(terms, new.column)
+        is_linear = new.gate.kind == "linear"
+        key = plane, new.gate, is_linear or ratio > 0
+        column, earlier_ratio = self._kept.setdefault(key, (new.column, ratio))
+        if column == new.column and not is_linear:
+            first = self._first_to_switch.setdefault(plane, column)
+            if first != column:
+                self.planes[column] = first
+        is_equal = ratio == earlier_ratio or new.gate.kind == "step"
+        return Signal(column, _ONE if is_equal else ratio / earlier_ratio)
 
 
 def _fingerprints(sums: Sums) -> list[float]:
@@ -203,15 +235,24 @@ def _fingerprints(sums: Sums) -> list[float]:
         return np.round(values[:, 0] / values[:, 1], 10).tolist()
 
 
-def _ratio(new: _Known, old: _Known) -> Fraction | None:
-    mine, theirs = _terms(new), _terms(old)
-    if not mine or mine.keys() != theirs.keys():
-        return None
-    ratios = {weight / theirs[column] for column, weight in mine.items()}
-    return ratios.pop() if len(ratios) == 1 else None
+def network_of(circuit: Circuit, input_names: tuple[str, ...]) -> Network:
+    """A circuit as a network, with just the gates that its outputs depend on."""
+
+    def layer(sums: Sums, units: list[Activation]) -> Layer:
+        return Layer(sums.sources[1:] - 1, sums.weights[:, 1:], sums.weights[:, 0], tuple(units))
+
+    layers = []
+    for stage in circuit.stages:
+        units = {gate: _activation(gate) for gate, _ in stage.kinds}
+        layers.append(layer(stage.sums, [units[gate] for gate in stage.gates]))
+    layers.append(layer(circuit.outputs, [LINEAR] * len(circuit.outputs)))
+    outputs = tuple(range(circuit.starts[-1] - 1, circuit.starts[-1] - 1 + len(circuit.outputs)))
+    return with_values(Network(input_names, tuple(layers), outputs), outputs)
 
 
-def _terms(known: _Known) -> dict[int, Fraction]:
-    row = known.sums.weights[known.row]
-    used = np.flatnonzero(row.values)
-    return dict(zip(known.sums.sources[used].tolist(), row[used].fractions()))
+def _activation(gate: Gate) -> Activation:
+    if gate.kind == "step":
+        return Activation("sign" if gate.below else "step", strict=not gate.on_at_zero)
+    if gate.kind == "linear":
+        return LINEAR
+    return Activation("leaky_relu", gate.below) if gate.below else RELU

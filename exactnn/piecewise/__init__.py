@@ -1,1 +1,4 @@
-"""The cell engine, and the analyses that are walks of it."""
+"""The questions about a piecewise linear network, one package for each.
+
+No solver is here. A question is answered by a walk of ``cells``, or by a goal for ``search``.
+"""

@@ -1,7 +1,7 @@
 """The nearest point at which one of some forms of the outputs is not negative.
 
-Bounds are only as good as their box is small. So yes-or-no searches on balls first find about the
-right radius, and only then is the distance minimised, on the ball that the best point spans.
+Bounds are tight only on small boxes. So feasibility searches on balls first find roughly the right
+radius, and only then is the distance minimised, within the distance of the best point so far.
 """
 
 from dataclasses import replace
@@ -18,7 +18,7 @@ from exactnn.network.activation import Activation
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network
 from exactnn.runtime.jobs import Resources
-from exactnn.search.goal import Clause, Goal, Record, better
+from exactnn.search.goal import Clause, Goal, Incumbent, better
 from exactnn.search.solving import solve
 
 _RADII = range(-10, 4)
@@ -31,7 +31,7 @@ _FEW_COLUMNS = 12
 
 
 class Nearest:
-    """``best`` holds minus the distance, which is at least ``low``."""
+    """After ``run``, the value of ``best`` is minus its distance, and ``low`` is a lower bound."""
 
     def __init__(
         self,
@@ -41,8 +41,8 @@ class Nearest:
         domain: Polyhedron,
         is_sum: bool,
     ) -> None:
-        """The distance is the sum of the offsets, or else the largest."""
-        self.best: Record | None = None
+        """``leads`` are forms of the outputs. The norm is the 1-norm if ``is_sum``, else max."""
+        self.best: Incumbent | None = None
         self.low, self.is_done = Fraction(0), False
         self._centre, self._domain, self._is_sum = centre, domain, is_sum
         size = 1 + network.input_count
@@ -50,7 +50,7 @@ class Nearest:
         self._lowered = lower(self._network)
         self._leads = np.zeros((len(leads), size + self._network.output_count), dtype=np.int64)
         self._leads[:, size : size + network.output_count] = leads
-        self._anywhere = self._question(None)
+        self._anywhere = self._goal(None)
         self._is_tiny = self._lowered.starts[-1] <= _FEW_COLUMNS
 
     def run(self, resources: Resources) -> None:
@@ -70,7 +70,7 @@ class Nearest:
         return self._domain & Box([(c - radius, c + radius) for c in self._centre])
 
     def _nearness(self, radius: Fraction) -> Rationals:
-        """Forms of which the least is the radius less the distance."""
+        """Forms whose minimum is the radius minus the distance."""
         size, width = len(self._centre), self._leads.shape[1]
         if self._is_sum:
             return Rationals.of([[radius, *[0] * (width - 1 - size), *[-1] * size]])
@@ -78,7 +78,7 @@ class Nearest:
         axes = np.eye(size, width - 1, dtype=np.int64)
         return Rationals.concatenate([constants, Rationals(np.r_[-axes, axes])], axis=1)
 
-    def _question(self, radius: Fraction | None, on_box: bool = False) -> Goal:
+    def _goal(self, radius: Fraction | None, on_box: bool = False) -> Goal:
         """Is there such a point within the radius, or on the box around that ball?"""
         forms, count = Rationals(self._leads), len(self._leads)
         clauses = tuple(Clause((k,)) for k in range(count))
@@ -90,12 +90,12 @@ class Nearest:
 
     def _ask(self, radius: Fraction | None, resources: Resources, on_box: bool = False) -> bool:
         resources.budget.check()
-        goal = self._anywhere if radius is None else self._question(radius, on_box)
-        answer = None if goal.domain.is_empty else solve(goal, resources)
-        if answer is not None and answer.best is not None:
-            self._take(answer.best.point)
+        goal = self._anywhere if radius is None else self._goal(radius, on_box)
+        outcome = None if goal.domain.is_empty else solve(goal, resources)
+        if outcome is not None and outcome.best is not None:
+            self._take(outcome.best.point)
             return True
-        if answer is not None and answer.ceiling is not None:
+        if outcome is not None and outcome.upper_bound is not None:
             raise OutOfTime
         self.low = max(self.low, radius or self.low)
         return False
@@ -107,15 +107,15 @@ class Nearest:
         for _ in range(_BISECTIONS):
             share = (inner + outer) / 2
             between = tuple(c + share * step for c, step in zip(start, way))
-            if self._anywhere.record_at(between) is None:
+            if self._anywhere.incumbent_at(between) is None:
                 inner = share
             else:
                 outer, point = share, between
-        self.best = better(self.best, Record(-self._distance(point), point))
+        self.best = better(self.best, Incumbent(-self._distance(point), point))
 
     def _find_any(self, resources: Resources) -> bool:
-        if self._anywhere.record_at(self._centre) is not None:
-            self.best = Record(Fraction(0), self._centre)
+        if self._anywhere.incumbent_at(self._centre) is not None:
+            self.best = Incumbent(Fraction(0), self._centre)
             return True
         box = self._anywhere.box
         sides = [high - low for low, high in box.ranges if low is not None and high is not None]
@@ -139,13 +139,13 @@ class Nearest:
         forms = Rationals.concatenate([Rationals(self._leads), nearness])
         clauses = tuple(Clause(margins, (k,)) for k in range(count))
         domain = self._near(_rounded_up(-self.best.value))
-        answer = solve(
+        outcome = solve(
             Goal(self._network, self._lowered, forms, clauses, domain), resources, self.best
         )
-        self.best = answer.best
-        if answer.ceiling is not None:
-            if isinstance(answer.ceiling, Fraction):
-                self.low = max(self.low, -answer.ceiling)
+        self.best = outcome.best
+        if outcome.upper_bound is not None:
+            if isinstance(outcome.upper_bound, Fraction):
+                self.low = max(self.low, -outcome.upper_bound)
             raise OutOfTime
 
 

@@ -1,84 +1,68 @@
-"""A quick look for good points: random ones, then steps along the gradient. It only proposes."""
+"""A first incumbent for a node: random points, then projected gradient ascent. It only proposes."""
+
+from functools import partial
 
 import numpy as np
 
+from exactnn.circuit.floats import FloatCircuit, FloatStage
+from exactnn.circuit.sampling import gradient_ascent
 from exactnn.relaxation import records as r
 from exactnn.relaxation.records import Node
 
 _PRODUCTS = 2_000_000
 """About the work of one step for all points together."""
-_STEPS = 16
+_STRIDES = np.geomspace(0.3, 0.003, 16)
 _SAMPLES_PER_START = 8
 
 
-class _Evaluator:
-    """The rows of a node as matrices, to be applied to many points at once."""
-
-    def __init__(self, node: Node) -> None:
-        self._first, self._columns = 1 + node.box.shape[1], 1 + node.box.shape[1] + node.gates
-        gates, rest = node.rows[: node.gates], node.rows[node.gates :]
-        self._blocks = []
-        for block in np.split(gates, np.flatnonzero(np.diff(gates["width"])) + 1)[: node.gates]:
-            start, width = block["start"][0], block["width"][0]
-            matrix = node.entries[start : start + width * len(block)].reshape(len(block), width)
-            self._blocks.append((matrix, (block["kind"] == r.STEP)[:, None]))
-        self._forms = np.zeros((len(rest), self._columns))
-        for form, start, width in zip(self._forms, rest["start"], rest["width"]):
-            form[:width] = node.entries[start : start + width]
-        self._owners, self._is_margin = rest["clause"][:, None], (rest["kind"] == r.MARGIN)[:, None]
-
-    def values(self, points: np.ndarray, clauses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each column of points: whether it meets its conditions, and its lowest margin.
-
-        Where it does not, the lowest condition stands in for the margin.
-        """
-        self._values = values = np.empty((self._columns, points.shape[1]))
-        values[0], values[1 : self._first], end = 1.0, points, self._first
-        for matrix, is_step in self._blocks:
-            sums = matrix @ values[: matrix.shape[1]]
-            values[end : end + len(sums)] = np.where(is_step, sums > 0, np.maximum(sums, 0))
-            end += len(sums)
-        sums = self._forms @ values
-        applies = (self._owners == clauses) | (self._owners == r.EVERY_CLAUSE)
-        broken = applies & ~self._is_margin & (sums < 0)
-        is_met = ~broken.any(axis=0)
-        counted = np.where(np.where(is_met, applies & self._is_margin, broken), sums, np.inf)
-        self._lowest = counted.argmin(axis=0)
-        return is_met, counted.min(axis=0)
-
-    def gradients(self) -> np.ndarray:
-        """Of the lowest rows at the last points. A step counts as its sum."""
-        slopes, end = self._forms[self._lowest].T.copy(), self._columns
-        for matrix, is_step in reversed(self._blocks):
-            own = slice(end - len(matrix), end)
-            slopes[: matrix.shape[1]] += matrix.T @ (
-                slopes[own] * (is_step | (self._values[own] > 0))
-            )
-            end = own.start
-        return slopes[1 : self._first]
+def _circuit_of(node: Node) -> FloatCircuit:
+    """The node's unstable gates, with its margins and conditions as the outputs."""
+    inputs, gates, forms = node.box.shape[1], node.rows[: node.gates], node.rows[node.gates :]
+    stages, end = [], 1 + inputs
+    for rows in np.split(gates, np.flatnonzero(np.diff(gates["width"])) + 1)[: node.gates]:
+        start, width = rows["start"][0], rows["width"][0]
+        weights = node.entries[start : start + width * len(rows)].reshape(len(rows), width)
+        is_step = (rows["kind"] == r.STEP)[:, None]
+        stages.append(FloatStage(slice(end, end + len(rows)), slice(width), weights, 0.0, is_step))
+        end += len(rows)
+    outputs = np.zeros((len(forms), end))
+    for output, start, width in zip(outputs, forms["start"], forms["width"]):
+        output[:width] = node.entries[start : start + width]
+    return FloatCircuit(inputs, stages, outputs)
 
 
+def _lowest_margins(
+    forms: np.ndarray, weights: np.ndarray, clauses: np.ndarray, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, the lowest margin of its own clause, and the weights of the form to raise.
+
+    Where a condition fails, the value is -inf and the form to raise is the lowest condition.
+    """
+    owners, is_margin = forms["clause"][:, None], (forms["kind"] == r.MARGIN)[:, None]
+    sums, applies = weights @ values, (owners == clauses) | (owners == r.EVERY_CLAUSE)
+    broken = applies & ~is_margin & (sums < 0)
+    is_met = ~broken.any(axis=0)
+    counted = np.where(np.where(is_met, applies & is_margin, broken), sums, np.inf)
+    return np.where(is_met, counted.min(axis=0), -np.inf), weights.T[:, counted.argmin(axis=0)]
+
+
+@np.errstate(all="ignore")
 def promising_point(node: Node, seed: int) -> tuple[float, np.ndarray]:
     """About the best value that was seen in the node's box, and where."""
-    random, evaluator = np.random.default_rng(seed), _Evaluator(node)
-    (low, high), ceilings = node.box[:, :, None], node.ceilings
-    alive = np.argsort(-ceilings)[: np.count_nonzero(ceilings > -np.inf)]
+    random, circuit = np.random.default_rng(seed), _circuit_of(node)
+    margins = partial(_lowest_margins, node.rows[node.gates :], circuit.outputs)
+    low, high = box = node.box[:, :, None]
+    alive = np.argsort(-node.ceilings)[: np.count_nonzero(node.ceilings > -np.inf)]
     count = int(np.clip(_PRODUCTS // len(node.entries), min(len(alive), 32), 64))
     clauses = np.resize(alive, count)
-    with np.errstate(all="ignore"):
-        # Optima like the faces of the box, so some of the samples are put on them.
-        shares = random.uniform(-0.2, 1.2, (len(low), _SAMPLES_PER_START * count)).clip(0, 1)
-        points = low + (high - low) * shares
-        is_met, values = evaluator.values(points, np.tile(clauses, _SAMPLES_PER_START))
-        picks = np.where(is_met, values, -np.inf).reshape(-1, count).argmax(axis=0)
-        points = points[:, picks * count + np.arange(count)]
-        best = (-np.inf, points[:, 0])
-        for stride in np.geomspace(0.3, 0.003, _STEPS):
-            is_met, values = evaluator.values(points, clauses)
-            values[~is_met] = -np.inf
-            if values.max() > best[0]:
-                best = (float(values.max()), points[:, values.argmax()])
-            points = (points + stride * (high - low) * np.sign(evaluator.gradients())).clip(
-                low, high
-            )
+    # Optima often lie on the faces of the box, so some of the samples are put there.
+    shares = random.uniform(-0.2, 1.2, (len(low), _SAMPLES_PER_START * count)).clip(0, 1)
+    samples = low + (high - low) * shares
+    values, _ = margins(np.tile(clauses, _SAMPLES_PER_START), circuit.values(samples)[0])
+    starts = samples[:, values.reshape(-1, count).argmax(axis=0) * count + np.arange(count)]
+    best = -np.inf, starts[:, 0]
+    objective = partial(margins, clauses)
+    for values, points in gradient_ascent(circuit, objective, starts, box, _STRIDES):
+        if values.max() > best[0]:
+            best = float(values.max()), points[:, values.argmax()]
     return best

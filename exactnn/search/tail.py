@@ -1,4 +1,4 @@
-"""Bounds that a network's last few gates set alone, as a clip or a step on its output does.
+"""Upper bounds that follow from a network's last few gates alone, such as a clip on its output.
 
 Such a bound is often the maximum, and is then reached on a plateau or all along a surface. Floats
 cannot rule out any of those ties, so without it every region there would be solved exactly.
@@ -10,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactnn.base.budget import Budget
-from exactnn.cells.maximum import Ascent
+from exactnn.cells.maximum import MaximumJob
 from exactnn.circuit.circuit import Circuit, Stage, Sums
 from exactnn.exact.linear import independent_rows
 from exactnn.exact.rationals import Rationals
@@ -30,7 +30,7 @@ def capped(goal: Goal, gates: int) -> Goal:
         return goal
 
     def cap(form: int) -> Fraction | None:
-        return _supremum(_tail(circuit, first, Sums(goal.sums.sources, goal.sums.weights[[form]])))
+        return _supremum(_tail(circuit, first, goal.sums.take([form])))
 
     def is_never_met(margin: int) -> bool:
         top = cap(margin)
@@ -62,7 +62,7 @@ def _tail(circuit: Circuit, first: int, output: Sums) -> Circuit:
 
 
 def _supremum(circuit: Circuit) -> Fraction | None:
-    ascent = Ascent(circuit, Box([(None, None)] * circuit.input_count), Budget())
-    ascent.run(Resources(workers=1))
-    assert ascent.best is not None
-    return ascent.best.value if ascent.best.ray is None else None
+    job = MaximumJob(circuit, Box([(None, None)] * circuit.input_count), Budget())
+    job.run(Resources(workers=1))
+    assert job.best is not None
+    return job.best.value if job.best.ray is None else None

@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from exactnn.cells.maximum import Summit, largest_parts
+from exactnn.cells.maximum import ArgmaxJob, largest_parts
 from exactnn.exact.rationals import float_below
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.runtime.jobs import Resources
-from exactnn.search import solving
+from exactnn.search import choice, solving
 from exactnn.search.goal import Goal
 from exactnn.search.parts import Leaf
 from exactnn.search.reduction import Table, outer_box, tabulate
@@ -19,16 +19,16 @@ from exactnn.search.walking import objective_circuit
 
 def tied_points(goal: Goal, value: Fraction, resources: Resources) -> tuple[Polyhedron, ...]:
     """Polyhedra of which none holds another. The goal is one form. May raise OutOfTime."""
-    is_small = solving.is_best_walked(goal)
+    is_small = choice.prefers_walk(goal)
     table = None if is_small else tabulate(goal, outer_box(goal.box), resources.budget)
-    if table is None and solving.is_walked_for_want_of_bounds(goal):
+    if table is None and choice.prefers_walk_to_exact_programs(goal):
         return _walked(goal, [goal.domain], value, resources)
     if table is None:
         return _solved(goal, [solving.unbounded_leaf(goal)], value, resources)
     table = solving.prepared(table, float_below(value), resources.budget)
     assert table is not None, "the greatest value is reached somewhere"
     method = solving.method_for(goal, table)._replace(ties=value)
-    if goal.box.dimension <= solving.WALKED_INPUTS:
+    if choice.may_walk(goal):
         boxes = [leaf.part.box for leaf in _leaves(goal, table, method, resources)]
         return _walked(goal, [region_of(goal, box) for box in _apart(boxes)], value, resources)
     # Splits of inputs would show in the answer as needless seams.
@@ -60,9 +60,9 @@ def _walked(
 ) -> tuple[Polyhedron, ...]:
     parts: list[Polyhedron] = []
     for region in regions:
-        summit = Summit(objective_circuit(goal), region, resources.budget, value, one=False)
-        summit.run(resources)
-        parts += summit.parts
+        job = ArgmaxJob(objective_circuit(goal), region, resources.budget, value, one=False)
+        job.run(resources)
+        parts += job.parts
     return largest_parts(parts)
 
 

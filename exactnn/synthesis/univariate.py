@@ -1,15 +1,18 @@
 """Functions of one number that are polynomials on intervals, with open and closed ends apart."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactnn.base.budget import check_time
 from exactnn.base.errors import InputError, require
+from exactnn.base.like import NumberLike
 from exactnn.base.numerals import (
     Verbatim,
     excerpt,
@@ -22,6 +25,9 @@ from exactnn.base.result import Json, Result
 from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import read_number
+
+if TYPE_CHECKING:
+    from sympy import Symbol
 
 End = Fraction | float
 """A rational, or plus or minus ``math.inf``."""
@@ -38,20 +44,40 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class PiecewisePolynomial(Result):
-    """Disjoint pieces from left to right. No two neighbours could be one."""
+    """A function of one number that is a polynomial on each of some intervals. It can be called.
+
+    Attributes
+    ----------
+    pieces : tuple of (where, coefficients)
+        Disjoint intervals from left to right, each with the coefficients of the powers 0, 1, ....
+        No two neighbours could be one piece.
+    symbol : str
+        The name of the variable.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> unknown = xn.unknown_weight(xn.Network.from_expression("h = relu(x - 1); h"), "x->h")
+    >>> (output,) = unknown.output([2])
+    >>> output
+    0        for w in (-inf, 1/2]
+    2*w - 1  for w in (1/2, inf)
+    >>> output(3)
+    Fraction(5, 1)
+    """
 
     pieces: tuple[Piece, ...]
     symbol: str = "w"
 
-    def __call__(self, at: Any) -> Fraction:
+    def __call__(self, at: NumberLike) -> Fraction:
         number = read_number(at, self.symbol)
         for piece in self.pieces:
             if number in piece.where:
                 return piece(number)
         raise InputError(f"the function is not defined at {excerpt(number)}")
 
-    def to_sympy(self, symbol: Any = None) -> Any:
-        """As a Piecewise, or as one polynomial if that is all."""
+    def to_sympy(self, symbol: Symbol | None = None) -> Any:
+        """A sympy Piecewise in ``symbol``, or a plain polynomial if there is only one piece."""
         sympy = require("sympy")
         variable = sympy.Symbol(self.symbol) if symbol is None else symbol
         cases = []
@@ -84,6 +110,7 @@ class PiecewisePolynomial(Result):
 
 
 def condition(symbol: str, where: Interval) -> str:
+    """In words, that a variable lies in an interval."""
     if where.low is not None and where.low == where.high:
         return f"{format_name(symbol)} = {format_number(where.low)}"
     return f"{format_name(symbol)} in {where}"
@@ -129,13 +156,13 @@ def summed(
 
 
 def _sort_key(end: End) -> tuple[End, End]:
-    """Whole parts compare far faster than Fractions, and seldom tie at this scale."""
+    """The end times 2**64, rounded down, compares far faster than a Fraction, and seldom ties."""
     check_time()
     return ((end.numerator << 64) // end.denominator if isinstance(end, Fraction) else end), end
 
 
 def merged(cells: Sequence[Piece]) -> tuple[Piece, ...]:
-    """The fewest pieces that give the same function. A point goes with the left where it can."""
+    """The fewest pieces that give the same function. A point joins the left piece if it can."""
     pieces: list[Piece] = []
     for index, piece in enumerate(cells):
         check_time()

@@ -1,14 +1,17 @@
 """A network with one weight, bias or threshold left unknown."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported, require
+from exactnn.base.like import NumberLike, PointLike
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
@@ -29,19 +32,44 @@ from exactnn.synthesis.univariate import (
     merged,
     summed,
 )
-from exactnn.synthesis.weight_line import Cells, Lines, outputs_along
+from exactnn.synthesis.weight_line import LineCells, Lines, outputs_along
 from exactnn.tables.matching import Wanted, fitted_table, wanted_outputs
+from exactnn.tables.table import TruthTableLike
 from exactnn.threshold.levels import wanted_sides
+
+if TYPE_CHECKING:
+    from sympy import Symbol
 
 
 @dataclass(frozen=True, repr=False)
 class WeightSet(Result):
-    """Values of one weight, as disjoint intervals from left to right. It is false if empty."""
+    """The values of one weight that meet a table. It is false if empty, and ``in`` tests a value.
+
+    Attributes
+    ----------
+    weight : str
+        The name of the weight.
+    intervals : tuple of Interval
+        Disjoint, from left to right, with open and closed ends apart.
+    symbol : str
+        The letter that stands for the weight in print.
+    remark : str
+        A warning that is printed, if no output depends on the weight.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> values = xn.unknown_weight(xn.puzzles.xor(), "threshold->both").solve("0110")
+    >>> values.intervals, "3/4" in values
+    (([1/2, 1),), True)
+    """
 
     weight: str
     intervals: tuple[Interval, ...]
     symbol: str = "w"
     remark: str = ""
+
+    _JSON = ("weight", "intervals")
 
     def __bool__(self) -> bool:
         return bool(self.intervals)
@@ -50,6 +78,7 @@ class WeightSet(Result):
         return any(value in interval for interval in self.intervals)
 
     def to_sympy(self) -> Any:
+        """The set as a union of sympy intervals."""
         sympy = require("sympy")
         parts = [
             sympy.Interval(
@@ -67,18 +96,36 @@ class WeightSet(Result):
             f"the table is met just for {cases}, where {self.symbol} is {self.weight}{self.remark}"
         )
 
-    def to_json(self) -> Json:
-        return {"weight": self.weight, "intervals": list(map(Interval.to_json, self.intervals))}
-
 
 @dataclass(frozen=True, repr=False)
 class UnknownWeight(Result):
-    """The family of networks that differ in one number."""
+    """The family of networks that differ in one number.
+
+    Attributes
+    ----------
+    network : Network
+        One member of the family.
+    weight
+        The place of the number. It prints as its name, such as ``x->h``.
+    symbol : str or sympy.Symbol
+        What stands for the number.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> unknown = xn.unknown_weight(xn.Network.from_expression("h = relu(2*x); h"), "x->h")
+    >>> unknown.value, unknown.at(5)([1]), unknown.to_sympy()
+    (Fraction(2, 1), (Fraction(5, 1),), Max(0, w*x))
+    """
 
     network: Network
     weight: Weight
-    symbol: Any = "w"
-    """A name, or the sympy Symbol that was given."""
+    symbol: str | Symbol = "w"
+
+    @property
+    def value(self) -> Fraction:
+        """The number that stands in that place of ``network``."""
+        return value_of(self.network, self.weight)
 
     @property
     def remark(self) -> str:
@@ -87,14 +134,30 @@ class UnknownWeight(Result):
         is_read = any(0 in layer.sources for layer in with_values(line, line.outputs).layers)
         return "" if is_read else " (a weight that no output depends on)"
 
-    def at(self, value: Any, *, floats: Floats = "auto") -> Network:
-        """The network in which the weight has this value."""
+    @public
+    def at(self, value: NumberLike, *, floats: Floats = "auto") -> Network:
+        """The network in which the weight has a given value.
+
+        Parameters
+        ----------
+        value : NumberLike
+            The weight.
+        floats
+        """
         return with_weight(self.network, self.weight, read_number(value, "the weight", floats))
 
+    @public
     def output(
-        self, point: Any, *, timeout: float | None = None, floats: Floats = "auto"
+        self, point: PointLike, *, timeout: float | None = None, floats: Floats = "auto"
     ) -> tuple[PiecewisePolynomial, ...]:
-        """Each output at one point, as an exact function of the weight on the whole line."""
+        """Each output at one point, as an exact function of the weight on the whole line.
+
+        Parameters
+        ----------
+        point : PointLike
+            The inputs.
+        timeout, floats
+        """
         self.network.refuse_smooth("an output in linear pieces")
         points = read_point(self.network, point, floats)
         with (budget := Budget(timeout)).enforced():
@@ -107,10 +170,16 @@ class UnknownWeight(Result):
             return tuple(PiecewisePolynomial(merged(one), str(self.symbol)) for one in functions)
 
     @public
-    def to_sympy(self, point: Any = None, *, floats: Floats = "auto") -> Any:
-        """The output in the symbol and the inputs, or at a point; a Tuple for several outputs.
+    def to_sympy(self, point: PointLike | None = None, *, floats: Floats = "auto") -> Any:
+        """The output as a sympy expression in the symbol; a Tuple for several outputs.
 
-        Sigmoid and tanh units are allowed.
+        Of these methods, only this one and ``at`` take sigmoid and tanh units.
+
+        Parameters
+        ----------
+        point : PointLike, optional
+            The inputs. By default they are symbols too.
+        floats
         """
         sympy = require("sympy")
         inputs = [sympy.Symbol(name) for name in self.network.input_names]
@@ -124,23 +193,32 @@ class UnknownWeight(Result):
     @public
     def solve(
         self,
-        table: Any,
-        level: Any = None,
+        table: TruthTableLike,
+        level: NumberLike | None = None,
         *,
         timeout: float | None = None,
         progress: Progress = False,
         floats: Floats = "auto",
     ) -> WeightSet:
-        """Exactly the values for which ``implements`` holds, at ``level`` if that is given."""
+        """Find exactly the values of the weight for which `implements` holds.
+
+        Parameters
+        ----------
+        table : TruthTableLike
+            The outputs that are wanted.
+        level : NumberLike, optional
+            As in `implements`.
+        timeout, progress, floats
+        """
         self.network.refuse_smooth("the exact set of values of a weight")
-        table = fitted_table(self.network, table, floats)
-        wanted, zero = wanted_outputs(self.network, table), Fraction(0)
+        rows = fitted_table(self.network, table, floats)
+        wanted, zero = wanted_outputs(self.network, rows), Fraction(0)
         if level is not None:
             zero = read_number(level, "level", floats)
-            sides = wanted_sides(self.network, table, zero)
+            sides = wanted_sides(self.network, rows, zero)
             wanted = Wanted(Rationals(sides.on * 1), sides.care, "sign")
         with watch("solving", timeout, progress) as budget, budget.enforced():
-            batches = outputs_along(self.network, self.weight, table.inputs, budget)
+            batches = outputs_along(self.network, self.weight, rows.inputs, budget)
             misses = [
                 miss
                 for cells, lines in batches
@@ -161,28 +239,52 @@ class UnknownWeight(Result):
         return {
             "weight": self.weight.name,
             "symbol": str(self.symbol),
-            "value": format_number(value_of(self.network, self.weight)),
+            "value": format_number(self.value),
             "network": self.network.to_json(),
         }
 
 
+@public
 def unknown_weight(
-    network: Any, weight: Any = None, symbol: Any = None, **options: Any
+    network: Network | Sequence[Sequence[object]],
+    weight: str | tuple[str | int | None, str | int] | None = None,
+    symbol: str | Symbol | None = None,
+    **options: object,
 ) -> UnknownWeight:
-    """Leave one number of a network unknown: ``"x->h"``, ``"bias->h"`` or ``"threshold->h"``.
+    """Leave one weight, bias or threshold of a network unknown.
 
-    In place of a network and a weight, give what ``Network.from_layers`` takes, options included,
-    with a sympy Symbol in one place.
+    Parameters
+    ----------
+    network : Network or list
+        A network, or what `Network.from_layers` takes, with a sympy Symbol in one place.
+    weight : str or pair, optional
+        For a network: ``"x->h"``, ``"x:h"`` or ``("x", "h")``, from a source to a unit in any later
+        layer, connected or not. The source may be ``bias`` or ``threshold``, and ``m[0]`` is the
+        first term of a max or min unit m.
+    symbol : str or sympy.Symbol, optional
+        What stands for the weight. By default, w.
+    **options
+        With layers, the options of `Network.from_layers`.
 
-    >>> net = Network.from_expression("h = step(x + y > 3/2); z = step(x + y - 2*h > 1/2); z")
-    >>> unknown_weight(net, "threshold->h").solve("0110").intervals
+    Returns
+    -------
+    UnknownWeight
+        Its ``solve`` gives the values that meet a table, and ``output`` the output as a function
+        of the weight.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> net = xn.Network.from_expression("h = step(x + y > 3/2); z = step(x + y - 2*h > 1/2); z")
+    >>> xn.unknown_weight(net, "threshold->h").solve("0110").intervals
     ([1, 2),)
     """
     if weight is None and isinstance(network, list | tuple):
         return _from_layers(network, options)
     if options:
         raise InputError(f"{next(iter(options))}= goes with layers that hold a symbol")
-    found = find_weight(as_network(network), weight)
+    network = as_network(network)
+    found = find_weight(network, weight)
     symbol = unused_name("w", network.input_names) if symbol is None else symbol
     if not (getattr(symbol, "is_Symbol", False) or (isinstance(symbol, str) and symbol)):
         raise InputError(f"symbol must be a name or a sympy Symbol, not {excerpt(symbol)}")
@@ -214,8 +316,8 @@ def _from_layers(layers: Any, options: dict[str, Any]) -> UnknownWeight:
     return unknown_weight(zero, name, symbols[0])
 
 
-def _misses(cells: Cells, outputs: Lines, wanted: Wanted) -> Iterator[tuple[End, End]]:
-    """The cells, cut further where need be, on which a demand of their own row fails."""
+def _misses(cells: LineCells, outputs: Lines, wanted: Wanted) -> Iterator[tuple[End, End]]:
+    """The cells, cut further where need be, on which their own row of the table is not met."""
     asked = wanted.values[cells.owners].T
     if wanted.rule == "equal":
         outputs = outputs.lowered(asked)

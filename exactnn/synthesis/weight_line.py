@@ -58,7 +58,7 @@ class Lines(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cells:
+class LineCells:
     owners: np.ndarray
     """The index of the point that each belongs to."""
     lows: list[End]
@@ -81,8 +81,8 @@ class Cells:
         """The lines inside the cells, each column times a positive number of its own."""
         return _heights(lines.integers(), self._inside)
 
-    def cut(self, lines: Lines) -> tuple["Cells", np.ndarray]:
-        """Cells on which each row of lines keeps its sign, and the old cell that holds each."""
+    def cut(self, lines: Lines) -> tuple["LineCells", np.ndarray]:
+        """LineCells on which each row of lines keeps its sign, and the old cell that holds each."""
         forms = lines.integers()
         low, high = (np.sign(_heights(forms, ends)) for ends in self._ends)
         roots = defaultdict(set)
@@ -97,7 +97,7 @@ class Cells:
                 lows.append(start)
                 highs.append(end)
                 parents.append(column)
-        return Cells(self.owners[parents], lows, highs), np.array(parents, np.int64)
+        return LineCells(self.owners[parents], lows, highs), np.array(parents, np.int64)
 
 
 def _homogeneous(ends: list[End]) -> np.ndarray:
@@ -121,7 +121,7 @@ def outputs_along(
     points: Rationals,
     budget: Budget,
     span: tuple[End, End] = (-math.inf, math.inf),
-) -> Iterator[tuple[Cells, Lines]]:
+) -> Iterator[tuple[LineCells, Lines]]:
     """For one batch of points after another, cells of a closed span and the outputs on them."""
     line = with_values(whole := opened(network, weight), whole.outputs)
     factors = Rationals(np.ones((len(points), 1), np.int64))
@@ -139,10 +139,12 @@ def outputs_along(
             Rationals.concatenate([zeros[:1], points[owners].T]),
             Rationals.concatenate([factors[owners].T, zeros[1:]]),
         )
-        yield _sweep(line, Cells(owners, lows, highs), inputs, budget)
+        yield _sweep(line, LineCells(owners, lows, highs), inputs, budget)
 
 
-def _sweep(network: Network, cells: Cells, inputs: Lines, budget: Budget) -> tuple[Cells, Lines]:
+def _sweep(
+    network: Network, cells: LineCells, inputs: Lines, budget: Budget
+) -> tuple[LineCells, Lines]:
     blocks = [inputs]
     for layer in network.layers:
         budget.check()
@@ -185,13 +187,13 @@ def _stacked(parts: list[Lines]) -> Lines:
     return Lines(*(Rationals.concatenate(halves) for halves in zip(*parts)))
 
 
-def _activate(layer: Layer, sums: Lines, cells: Cells) -> Lines:
+def _activate(layer: Layer, sums: Lines, cells: LineCells) -> Lines:
     parts = [_apply(kind, sums.take(rows_of(layer, kind)), cells) for kind in layer.groups]
     values = _stacked(parts).take(np.argsort(np.concatenate([*layer.groups.values()])))
     return Lines(*map(reduced, values))
 
 
-def _apply(activation: Activation, sums: Lines, cells: Cells) -> Lines:
+def _apply(activation: Activation, sums: Lines, cells: LineCells) -> Lines:
     """Units by cells, from units by arity by cells."""
     if is_extreme(activation):
         taken = winners(activation, cells.heights(sums))

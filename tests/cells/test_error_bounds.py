@@ -17,9 +17,8 @@ from exactnn.cells.kernel import fresh_solve, split, traversal
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.bounds import HUGE, value_at
 from exactnn.cells.kernel.forms import is_on
-from exactnn.cells.kernel.leaves import ceiling
+from exactnn.cells.kernel.leaves import objective_bounds
 from exactnn.exact.roundoff import TINY
-from exactnn.runtime.kernels import Kernel
 from tests.cells.test_filter import pencil
 
 ERRORS = [TINY, 1e-9, 0.01]
@@ -28,9 +27,11 @@ ERRORS = [TINY, 1e-9, 0.01]
 exact = np.vectorize(Fraction, otypes=[object])
 
 
-@pytest.fixture
-def rng(monkeypatch):
-    monkeypatch.setattr(Kernel, "mode", "python")
+pytestmark = pytest.mark.parametrize("either_form", ["python"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def rng(either_form):
     return np.random.default_rng(0)
 
 
@@ -129,7 +130,9 @@ def bounds_on_objective(form, vector, is_point):
     signs = np.zeros((1, 2, 1), np.int64)
     signs[0, r.POSITIVE] = is_point
     with np.errstate(all="ignore"):
-        return ceiling(form, SimpleNamespace(vectors=vector[None], signs=signs, lines=[0]), [0], 0)
+        return objective_bounds(
+            form, SimpleNamespace(vectors=vector[None], signs=signs, lines=[0]), [0], 0
+        )
 
 
 def test_the_value_of_an_objective(rng):

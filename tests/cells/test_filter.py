@@ -108,7 +108,7 @@ def test_every_generator_is_within_its_bound_and_has_its_true_signs(domain):
     walked = walk(xn.Network.from_layers(workloads.floats((3, 5, 5, 1), seed=3)), domain)
     gates = range(walked.circuit.starts[0], walked.circuit.starts[-1])
     for cells in collect(walked, Resources(), generators=True):
-        signs = unpacked(cells.generators.signs).astype(int)
+        signs = unpacked(cells.generator_arrays.signs).astype(int)
         for leaf in range(len(cells)):
             forms = [cells.form(leaf, gate) for gate in gates]
             for row in cells.rows_of(leaf):
@@ -116,7 +116,7 @@ def test_every_generator_is_within_its_bound_and_has_its_true_signs(domain):
                 values = [np.sign(np.dot(form, np.array(exact, object))) for form in forms]
                 found = (signs[row, r.POSITIVE] - signs[row, r.NEGATIVE])[walked.shift :]
                 assert found[gates].tolist() == values
-                *floats, error, _ = map(Fraction, cells.generators.vectors[row])
+                *floats, error, _ = map(Fraction, cells.generator_arrays.vectors[row])
                 # Some one multiple of the exact generator is near in every coordinate.
                 ranges = [
                     sorted([(x - error) / e, (x + error) / e]) for x, e in zip(floats, exact) if e

@@ -5,15 +5,11 @@ import pytest
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.cells import cells, sign_vectors
+from exactnn.cells import sign_vectors
 from exactnn.exact.linear import primitive
 from exactnn.geometry.rounding import turn
-from exactnn.runtime.kernels import Kernel
 
-
-@pytest.fixture(autouse=True)
-def compiled(monkeypatch):
-    monkeypatch.setattr(Kernel, "mode", "compiled")
+pytestmark = pytest.mark.usefixtures("compiled")
 
 
 def floats(*shape, **options):
@@ -48,17 +44,17 @@ QUESTIONS = {
 }
 
 
-def described(question, singly, monkeypatch):
-    monkeypatch.setattr(cells, "SOLVED_SINGLY", singly)
-    found = xn.regions(*question, workers=1)
-    return found, [region.to_json() for region in found]
-
-
 @pytest.mark.parametrize("name", QUESTIONS)
-def test_bulk_gives_what_single_solves_and_double_description_give(name, monkeypatch):
-    _, singly = described(QUESTIONS[name], 10**9, monkeypatch)
-    found, in_bulk = described(QUESTIONS[name], 1, monkeypatch)
-    assert found._batches[0]._bulk is not None
+def test_bulk_gives_what_single_solves_and_double_description_give(name):
+    found, singly = xn.regions(*QUESTIONS[name], workers=1), []
+    for region in found:
+        singly.append(region.to_json())
+        assert region._cells._bulk is None
+        region._cells.forget()
+    for batch in found._batches:
+        batch.solve_in_bulk()
+        assert batch._bulk is not None
+    in_bulk = [region.to_json() for region in found]
     assert in_bulk == singly
     for region in found:
         assert region.inequalities == region.polyhedron.simplified.inequalities
@@ -74,6 +70,8 @@ def test_a_few_regions_do_not_pay_for_their_batch():
     found = xn.regions(floats(2, 16, 16, 1), [(-1, 1)] * 2, workers=1)
     assert all(region.vertices for region in found[:12])
     assert all(batch._bulk is None for batch in found._batches)
+    assert all(region.vertices for region in found)
+    assert any(batch._bulk is not None for batch in found._batches)
 
 
 @pytest.mark.parametrize("collide", [False, True])

@@ -1,10 +1,11 @@
 """What a search leaves when its time is up: its best point, and its checkpoint."""
 
+import math
+
 import pytest
 
 import exactnn as xn
 from exactnn.base.numerals import format_point, format_readable
-from exactnn.runtime.kernels import Kernel
 from tests.cli.running import run
 
 read = xn.Network.from_expression
@@ -27,18 +28,37 @@ def test_so_does_the_command(tmp_path):
     assert ran.status == 3 and f"at ({', '.join(run(*line, '--json').json['point'])})" in ran.out
 
 
-def test_a_distance_shows_its_nearest_point(ticking, monkeypatch):
-    monkeypatch.setattr(Kernel, "mode", "python")  # Compiled, the whole search takes a few ticks.
+@pytest.mark.parametrize("either_form", ["python"], indirect=True)
+def test_a_distance_shows_its_nearest_point(ticking, either_form):
+    """Compiled, the whole search would take only a few ticks."""
     found = (xn.class_distance(WIDE, [0] * 10, timeout=2**k / 1000, workers=1) for k in range(20))
     near = next(each for each in found if each.point is not None)
     assert near.status == "timeout" and str(near).endswith(format_point(near.point))
 
 
-def test_the_calls_that_raise_name_their_best_points(ticking):
-    with pytest.raises(xn.OutOfTime, match=r"the largest error found is \S+ .*at \("):
-        xn.quadratic_error(xn.constructions.tent(12), [(0, 1)], timeout=0.5)
-    with pytest.raises(xn.OutOfTime, match=r"is at least .*, between \(.*\) and \("):
-        xn.lipschitz(WIDE, CUBE, timeout=0.1, workers=1)
+def test_the_largest_error_so_far_is_a_lower_bound(ticking):
+    tent = xn.constructions.tent(12)
+    late = xn.quadratic_error(tent, [(0, 1)], timeout=0.5)
+    (x,), (low, high) = late.point, late.bounds
+    assert (late.status, late.value, high) == ("timeout", None, math.inf)
+    assert 0 < low == abs(tent([x])[0] - x * x) and str(late).endswith(format_point(late.point))
+
+
+def test_the_steepest_slope_so_far_is_a_lower_bound(ticking):
+    late = xn.lipschitz(WIDE, CUBE, timeout=0.1, workers=1)
+    (start, end), (low, high) = late.points, late.bounds
+    assert (late.status, late.value, high) == ("timeout", None, math.inf)
+    assert WIDE(end)[0] - WIDE(start)[0] == low * max(abs(a - b) for a, b in zip(start, end)) > 0
+
+
+@pytest.mark.parametrize("text", ["abs(x)", "step(x > 0)"])
+@pytest.mark.parametrize("call", [xn.lipschitz, xn.quadratic_error])
+def test_with_no_time_the_bounds_say_nothing_and_there_is_no_truth_value(call, text):
+    late = call(read(text), [(-1, 1)], timeout=0)
+    assert (late.to_json()["status"], late.to_json()["bounds"]) == ("timeout", ["0", "inf"])
+    with pytest.raises(xn.OutOfTime, match="at least 0"):
+        bool(late)
+    assert run(call.__name__.replace("_", "-"), f"--expr={text}", "--timeout=0").status == 3
 
 
 @pytest.mark.parametrize(

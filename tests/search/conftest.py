@@ -1,7 +1,7 @@
 import pytest
 
 from exactnn.runtime.kernels import Kernel
-from exactnn.search import reduction, solving
+from exactnn.search import choice, reduction, solving
 
 _NO_WALK = {"WALKED_INPUTS": -1}
 METHODS = {
@@ -19,7 +19,7 @@ METHODS = {
 def method(request, monkeypatch):
     """Send small networks down each of the paths that only large or odd ones take by themselves."""
     for name, value in METHODS[request.param].items():
-        monkeypatch.setattr(solving, name, value)
+        monkeypatch.setattr(choice if hasattr(choice, name) else solving, name, value)
     if request.param == "exact":
         monkeypatch.setattr(reduction, "MAX_ENTRIES", 0)
     monkeypatch.setattr(Kernel, "mode", "python" if request.param == "uncompiled" else "compiled")

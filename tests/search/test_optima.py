@@ -12,7 +12,7 @@ import pytest
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.search import descent, solving
+from exactnn.search import choice, descent, solving
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -64,7 +64,7 @@ def test_the_pruned_argmax_is_that_of_the_walk(shape, monkeypatch):
     net, box = xn.Network.from_layers(workloads.integers(shape)), [(-4, 4)] * shape[0]
     pruned = xn.minimize(net, box)
     parts = pruned.argmin
-    monkeypatch.setattr(solving, "FEW_REGIONS", math.inf)
+    monkeypatch.setattr(choice, "FEW_REGIONS", math.inf)
     walked = xn.minimize(net, box)
     assert pruned.value == walked.value and len(parts) == len(walked.argmin)
     assert all(part in walked.argmin for part in parts)

@@ -77,6 +77,8 @@ def test_a_verdict_prints_and_pickles():
         "point": ["1"],
         "outputs": ["1"],
         "float32_point": ["1"],
+        "counterexample": ["1"],
+        "status": "refuted",
     }
 
 

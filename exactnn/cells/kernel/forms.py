@@ -31,8 +31,8 @@ def compute_forms(program: Program, forms: Forms, cell: np.ndarray, stage: int) 
                 count += _is_live(program, cell, sources[row])
         else:
             count = _sort_sources(program, forms, cell, stage, sources, varying)
-        floor = _gather_terms(program, forms, cell, sources, count)
-        _start_sum(target, forms.base, part == 1, first, end, floor)
+        underflow_error = _gather_terms(program, forms, cell, sources, count)
+        _start_sum(target, forms.base, part == 1, first, end, underflow_error)
         _add_terms(target, forms.terms, forms.term_rows, count, matrix, first, end)
         work += (count + 4) * (end - first + 8) // 2
     _finish(forms.rows, first, end, program.stages[stage, r.INTEGRAL] != 0)
@@ -41,11 +41,11 @@ def compute_forms(program: Program, forms: Forms, cell: np.ndarray, stage: int) 
 
 @hot_step
 def expect_variation(program: Program, forms: Forms, cell: np.ndarray, stage: int) -> None:
-    """Note that until the walk leaves this cell, only the stage's open gates can change."""
+    """Note that until the walk leaves this cell, only the stage's unstable gates can change."""
     first_word, end_word = stage_words(program, stage)
     for word in range(first_word, end_word):
         others = cell[r.VARYING, word] & ~stage_mask(program, stage, word)
-        cell[r.VARYING, word] = others | cell[r.OPEN, word]
+        cell[r.VARYING, word] = others | cell[r.UNSTABLE, word]
     forms.varying_count[stage + 1] = -1
 
 
@@ -102,11 +102,11 @@ def _gather_terms(
     """
     size = len(forms.rows) - 2
     roundings = (len(sources) + 8) * ROUNDING
-    floor = 0.0
+    underflow_error = 0.0
     for i in range(count):
         column = sources[forms.term_rows[i]]
         piece = program.pieces[column, is_on(program, cell, column)]
-        if piece[0] == 0:  # A step's value is a multiple of column 0, whatever its sum.
+        if piece[0] == 0:  # A step's value is a multiple of column 0, whatever its pre-activation.
             column = 0
         factor = piece[0] + piece[1]
         for k in range(size):
@@ -114,17 +114,26 @@ def _gather_terms(
         error, norm = forms.rows[size, column], forms.rows[size + 1, column]
         underflow = TINY * (1 + abs(factor)) * (1 + norm + error)
         forms.terms[i, size] = abs(factor) * (error + roundings * norm) + underflow
-        floor += underflow
-    return floor
+        underflow_error += underflow
+    return underflow_error
 
 
 @hot_step
 def _start_sum(
-    target: np.ndarray, base: np.ndarray, from_base: bool, first: int, end: int, floor: float
+    target: np.ndarray,
+    base: np.ndarray,
+    from_base: bool,
+    first: int,
+    end: int,
+    underflow_error: float,
 ) -> None:
     size = len(target) - 2
     for k in range(size + 1):
-        row, start, extra = target[k, first:end], base[k, first:end], floor if k == size else 0.0
+        row, start, extra = (
+            target[k, first:end],
+            base[k, first:end],
+            underflow_error if k == size else 0.0,
+        )
         if from_base:
             for j in range(len(row)):
                 row[j] = start[j] + extra

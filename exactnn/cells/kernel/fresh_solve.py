@@ -135,9 +135,9 @@ def _distance(
             continue
         defect = shift = 0.0
         for cut in range(count):
-            slip = cuts[size, cut] + (count + 2) * ROUNDING * cuts[size + 1, cut]
+            cut_error = cuts[size, cut] + (count + 2) * ROUNDING * cuts[size + 1, cut]
             shift += abs(inverse[k, cut]) * residuals[cut]
-            defect += abs(inverse[k, cut]) * slip
+            defect += abs(inverse[k, cut]) * cut_error
         for j in range(size):
             entry = 0.0
             for cut in range(count):

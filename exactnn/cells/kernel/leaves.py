@@ -9,7 +9,7 @@ from exactnn.cells.kernel.records import POSITIVE, Leaves, Pool, Stack, has_bit
 from exactnn.exact.roundoff import ROUNDING, TINY
 from exactnn.runtime.kernels import hot_step
 
-_WORTH_DRAWING = 2.0**-30
+_POLYGON_ERROR = 2.0**-30
 """A generator in the plane that may be further off than this is solved afresh, for polygons."""
 
 
@@ -32,7 +32,7 @@ def keep_leaf(
             return False
         for generator in cell:
             vector = pool.vectors[generator]
-            if len(vector) == 5 and vector[3] > _WORTH_DRAWING:
+            if len(vector) == 5 and vector[3] > _POLYGON_ERROR:
                 solve_afresh(rows, pool.slots[generator], vector, stack)
             for k in range(pool.vectors.shape[1]):
                 leaves.vectors[row, k] = pool.vectors[generator, k]
@@ -42,13 +42,15 @@ def keep_leaf(
             leaves.lines[row] = pool.lines[generator]
             row += 1
         cursor[r.KEPT_GENERATORS] = leaves.ends[index] = row
-        leaves.ceilings[index] = highest
+        leaves.upper_bounds[index] = highest
     cursor[r.COUNT] += 1
     return True
 
 
 @hot_step
-def ceiling(rows: np.ndarray, pool: Pool, cell: np.ndarray, column: int) -> tuple[float, float]:
+def objective_bounds(
+    rows: np.ndarray, pool: Pool, cell: np.ndarray, column: int
+) -> tuple[float, float]:
     """Bounds, below and above, on the supremum of a column's form on a cell."""
     size = pool.vectors.shape[1] - 2
     lowest = highest = -np.inf

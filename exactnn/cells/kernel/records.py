@@ -31,7 +31,7 @@ class Program(NamedTuple):
     pieces: np.ndarray
     """[column, off or on]: the slope and the constant of the gate's value."""
     planes: np.ndarray
-    """For each column, the first column with the same zero set."""
+    """For each column, the first column that switches on the same hyperplane."""
     masks: np.ndarray
     """Bitsets over columns; the rows are named below."""
     rules: np.ndarray
@@ -42,18 +42,18 @@ BANNED = 0
 """Rows BANNED + branch of ``masks``: a cell in which a gate has this sign is dropped."""
 TWO_WAY, ON_AT_ZERO, LIVE_WHEN_OFF = 3, 4, 5
 CONTINUOUS, FACES, OBJECTIVE = range(3)
-"""The entries of ``rules``: no gate jumps; splits are three-way; the last stage is maximised."""
-FIXED_FLOOR, RISING_FLOOR = 1, 2
-"""Values of the rule OBJECTIVE: keep all leaves that may pass a floor, or only new records."""
+"""The entries of ``rules``: no gate is a step; splits are three-way; there is an objective."""
+FIXED_CUTOFF, RISING_CUTOFF = 1, 2
+"""Values of the rule OBJECTIVE: the cutoff stays fixed, or it rises with each leaf that is kept."""
 
 
 class Forms(NamedTuple):
-    """The sum of each gate, as a form on the present cell."""
+    """The pre-activation of each gate, as a form on the present cell."""
 
     rows: np.ndarray
     """[coordinate, column], then a row that bounds the 1-norm of the error, and one of 1-norms."""
     base: np.ndarray
-    """Like ``rows``: the part of the sum that the previous stage's last splits do not change."""
+    """Like ``rows``: the partial sum over the sources that are the same in sibling cells."""
     varying: np.ndarray
     """For each stage, the sources that ``base`` leaves out."""
     varying_count: np.ndarray
@@ -82,41 +82,50 @@ class Pool(NamedTuple):
 
 
 class Stack(NamedTuple):
+    """The path from the root to the present cell."""
+
     cursor: np.ndarray
+    """The scalar state of the walk; its entries are named below."""
     levels: np.ndarray
     """For each split on the path, the fields below."""
     crossing: np.ndarray
     """For each split, the other gates of its stage that crossed the cell."""
     cell: np.ndarray
-    """The present cell's sign vector and cuts, then the bitsets OPEN and VARYING."""
+    """The present cell's sign vector and cuts, then the bitsets UNSTABLE and VARYING."""
     route: np.ndarray
     """The branches to take on the way down to where this walk starts."""
     counters: np.ndarray
     solver: np.ndarray
 
 
-OPEN, VARYING = 3, 4
-"""Gates of this stage whose sign is not yet fixed; those that a stage's ``base`` leaves out."""
+UNSTABLE, VARYING = 3, 4
+"""This stage's gates that may take both signs on the cell; the gates that ``base`` leaves out."""
 GATE, STAGE, BRANCH, START, START_ON, START_ABOVE, END, POOL_END = range(8)
 """A split lists its generators below, on and above the cut, so that each child is a range."""
 (
-    PHASE, DEPTH, AT_STAGE, FIRST, LAST, UNSETTLED, SETTLED_END, GUIDED, FLOOR, COUNT, LIMIT,
+    PHASE, DEPTH, AT_STAGE, FIRST, LAST, UNSETTLED, SETTLED_END, GUIDED, ROOT_DEPTH, COUNT, LIMIT,
     KEEP, KEPT_GENERATORS, WORK,
 ) = range(14)  # fmt: skip
+"""The entries of ``cursor``. The present cell is ``members[FIRST:LAST]``, and the generators in
+``members[UNSETTLED:SETTLED_END]`` may still lack signs. The first GUIDED splits follow ``route``,
+and the walk ends on returning to ROOT_DEPTH. It pauses after LIMIT leaves, or when WORK is used up.
+"""
 CURSOR_SIZE = 14
 STRUCTURE, FRESH_SOLVE, EXACT = range(3)
 """The entries of ``counters``: how often each later stage of the filter was needed."""
 
 
 class Leaves(NamedTuple):
+    """The output buffers. ``sign_vectors.GeneratorArrays`` describes those of the generators."""
+
     signs: np.ndarray
     ends: np.ndarray
-    ceilings: np.ndarray
+    upper_bounds: np.ndarray
     vectors: np.ndarray
     generator_signs: np.ndarray
     lines: np.ndarray
-    floor: np.ndarray
-    """One number, which the objective is known to reach."""
+    cutoff: np.ndarray
+    """One number. A leaf on which the objective cannot exceed it is dropped."""
 
 
 KEEP_COUNT, KEEP_SIGNS, KEEP_GENERATORS = range(3)

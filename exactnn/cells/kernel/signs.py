@@ -29,7 +29,7 @@ from exactnn.runtime.kernels import hot_step, lowest_bit, scalar_step
 
 @hot_step
 def filter_stage(program: Program, forms: Forms, pool: Pool, stage: int, generator: int) -> None:
-    """Take the signs of all of a stage's gates at once, leaving the doubtful ones unsettled."""
+    """Take the signs of all of a stage's gates at once. Those not proved are left unsettled."""
     vector, signs = pool.vectors[generator], pool.signs[generator]
     size = len(vector) - 2
     per_norm, per_error = error_factors(vector)
@@ -65,7 +65,7 @@ def settle(program: Program, forms: Forms, pool: Pool, stack: Stack, generator: 
     first_word, end_word = stage_words(program, stage)
     fresh = False
     for word in range(first_word, end_word):
-        unsettled = signs[NEGATIVE, word] & signs[POSITIVE, word] & stack.cell[r.OPEN, word]
+        unsettled = signs[NEGATIVE, word] & signs[POSITIVE, word] & stack.cell[r.UNSTABLE, word]
         while unsettled:
             column = 64 * word + lowest_bit(unsettled)
             value, bound = value_at(forms.rows, column, vector)

@@ -9,7 +9,7 @@ from exactnn.cells.kernel.records import NEGATIVE, POSITIVE, Pool, Stack, has_bi
 from exactnn.exact.roundoff import ROUNDING, SLACK
 from exactnn.runtime.kernels import count_bits, hot_step, lowest_bit, scalar_step
 
-_WORN = 2.0**-16
+_TOO_INEXACT = 2.0**-16
 """The error from which a generator is solved afresh before another is made from it."""
 _LOWER_TERMS_FROM = 2.0**8
 """Smaller integer generators are not worth the time of a greatest common divisor."""
@@ -33,9 +33,9 @@ def split_cell(rows: np.ndarray, pool: Pool, stack: Stack, cell: np.ndarray, wor
             return -1
         for high in neighbours[:count]:
             new = level[r.POOL_END]
-            if max(pool.vectors[low, size], pool.vectors[high, size]) > _WORN:
+            if max(pool.vectors[low, size], pool.vectors[high, size]) > _TOO_INEXACT:
                 for parent in (low, high):
-                    if pool.vectors[parent, size] > _WORN:
+                    if pool.vectors[parent, size] > _TOO_INEXACT:
                         solve_afresh(rows, pool.slots[parent], pool.vectors[parent], stack)
             _cut_edge(rows, level[r.GATE], pool.vectors[low], pool.vectors[high], pool.vectors[new])
             _inherit(pool, low, high, new, level, words)
@@ -149,11 +149,11 @@ def _cut_edge(
     depth, height = max(-depth, 0.0) * low_scale, max(height, 0.0) * high_scale
     inverse = 1 / (depth + height)
     share = depth * inverse
-    low_doubt, high_doubt = low_bound * low_scale * inverse, high_bound * high_scale * inverse
-    spread = low_doubt + high_doubt + 8 * ROUNDING
-    doubt = (1 - share) * low_doubt + share * high_doubt + spread * spread + 8 * ROUNDING
+    low_error, high_error = low_bound * low_scale * inverse, high_bound * high_scale * inverse
+    spread = low_error + high_error + 8 * ROUNDING
+    share_error = (1 - share) * low_error + share * high_error + spread * spread + 8 * ROUNDING
     if not spread < 0.5:  # The signs are known, so it does lie on the edge.
-        share = doubt = spread = 0.5
+        share = share_error = spread = 0.5
     length = largest = 0.0
     for k in range(size):
         start = low[k] * low_scale
@@ -162,7 +162,7 @@ def _cut_edge(
         length, largest = max(length, abs(stride)), max(largest, abs(new[k]))
     inherited = (1 - share + spread) * low[size] * low_scale
     inherited += (share + spread) * high[size] * high_scale
-    new[size], new[size + 1] = (inherited + doubt * length + 8 * ROUNDING) * SLACK, largest
+    new[size], new[size + 1] = (inherited + share_error * length + 8 * ROUNDING) * SLACK, largest
     if not (largest >= 0.5 and new[size] < 0.125):
         _rescale(new)
 

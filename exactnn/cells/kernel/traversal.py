@@ -4,7 +4,7 @@ import numpy as np
 
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.forms import compute_forms, expect_variation
-from exactnn.cells.kernel.leaves import ceiling, keep_leaf
+from exactnn.cells.kernel.leaves import keep_leaf, objective_bounds
 from exactnn.cells.kernel.records import (
     NEGATIVE,
     POSITIVE,
@@ -26,7 +26,7 @@ ENTER, ENTERED, SPLIT, LEAF, BACKTRACK = range(5)
 """The phases. ENTERED and SPLIT both mean that a cell is to be examined."""
 
 _FEW_GATES = 16
-"""Once no more gates cross a cell, its parts share the rest of the next stage's sums."""
+"""Once no more gates cross a cell, its parts share a partial sum for the next stage."""
 
 
 def _advance(program: Program, forms: Forms, pool: Pool, stack: Stack, leaves: Leaves) -> int:
@@ -68,10 +68,10 @@ def _enter_stage(
     two_way = 0
     first_word, end_word = stage_words(program, stage)
     for word in range(first_word, end_word):
-        stack.cell[r.OPEN, word] = stage_mask(program, stage, word)
-        two_way |= stack.cell[r.OPEN, word]
+        stack.cell[r.UNSTABLE, word] = stage_mask(program, stage, word)
+        two_way |= stack.cell[r.UNSTABLE, word]
     for generator in cell if two_way else cell[:0]:
-        # With no jumps, a gate's sign at a generator is the same in all cells that share it.
+        # Without steps, a gate's sign at a generator is the same in all cells that share it.
         if pool.known[generator] <= stage or not program.rules[r.CONTINUOUS]:
             filter_stage(program, forms, pool, stage, generator)
             pool.known[generator] = stage + 1
@@ -87,12 +87,12 @@ def _examine(program: Program, forms: Forms, pool: Pool, stack: Stack, cell: np.
     gate, banned, before, after = -1, 0, 1, 0
     first_word, end_word = stage_words(program, stage)
     for word in range(first_word, end_word):
-        mask = signs[r.OPEN, word]
-        negative, positive = _reach(pool, cell if mask else cell[:0], word)
+        mask = signs[r.UNSTABLE, word]
+        negative, positive = _signs_taken(pool, cell if mask else cell[:0], word)
         crossing = negative & positive & mask
         signs[NEGATIVE, word] = (signs[NEGATIVE, word] & ~mask) | (negative & mask)
         signs[POSITIVE, word] = (signs[POSITIVE, word] & ~mask) | (positive & mask)
-        signs[r.OPEN, word] = crossing
+        signs[r.UNSTABLE, word] = crossing
         before, after = before + count_bits(mask), after + count_bits(crossing)
         banned |= (mask & ~crossing) & (
             (program.masks[r.BANNED + r.BELOW, word] & negative)
@@ -119,7 +119,7 @@ def _examine(program: Program, forms: Forms, pool: Pool, stack: Stack, cell: np.
 
 
 @hot_step
-def _reach(pool: Pool, cell: np.ndarray, word: int) -> tuple[int, int]:
+def _signs_taken(pool: Pool, cell: np.ndarray, word: int) -> tuple[int, int]:
     """The gates that are negative somewhere on a cell, and those that are positive somewhere."""
     negative = positive = 0
     for generator in cell:
@@ -149,7 +149,7 @@ def _push(
     first_word, end_word = stage_words(program, cursor[r.AT_STAGE])
     crossing = stack.crossing[depth]
     for word in range(end_word):
-        crossing[word] = stack.cell[r.OPEN, word] if word >= first_word else 0
+        crossing[word] = stack.cell[r.UNSTABLE, word] if word >= first_word else 0
     line = -1
     for generator in cell:
         if pool.lines[generator] and crosses(pool.signs[generator], gate):
@@ -173,7 +173,7 @@ def _push(
 def _next_branch(program: Program, pool: Pool, stack: Stack) -> bool:
     """Move to the next child of the deepest split that has one left. False if none has."""
     cursor = stack.cursor
-    while cursor[r.DEPTH] > cursor[r.FLOOR] or cursor[r.GUIDED]:
+    while cursor[r.DEPTH] > cursor[r.ROOT_DEPTH] or cursor[r.GUIDED]:
         depth = cursor[r.DEPTH] - 1
         level = stack.levels[depth]
         level[r.BRANCH] += 1
@@ -203,7 +203,7 @@ def _take_branch(program: Program, stack: Stack, depth: int) -> None:
         cursor[r.GUIDED] = 0
     first_word, end_word = stage_words(program, level[r.STAGE])
     for word in range(first_word, end_word):
-        stack.cell[r.OPEN, word] = stack.crossing[depth, word]
+        stack.cell[r.UNSTABLE, word] = stack.crossing[depth, word]
     set_bit(stack.cell[NEGATIVE], level[r.GATE], branch == r.BELOW)
     set_bit(stack.cell[POSITIVE], level[r.GATE], branch == r.ABOVE)
 
@@ -212,13 +212,15 @@ def _take_branch(program: Program, stack: Stack, depth: int) -> None:
 def _reach_leaf(
     program: Program, forms: Forms, pool: Pool, stack: Stack, leaves: Leaves, cell: np.ndarray
 ) -> bool:
-    """Keep a leaf, unless it cannot lift the objective above its floor."""
+    """Keep a leaf, unless the objective cannot exceed the cutoff there."""
     lowest, highest = -np.inf, np.inf
     if program.rules[r.OBJECTIVE]:
-        lowest, highest = ceiling(forms.rows, pool, cell, program.stages[-1, r.FIRST_COLUMN])
-    if highest > leaves.floor[0]:
+        lowest, highest = objective_bounds(
+            forms.rows, pool, cell, program.stages[-1, r.FIRST_COLUMN]
+        )
+    if highest > leaves.cutoff[0]:
         if not keep_leaf(forms.rows, pool, stack, leaves, cell, highest):
             return False
-        if program.rules[r.OBJECTIVE] == r.RISING_FLOOR:
-            leaves.floor[0] = max(leaves.floor[0], lowest)
+        if program.rules[r.OBJECTIVE] == r.RISING_CUTOFF:
+            leaves.cutoff[0] = max(leaves.cutoff[0], lowest)
     return True

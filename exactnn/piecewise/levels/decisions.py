@@ -1,5 +1,7 @@
 """The decision regions of a classifier."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -11,13 +13,13 @@ import numpy as np
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
-from exactnn.base.result import Json, Result
-from exactnn.geometry.box import read_domain
+from exactnn.base.result import Result
+from exactnn.cells.subsets import NONNEGATIVE, POSITIVE
+from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.classes import is_one_step
-from exactnn.piecewise.levels.question import NONNEGATIVE, POSITIVE, Question
-from exactnn.piecewise.levels.result import LevelSet, Patience
+from exactnn.piecewise.arguments import is_one_step
+from exactnn.piecewise.levels.level_set import LevelSet, OutputConditions
 from exactnn.runtime.jobs import resources_for
 from exactnn.runtime.progress import Progress
 
@@ -28,9 +30,24 @@ _TIES = {"none": "wins alone", "all": "wins or ties", "first": "is the first win
 
 @dataclass(frozen=True, repr=False)
 class DecisionRegions(Result, Sequence[LevelSet]):
-    """The decision region of each class, from class 0 on."""
+    """A sequence with the decision region of each class.
+
+    Attributes
+    ----------
+    classes : tuple of LevelSet
+        From class 0 on.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> found = xn.decision_regions(xn.Network.from_expression("x, 1"), [(0, 3)])
+    >>> [each.volume for each in found]
+    [Fraction(2, 1), Fraction(1, 1)]
+    """
 
     classes: tuple[LevelSet, ...]
+
+    _JSON = ("classes",)
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -41,15 +58,12 @@ class DecisionRegions(Result, Sequence[LevelSet]):
     def __str__(self) -> str:
         return "\n".join(map(str, self.classes))
 
-    def to_json(self) -> Json:
-        return {"classes": [each.to_json() for each in self.classes]}
-
 
 @public
 def decision_region(
     network: Network,
     label: int | str,
-    domain: Any = None,
+    domain: DomainLike = None,
     *,
     ties: Ties = "none",
     timeout: float | None = None,
@@ -57,27 +71,44 @@ def decision_region(
     executor: Executor | None = None,
     progress: Progress = False,
 ) -> LevelSet:
-    """The points of a domain at which one output, given by index or name, is the largest.
+    """Find the points of a domain at which one output is the largest.
 
-    A tie belongs to ``"none"`` of the tied classes, to ``"all"``, or to the ``"first"``, as with
-    argmax. A network with one output has two classes: 1 where it is positive, and 0 where negative.
+    A network with one output has two classes: 1 where it is positive, and 0 where it is negative.
     If that output is a step unit, its value is the class.
 
-    >>> scores = Network.from_expression("x, -x, 1")
-    >>> decision_region(scores, 2).pieces, decision_region(scores, 2, ties="all").volume
+    Parameters
+    ----------
+    network
+    label : int or str
+        The class, by the index or the name of its output.
+    domain
+    ties : {"none", "all", "first"}
+        Which of the tied classes a tie belongs to. The regions are then disjoint, cover the domain,
+        or partition it as argmax does.
+    timeout, workers, executor, progress
+
+    Returns
+    -------
+    LevelSet
+        As from `level_set`.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> scores = xn.Network.from_expression("x, -x, 1")
+    >>> xn.decision_region(scores, 2).pieces, xn.decision_region(scores, 2, ties="all").volume
     (({x < 1, x > -1},), Fraction(2, 1))
     """
     as_network(network).refuse_smooth("a level set")
     winner, domain = _read_label(network, label), read_domain(domain, network.input_names)
-    question = _question(network, winner, domain, ties)
     with resources_for("level set", timeout, progress, workers, executor) as resources:
-        return LevelSet(question, resources, Patience(timeout, progress is True))
+        return _wins(network, winner, domain, ties, timeout, progress).level_set(resources)
 
 
 @public
 def decision_regions(
     network: Network,
-    domain: Any = None,
+    domain: DomainLike = None,
     *,
     ties: Ties = "none",
     timeout: float | None = None,
@@ -85,9 +116,24 @@ def decision_regions(
     executor: Executor | None = None,
     progress: Progress = False,
 ) -> DecisionRegions:
-    """``decision_region`` of each class, as a sequence. The timeout holds for all walks together.
+    """Find the `decision_region` of each class. The timeout holds for all of them together.
 
-    >>> decision_regions(Network.from_expression("x, 2"), [(0, 1)])
+    Parameters
+    ----------
+    network, domain
+    ties : {"none", "all", "first"}
+        As in `decision_region`.
+    timeout, workers, executor, progress
+
+    Returns
+    -------
+    DecisionRegions
+        A sequence of `LevelSet`, by class.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.decision_regions(xn.Network.from_expression("x, 2"), [(0, 1)])
     {class 0 wins alone} in [0, 1] is empty
     {class 1 wins alone} in [0, 1]
       dimension: 1
@@ -97,10 +143,11 @@ def decision_regions(
     """
     as_network(network).refuse_smooth("a level set")
     domain = read_domain(domain, network.input_names)
-    questions = (_question(network, k, domain, ties) for k in range(_class_count(network)))
+    wins = (
+        _wins(network, k, domain, ties, timeout, progress) for k in range(_class_count(network))
+    )
     with resources_for("level sets", timeout, progress, workers, executor) as resources:
-        patience = Patience(timeout, progress is True)
-        return DecisionRegions(tuple(LevelSet(each, resources, patience) for each in questions))
+        return DecisionRegions(tuple(each.level_set(resources) for each in wins))
 
 
 def _class_count(network: Network) -> int:
@@ -116,7 +163,14 @@ def _read_label(network: Network, label: Any) -> int:
     raise InputError(f"there is no class {excerpt(label)}: they run from 0 to {count - 1}")
 
 
-def _question(network: Network, winner: int, domain: Polyhedron, ties: Ties) -> Question:
+def _wins(
+    network: Network,
+    winner: int,
+    domain: Polyhedron,
+    ties: Ties,
+    timeout: float | None,
+    progress: Progress,
+) -> OutputConditions:
     count = network.output_count
     # Each class's score, as weights on the constant 1 and the outputs.
     two_scores = np.array([[1, -1] if is_one_step(network) else [0, 0], [0, 1]])
@@ -127,4 +181,5 @@ def _question(network: Network, winner: int, domain: Polyhedron, ties: Ties) -> 
         NONNEGATIVE if ties == "all" or (ties == "first" and winner < rival) else POSITIVE
         for rival in rivals
     )
-    return Question(network, domain, leads, allowed, f"class {winner} {_TIES[ties]}")
+    text = f"class {winner} {_TIES[ties]}"
+    return OutputConditions(network, domain, leads, allowed, text, timeout, progress is True)

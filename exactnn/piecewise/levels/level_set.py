@@ -1,19 +1,62 @@
-"""Level sets of one output."""
+"""Level sets: unions of polyhedra whose shape is read from the engine's cells."""
 
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
 from concurrent.futures import Executor
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
 
+import numpy as np
+from flint import arb
+
+from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt, format_linear, format_number
+from exactnn.base.like import NumberLike, OutputLike
+from exactnn.base.numerals import (
+    excerpt,
+    format_linear,
+    format_number,
+    format_point,
+    format_readable,
+)
+from exactnn.base.public import public
+from exactnn.base.result import Json
+from exactnn.cells.faces import count_by_dimension
+from exactnn.cells.subsets import (
+    NONNEGATIVE,
+    POSITIVE,
+    ZERO,
+    CellSubset,
+    SignConditions,
+    find_subset,
+)
+from exactnn.circuit.lowering import lower
+from exactnn.exact.linear import dot, to_fmpq
+from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_number
-from exactnn.geometry.box import read_domain
+from exactnn.geometry.box import DomainLike, read_domain
+from exactnn.geometry.homogeneous import Row, coordinates
+from exactnn.geometry.inequality import Inequality
+from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.topology.betti import betti_numbers
+from exactnn.geometry.unions.enclosed import enclosed_volume
+from exactnn.geometry.unions.marked import Marked, convex_pieces
+from exactnn.geometry.unions.polygons import outline_cells
+from exactnn.geometry.unions.sets import PolyhedralSet
 from exactnn.network.network import Network, as_network
 from exactnn.network.outputs import output_labels, read_output
-from exactnn.piecewise.levels.question import NONNEGATIVE, POSITIVE, ZERO, Question
-from exactnn.piecewise.levels.result import LevelSet, Patience
-from exactnn.runtime.jobs import resources_for
-from exactnn.runtime.progress import Progress
+from exactnn.runtime.jobs import Resources, resources_for
+from exactnn.runtime.progress import Progress, watch
 
+_QUICK_WORK = 400_000
+"""A set prints its measures only if its cells, times 4 for each dimension, are this few."""
+_FACES_FOR_AN_EDGE = 12
+_LONG_BITS = 400
+_MEASURES = {1: "length", 2: "area"}
 _RELATIONS = {
     ">": (1, POSITIVE),
     ">=": (1, NONNEGATIVE),
@@ -24,25 +67,286 @@ _RELATIONS = {
 _SPELLINGS = {"=": "==", "\N{GREATER-THAN OR EQUAL TO}": ">=", "\N{LESS-THAN OR EQUAL TO}": "<="}
 
 
+@dataclass(frozen=True, eq=False)
+class OutputConditions:
+    """The points of a domain at which some affine forms of the outputs have allowed signs."""
+
+    network: Network
+    domain: Polyhedron
+    forms: tuple[Vector, ...]
+    """Each is a constant, then a weight for each output."""
+    allowed: tuple[str, ...]
+    text: str
+    timeout: float | None
+    shows_progress: bool
+    """The options of the call, which hold anew for each property that is worked out later."""
+
+    @cached_property
+    def on_gates(self) -> SignConditions:
+        """The same conditions, on a gate for each form."""
+        circuit = lower(self.network)
+        circuit = circuit.with_stage(circuit.outputs.combined(Rationals.of(self.forms)))
+        return SignConditions(circuit, self.domain, self.allowed)
+
+    def holds(self, point: Row) -> bool:
+        if not self.domain.holds(point):
+            return False
+        values = (Fraction(1), *self.network(coordinates(point)))
+        sums = (dot(form, values) for form in self.forms)
+        return all("-0+"[(s >= 0) + (s > 0)] in signs for s, signs in zip(sums, self.allowed))
+
+    def level_set(self, resources: Resources) -> LevelSet:
+        return LevelSet(self, find_subset(self.on_gates, resources))
+
+
+class _OfCells(PolyhedralSet):
+    """A set that is measured on the face lattice of the engine's cells, if they form one."""
+
+    _overlapping = False
+    _conditions: OutputConditions
+    _subset: CellSubset | None
+
+    def __init__(self, conditions: OutputConditions, subset: CellSubset | None) -> None:
+        vars(self).update(
+            ambient_dimension=conditions.network.input_count,
+            names=conditions.network.input_names,
+            _conditions=conditions,
+            _subset=subset,
+        )
+
+    @contextmanager
+    def _watch(self, label: str) -> Iterator[Budget]:
+        with (
+            watch(label, self._conditions.timeout, self._conditions.shows_progress) as budget,
+            budget.enforced(),
+        ):
+            yield budget
+
+    @cached_property
+    def _cells(self) -> Marked | None:
+        with self._watch("faces") as budget:
+            return None if self._subset is None else self._subset.mark(budget)
+
+    @cached_property
+    def _marked(self) -> Marked:
+        return self._cells or super()._marked
+
+    def _find_pieces(self) -> Iterator[Polyhedron]:
+        # The budget is not enforced, because the caller's code runs between the pieces.
+        with watch("pieces", self._conditions.timeout, self._conditions.shows_progress) as budget:
+            if self._has_short_outline():
+                yield from convex_pieces(*outline_cells(self.outline(), budget))
+            elif self._subset is not None:
+                yield from self._subset.pieces(self._cells, budget)
+
+    def _has_short_outline(self) -> bool:
+        """Whether cutting the set anew along its outline gives far fewer pieces than its cells."""
+        if self.ambient_dimension != 2 or self._cells is None or not self.is_bounded:
+            return False
+        allowance = int(np.count_nonzero(self._cells.inside)) // _FACES_FOR_AN_EDGE
+        return allowance > 4 and allowance > len(self.outline().edges)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.dimension < 0
+
+    @cached_property
+    def dimension(self) -> int:
+        if self._cells is None:
+            return super().dimension
+        cells, inside, _ = self._cells
+        return int(cells.dimensions[inside].max()) + cells.lineality if inside.any() else -1
+
+    @cached_property
+    def is_bounded(self) -> bool:
+        if self._cells is None:
+            return super().is_bounded
+        cells, inside, _ = self._cells
+        return not (inside if cells.lineality else inside & ~cells.bounded).any()
+
+    @cached_property
+    def volume(self) -> Fraction | float:
+        if self._cells is None:
+            return super().volume
+        if self.dimension < self.ambient_dimension:
+            return Fraction(0)
+        cells, inside, _ = self._cells
+        if cells.lineality or (inside & ~cells.bounded)[cells.level(cells.top)].any():
+            return math.inf
+        with self._watch("volume") as budget:
+            return enclosed_volume(self._cells, budget)
+
+    def _find_betti(self, budget: Budget) -> list[int]:
+        if self._cells is None:
+            return super()._find_betti(budget)
+        return betti_numbers(self._cells.cells, self._cells.inside, budget)
+
+    @cached_property
+    def components(self) -> tuple[PolyhedralSet, ...]:
+        if self._cells is None:
+            return super().components
+        labels = self._cells.cells.components(self._cells.inside)
+        return tuple(_Component(self, labels, label) for label in range(labels.max() + 1))
+
+
+class _Component(_OfCells):
+    def __init__(self, whole: _OfCells, labels: np.ndarray, label: int) -> None:
+        super().__init__(whole._conditions, whole._subset)
+        vars(self)["_part"] = whole._cells, labels, label
+
+    @cached_property
+    def _cells(self) -> Marked:
+        whole, labels, label = vars(self)["_part"]
+        return whole._replace(inside=labels == label)
+
+
+class LevelSet(_OfCells):
+    """The inputs at which a network's outputs meet a condition, as a `PolyhedralSet`.
+
+    Each measure is computed when first asked for, and the call's timeout holds anew for each. A
+    large set prints as one line, so that showing it starts no long work.
+
+    Attributes
+    ----------
+    network, domain
+        What was asked.
+    is_empty, is_bounded : bool
+        Whether it has no point, and whether it lies in some box.
+    dimension : int
+        The largest dimension of any part; -1 if it is empty.
+    volume : Fraction or float
+        In the space of all the inputs, so 0 on a flat domain. From three inputs on it costs more
+        than the topology.
+    components : tuple of PolyhedralSet
+        The connected parts. JSON has their number.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> ring = xn.level_set(xn.Network.from_expression("abs(abs(x) + abs(y) - 2)"), "<", 1)
+    >>> ring.volume, ring.betti, (2, 0) in ring
+    (Fraction(16, 1), (1, 1), True)
+    """
+
+    @property
+    def network(self) -> Network:
+        return self._conditions.network
+
+    @property
+    def domain(self) -> Polyhedron:
+        return self._conditions.domain
+
+    @property
+    def condition(self) -> str:
+        """What holds on the set, in words or symbols."""
+        return self._conditions.text
+
+    @property
+    def bounded(self) -> bool:
+        """``is_bounded``, under its name in JSON."""
+        return self.is_bounded
+
+    @cached_property
+    def face_counts(self) -> tuple[int, ...]:
+        """How many relatively open faces of each dimension the set is made of."""
+        with self._watch("faces") as budget:
+            return count_by_dimension(self._conditions.on_gates.walk_of_faces(), Resources(budget))
+
+    def holds(self, point: Row) -> bool:
+        return self._conditions.holds(point)
+
+    def intersection(self, other: PolyhedralSet | Polyhedron | Inequality) -> PolyhedralSet:
+        if not isinstance(other, Polyhedron):
+            return super().intersection(other)
+        conditions = replace(self._conditions, domain=self.domain.intersection(other))
+        with self._watch("level set") as budget:
+            return conditions.level_set(Resources(budget))
+
+    @public
+    def describe(self, volume: bool = True, betti: bool = True) -> str:
+        """The set in words. ``volume=False`` or ``betti=False`` leaves that measure out."""
+        title = f"{{{self.condition}}} in {self.domain}"
+        if self.is_empty:
+            return f"{title} is empty"
+        lines = [title, f"dimension: {self.dimension}"]
+        if volume:
+            lines.append(
+                f"{_MEASURES.get(self.ambient_dimension, 'volume')}: {_short(self.volume)}"
+            )
+        if betti:
+            lines += [f"components: {self.betti[0]}", f"Betti numbers: {format_point(self.betti)}"]
+        return "\n  ".join(lines)
+
+    def __str__(self) -> str:
+        size = len(self._subset or ())
+        if size * 4 ** max(self.domain.dimension, 0) <= _QUICK_WORK or size < 2:
+            return self.describe()
+        return f"{{{self.condition}}} in {self.domain}, on {size:,} cells: see .describe()"
+
+    @public
+    def to_json(self, volume: bool = True, betti: bool = True) -> Json:
+        """The measures as plain data. ``volume=False`` or ``betti=False`` leaves that one out."""
+        data: Json = {
+            "condition": self.condition,
+            "dimension": self.dimension,
+            "bounded": self.is_bounded,
+        }
+        if volume:  # flint writes a million digits at once, where Python takes many seconds.
+            data["volume"] = "inf" if isinstance(self.volume, float) else str(to_fmpq(self.volume))
+        if betti:
+            data["components"], data["betti"] = self.betti[0], list(self.betti)
+            data["euler_characteristic"] = self.euler_characteristic
+        return data
+
+
+def _short(volume: Fraction | float) -> str:
+    if isinstance(volume, float):
+        return "infinite"
+    if max(volume.numerator, volume.denominator).bit_length() <= _LONG_BITS:
+        return format_readable(volume)
+    return f"about {arb(to_fmpq(volume)).str(10, radius=False)} (the exact fraction is long)"
+
+
+@public
 def level_set(
     network: Network,
     relation: str,
-    level: Any = 0,
-    domain: Any = None,
+    level: NumberLike = 0,
+    domain: DomainLike = None,
     *,
-    output: Any = None,
+    output: OutputLike = None,
     floats: Floats = "auto",
     timeout: float | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = False,
 ) -> LevelSet:
-    """The points of a domain at which an output is ``>``, ``>=``, ``<``, ``<=`` or ``==`` a level.
+    """Find the points of a domain at which an output is above, below or at a level.
 
-    Open and closed stay apart, and parts of lower dimension are kept. ``output`` is an index, a
-    name, or a weight for each output. The timeout holds for the walk, and anew for each property.
+    Open and closed sets stay apart, and parts of lower dimension are kept.
 
-    >>> level_set(Network.from_expression("abs(abs(x) + abs(y) - 2)"), "<", 1)
+    Parameters
+    ----------
+    network
+    relation : {">", ">=", "<", "<=", "=="}
+        How the output compares with the level.
+    level : NumberLike
+        By default 0.
+    domain, output, floats, timeout, workers, executor, progress
+
+    Returns
+    -------
+    LevelSet
+        The set, with its ``volume``, ``betti``, ``components``, ``pieces`` and ``outline()``.
+
+    See Also
+    --------
+    decision_region : Where one output is the largest.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.level_set(xn.Network.from_expression("abs(abs(x) + abs(y) - 2)"), "<", 1)
     {f < 1} in all of R^2
       dimension: 2
       area: 16
@@ -55,9 +359,9 @@ def level_set(
         raise InputError(f"the relation must be >, >=, <, <= or ==, not {excerpt(relation)}")
     weights, height = read_output(network, output), read_number(level, "the level", floats)
     sign, allowed = _RELATIONS[symbol]
-    probe = tuple(sign * entry for entry in (-height, *weights))
+    form = tuple(sign * entry for entry in (-height, *weights))
     text = f"{format_linear(weights, output_labels(network))} {symbol} {format_number(height)}"
     region = read_domain(domain, network.input_names, floats)
-    question = Question(network, region, (probe,), (allowed,), text)
+    wanted = OutputConditions(network, region, (form,), (allowed,), text, timeout, progress is True)
     with resources_for("level set", timeout, progress, workers, executor) as resources:
-        return LevelSet(question, resources, Patience(timeout, progress is True))
+        return wanted.level_set(resources)

@@ -1,1 +1,1 @@
-"""The shape of one function: its slopes, its curvature, its peaks, its idle units."""
+"""The shape of one function: slopes, convexity, local extrema, stable units."""

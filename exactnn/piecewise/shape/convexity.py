@@ -1,23 +1,23 @@
 """Convexity and concavity."""
 
+from __future__ import annotations
+
 from concurrent.futures import Executor
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from exactnn.cells.adjacency import face_to_face
-from exactnn.cells.kernel import records as r
-from exactnn.cells.maps import Maps
-from exactnn.cells.sign_vectors import unpacked
-from exactnn.cells.skeleton import survey
+from exactnn.base.like import OutputLike
+from exactnn.base.public import public
+from exactnn.cells.maps import AffineMaps
+from exactnn.cells.skeleton import find_skeleton
 from exactnn.cells.walk import Walk
 from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower
-from exactnn.circuit.samples import sample_points
+from exactnn.circuit.sampling import sample_points
 from exactnn.exact.arithmetic import add
 from exactnn.exact.rationals import Rationals
-from exactnn.geometry.box import read_domain
+from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network, as_network
 from exactnn.piecewise.shape.claims import (
@@ -36,51 +36,94 @@ _ABOVE_THE_CHORD = [(2, Fraction(1, 2)), (-1, Fraction(0)), (-1, Fraction(1))]
 _PAIRS_AT_ONCE = 2**14
 
 
+@public
 def is_convex(
     network: Network,
-    domain: Any = None,
+    domain: DomainLike = None,
     *,
-    output: Any = None,
+    output: OutputLike = None,
     timeout: float | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = False,
 ) -> ShapeVerdict:
-    """Prove that an output, by default each, is convex on a domain, or give a chord below it.
+    """Prove that an output is convex on a domain, or find a chord below its graph.
 
-    The counterexample is the midpoint of that chord. Past the timeout this raises OutOfTime.
+    A proof visits every region, so it suits few free inputs. With step units it takes pairs of
+    points, in twice the dimension. A false claim is often refuted at once by a few trial points.
 
-    >>> is_convex(Network.from_expression("2*relu(x) - relu(x - y) + relu(y - x) + abs(y)"))
+    Parameters
+    ----------
+    network, domain
+    output : OutputLike, optional
+        An index, a name, or a weight for each output. By default the claim is about every output.
+    timeout, workers, executor, progress
+
+    Returns
+    -------
+    ShapeVerdict
+        True if it is convex. Otherwise its ``points`` are the chord's ends and their midpoint.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.is_convex(xn.Network.from_expression("2*relu(x) - relu(x - y) + relu(y - x) + abs(y)"))
     proved: the output is convex on all of R^2
-    >>> is_convex(Network.from_expression("min(x, 0)"), [(-1, 1)]).holds
-    False
     """
     with resources_for("convexity", timeout, progress, workers, executor) as resources:
         return _curvature(network, domain, output, 1, resources)
 
 
+@public
 def is_concave(
     network: Network,
-    domain: Any = None,
+    domain: DomainLike = None,
     *,
-    output: Any = None,
+    output: OutputLike = None,
     timeout: float | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = False,
 ) -> ShapeVerdict:
-    """Prove that an output is concave, or give a chord above it; see ``is_convex``."""
+    """Prove that an output is concave on a domain, or find a chord above its graph.
+
+    This is `is_convex` of the negated output.
+
+    Parameters
+    ----------
+    network, domain
+    output : OutputLike, optional
+        An index, a name, or a weight for each output. By default the claim is about every output.
+    timeout, workers, executor, progress
+
+    Returns
+    -------
+    ShapeVerdict
+        True if it is concave. Otherwise its ``points`` are the chord's ends and their midpoint.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.is_concave(xn.Network.from_expression("min(x, 0)"))
+    proved: the output is concave on all of R^1
+    """
     with resources_for("concavity", timeout, progress, workers, executor) as resources:
         return _curvature(network, domain, output, -1, resources)
 
 
 def _curvature(
-    network: Network, domain: Any, output: Any, sign: int, resources: Resources
+    network: Network,
+    domain: DomainLike,
+    output: OutputLike,
+    sign: int,
+    resources: Resources,
+    trials: int = 16,
 ) -> ShapeVerdict:
+    """Whether the output times a sign is convex. Chords between ``trials`` points come first."""
     domain = read_domain(domain, as_network(network).input_names)
     claim = f"{subject(network, output)} is {'convex' if sign > 0 else 'concave'} on {domain}"
     for index, function in each_output(network, output, "convexity", sign):
-        if domain.dimension > 0 and (ends := _chord_below(function, domain, resources)):
+        if domain.dimension > 0 and (ends := _chord_below(function, domain, resources, trials)):
             middle = tuple((x + y) / 2 for x, y in zip(*ends))
             points = (ends[0], middle, ends[1])
             values = tuple(sign * function(point)[0] for point in points)
@@ -88,8 +131,10 @@ def _curvature(
     return ShapeVerdict(True, None, claim)
 
 
-def _chord_below(function: Network, domain: Polyhedron, resources: Resources) -> Pair | None:
-    samples, circuit = sample_points(domain), lower(function)
+def _chord_below(
+    function: Network, domain: Polyhedron, resources: Resources, trials: int
+) -> Pair | None:
+    samples, circuit = sample_points(domain, trials), lower(function)
     if found := _first_below(function, samples[:-1], samples[1:]):
         return found
     if not circuit.is_continuous:
@@ -113,18 +158,14 @@ def _ridge(
     circuit: Circuit, domain: Polyhedron, resources: Resources
 ) -> tuple[Polyhedron, Polyhedron] | None:
     """Two cells between which the function bends down. A continuous one with none is convex."""
-    walk = Walk(circuit, domain)
-    skeleton, maps = survey(walk, resources), Maps(walk, resources.budget)
+    skeleton = find_skeleton(Walk(circuit, domain), resources)
     assert skeleton is not None
-    pairs, leaves = face_to_face(skeleton, resources.budget), skeleton.leaves()
-    signs = np.concatenate([cells.signs for cells in skeleton.batches])
-    slopes = maps.on_domain(maps.outputs(signs)[:, 0])[:, 1:]
+    pairs, leaves = skeleton.adjacent_pairs(resources.budget), skeleton.leaves()
+    maps = AffineMaps.of(skeleton.batches, resources.budget)
+    slopes = maps.on_domain(maps.outputs(np.arange(len(leaves)))[:, 0])[:, 1:]
     for first in range(0, pairs.shape[1], _PAIRS_AT_ONCE):
         below, above = pairs[:, first : first + _PAIRS_AT_ONCE]
-        # The first gate on which two neighbours differ has one form on both, which is zero on their
-        # facet. The walk takes its negative side first, so its weights point into the later cell.
-        gates = unpacked(signs[below, r.POSITIVE] ^ signs[above, r.POSITIVE]).argmax(axis=1)
-        normals = maps.on_domain(maps.sums(signs[below], gates - walk.shift))[:, 1:]
+        normals = maps.on_domain(maps.walls(below, above))[:, 1:]
         bends = ((slopes[above] - slopes[below]) * normals).sum(axis=1)
         for pair in np.flatnonzero(bends < 0)[:1]:
             (cells, index), (other_cells, other) = leaves[below[pair]], leaves[above[pair]]

@@ -1,42 +1,81 @@
 """Units that are always on or always off, and the network without them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from exactnn.base.errors import InputError
-from exactnn.base.result import Json, Result
-from exactnn.circuit.lowering import lower
-from exactnn.geometry.box import read_domain
+from exactnn.base.public import public
+from exactnn.base.result import Result
+from exactnn.cells.cells import Cells
+from exactnn.cells.running import WalkJob
+from exactnn.cells.walk import walk_of_pieces
+from exactnn.circuit.circuit import Circuit, Sums
+from exactnn.circuit.floats import output_bounds
+from exactnn.circuit.lowering import lower, network_of
+from exactnn.circuit.sampling import high_points, sample_points
+from exactnn.exact.rationals import Rationals
+from exactnn.geometry.box import Box, DomainLike, read_domain
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.activation import Activation
 from exactnn.network.builder import Builder, Form, Unit, units_over
+from exactnn.network.names import default_input_names
 from exactnn.network.network import Network, as_network
 from exactnn.network.parts import with_values
-from exactnn.piecewise.shape.switching import sides_taken
-from exactnn.runtime.jobs import resources_for
+from exactnn.piecewise.verdicts import find_point
+from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
+from exactnn.search.choice import prefers_walk_for_all_gates
 
-State = Literal["on", "off", "both"]
+UnitState = Literal["on", "off", "both"]
 
 _SHOWN = 40
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class StableUnits(Result):
-    """What each two-way unit does on a domain."""
+    """What each unit does on a domain. Every unit that is not listed takes both states.
+
+    Attributes
+    ----------
+    network, domain
+        What was asked.
+    names : tuple of str
+        For each entry of a region's pattern. A clip has two entries and a max or min of k terms has
+        k - 1, named ``m[1]``, ``m[2]`` and so on.
+    states : tuple of str
+        For each entry, "on", "off" or "both".
+    always_on, always_off : tuple of str
+        The names of the stable entries.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> net = xn.Network.from_expression("a = relu(x - y); b = relu(a + 1); c = relu(x - 9); b + c")
+    >>> found = xn.stable_units(net, [(0, 1), (0, 1)])
+    >>> found.always_on, found.always_off
+    (('b',), ('c',))
+    """
 
     network: Network
     domain: Polyhedron
     names: tuple[str, ...]
-    """For each entry of a region's pattern. The choices within a clip, max or min count from 1."""
-    states: tuple[State, ...]
+    states: tuple[UnitState, ...]
+
+    _JSON = ("units", "always_on", "always_off")
+
+    @property
+    def units(self) -> int:
+        """The number of entries in a region's pattern."""
+        return len(self.states)
 
     @property
     def always_on(self) -> tuple[str, ...]:
@@ -71,37 +110,135 @@ class StableUnits(Result):
             lines.append(f"{title}  {', '.join(names[:_SHOWN]) or 'none'}{more}")
         return "\n".join(lines)
 
-    def to_json(self) -> Json:
-        on, off = list(self.always_on), list(self.always_off)
-        return {"units": len(self.states), "always_on": on, "always_off": off}
 
-
+@public
 def stable_units(
     network: Network,
-    domain: Any = None,
+    domain: DomainLike = None,
     *,
     timeout: float | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress = False,
 ) -> StableUnits:
-    """Find just the units that keep one state all over a domain.
+    """Find exactly the units that keep one state all over a domain.
 
-    A step is always on if it fires at every point, and always off if at none. Any other unit is
-    always off if its sum is never positive, and else always on if its sum is never negative.
+    A step or sign unit is always on if it fires at every point, and always off if at none. Any
+    other unit is always off if its pre-activation is never positive, and else always on if that is
+    never negative. With many inputs or regions, branch and bound takes the place of a walk.
 
-    >>> found = stable_units(Network.from_expression("a = relu(x); b = relu(a + 1); b"))
+    Parameters
+    ----------
+    network, domain, timeout, workers, executor, progress
+
+    Returns
+    -------
+    StableUnits
+        The names that are ``always_on`` and ``always_off``, and a ``smaller`` network without them.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> found = xn.stable_units(xn.Network.from_expression("a = relu(x); b = relu(a + 1); b"))
     >>> found.always_on, found.smaller.to_sympy()
     (('b',), Max(0, x) + 1)
     """
+    with resources_for("stable units", timeout, progress, workers, executor) as resources:
+        return _stable_units(network, domain, resources)
+
+
+def _stable_units(
+    network: Network, domain: DomainLike, resources: Resources, walk: bool | None = None
+) -> StableUnits:
+    """``walk`` chooses between one walk of all regions and a search for each state."""
     as_network(network).refuse_smooth("finding stable units")
     circuit, domain = lower(network), read_domain(domain, network.input_names)
     if domain.is_empty:
         raise InputError("the domain is empty, so no unit has a state")
-    with resources_for("stable units", timeout, progress, workers, executor) as resources:
-        off, on = sides_taken(circuit, domain, resources)
+    seen = _StatesSeen(circuit)
+    if prefers_walk_for_all_gates(circuit, domain) if walk is None else walk:
+        _SignCollector(circuit, domain, seen).run(resources)
+    else:
+        _search_states(circuit, domain, seen, resources)
+    off, on = seen.flags[:, np.searchsorted(seen.columns, circuit.unit_columns)]
     states = np.where(on, np.where(off, "both", "on"), "off")
     return StableUnits(network, domain, tuple(_names(network)), tuple(states.tolist()))
+
+
+class _StatesSeen:
+    """For each gate of a unit, whether it has been seen off (row 0) and on (row 1)."""
+
+    def __init__(self, circuit: Circuit) -> None:
+        self.columns = np.unique(circuit.unit_columns)
+        every = [gate for stage in circuit.stages for gate in stage.gates]
+        gates = [every[column - circuit.starts[0]] for column in self.columns]
+        fires = np.array([gate.on_at_zero for gate in gates], bool)
+        is_step = np.array([gate.kind == "step" for gate in gates], bool)
+        self.holds_zero = np.array([is_step & ~fires, fires])
+        """The state that a pre-activation of 0 gives a step. It gives any other gate neither."""
+        self.flags = np.zeros((2, len(gates)), bool)
+
+    def add(self, gates: np.ndarray | slice, signs: np.ndarray) -> None:
+        """``signs`` has three rows: whether each gate was seen negative, positive and zero."""
+        self.flags[:, gates] |= signs[:2] | (signs[2] & self.holds_zero[:, gates])
+
+    def add_values(self, gates: np.ndarray, sums: Rationals) -> None:
+        """From the pre-activations of these gates, with a row for each point."""
+        self.add(gates, np.any([sums.values < 0, sums.values > 0, sums.values == 0], axis=1))
+
+    def missing(self, gates: np.ndarray) -> np.ndarray:
+        """Two rows: each state that is not yet seen, and its gate's place among these."""
+        return np.array(np.nonzero(~self.flags[:, gates]))
+
+
+class _SignCollector(WalkJob):
+    """Ends early if every gate has been seen in both states."""
+
+    def __init__(self, circuit: Circuit, domain: Polyhedron, seen: _StatesSeen) -> None:
+        super().__init__(walk_of_pieces(circuit, domain), "signs")
+        self._seen = seen
+
+    def take(self, cells: Cells) -> bool:
+        self._seen.add(slice(None), cells.signs_taken(self._seen.columns))
+        return bool(self._seen.flags.all())
+
+
+def _search_states(
+    circuit: Circuit, domain: Polyhedron, seen: _StatesSeen, resources: Resources
+) -> None:
+    """Look for a point with any state that has not been seen, until there is proved to be none."""
+    samples = sample_points(domain)
+    # Within a stage no gate reads another, so each search needs only the stages before it.
+    for depth, (stage, start) in enumerate(zip(circuit.stages, circuit.starts)):
+        gates = np.flatnonzero((start <= seen.columns) & (seen.columns < start + len(stage.sums)))
+        if not len(gates):
+            continue
+        sums = stage.sums.take(seen.columns[gates] - start)
+        before = replace(circuit, stages=circuit.stages[:depth], outputs=sums)
+        network = network_of(before, default_input_names(circuit.input_count))
+        seen.add_values(gates, network.outputs_at(samples))
+        if isinstance(domain, Box) and before.is_continuous and seen.missing(gates).size:
+            signed = Sums(sums.sources, _signed_rows(sums.weights, *seen.missing(gates)))
+            points = high_points(replace(before, outputs=signed), domain, resources.budget)
+            low, high = output_bounds(before, points)
+            seen.flags[:, gates] |= [(high < 0).any(axis=1), (low > 0).any(axis=1)]
+        outputs = Rationals(np.eye(len(gates), 1 + len(gates), 1, np.int64))
+        while seen.missing(gates).size:
+            states, places = seen.missing(gates)
+            forms, strict = (
+                _signed_rows(outputs, states, places),
+                ~seen.holds_zero[states, gates[places]],
+            )
+            point = find_point(network, lower(network), domain, forms, strict.tolist(), resources)
+            if point is None:
+                break
+            seen.add_values(gates, network.outputs_at(Rationals.of([point])))
+
+
+def _signed_rows(rows: Rationals, states: np.ndarray, places: np.ndarray) -> Rationals:
+    """These rows, negated where the state is off, so that each is positive in its state."""
+    chosen = rows[places]
+    return Rationals(chosen.values * (2 * states[:, None] - 1), chosen.denominator)
 
 
 def _choices(activation: Activation) -> int:
@@ -118,7 +255,7 @@ def _names(network: Network) -> Iterator[str]:
         yield from [name] if count == 1 else (f"{name}[{k}]" for k in range(1, count + 1))
 
 
-def _reduced(builder: Builder, unit: Unit, states: Sequence[State]) -> Form:
+def _reduced(builder: Builder, unit: Unit, states: Sequence[UnitState]) -> Form:
     """A unit's value, with only the choices that go both ways."""
     activation, total = unit.activation, unit.rows[0]
     if activation.kind in ("linear", "max", "min"):

@@ -2,7 +2,9 @@ import math
 import pickle
 from fractions import Fraction
 from itertools import pairwise
+from unittest import mock
 
+import numpy as np
 import pytest
 import z3
 from hypothesis import given, settings
@@ -10,8 +12,13 @@ from hypothesis import strategies as st
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.exact.rationals import Rationals
-from exactnn.piecewise.shape import convexity, heights, monotonicity, switching
+from exactnn.base.budget import Budget
+from exactnn.cells.heights import Heights
+from exactnn.cells.skeleton import find_skeleton
+from exactnn.cells.walk import Walk
+from exactnn.circuit.lowering import lower
+from exactnn.piecewise.shape import convexity, monotonicity, stability
+from exactnn.runtime.jobs import Resources
 from tests.network.reference import evaluate
 from tests.piecewise.brute_force import inside, real, satisfiable
 from tests.piecewise.oracle import cases, distance, outputs, point, read, size
@@ -19,11 +26,16 @@ from tests.piecewise.oracle import cases, distance, outputs, point, read, size
 pytestmark = pytest.mark.usefixtures("compiled")
 
 
-@pytest.fixture(params=["sampled", "walked"])
-def either_way(request, monkeypatch):
-    """Samples refute most claims, so they are also turned off."""
-    for module in (convexity, monotonicity) if request.param == "walked" else ():
-        monkeypatch.setattr(module, "sample_points", lambda d: Rationals.of([d.interior_point])[:0])
+@pytest.fixture(params=[16, 0], ids=["sampled", "walked"])
+def trials(request):
+    """Trial points refute most claims. Without them, the walk must."""
+    return request.param
+
+
+def is_monotone(trials, net, domain, increasing=None, decreasing=None):
+    return monotonicity._monotonicity(
+        net, domain, increasing, decreasing, None, Resources(), trials
+    )
 
 
 def is_small(net, domain):
@@ -74,12 +86,11 @@ def test_lipschitz_constants(text, domain, values):
 
 
 @pytest.mark.parametrize("large", ["1e17", "1e400"])
-@pytest.mark.usefixtures("either_way")
-def test_rounding_hides_no_slope(large):
+def test_rounding_hides_no_slope(large, trials):
     """The large terms cancel, but in floats they swallow what is added to them."""
     net = read(f"a = relu(x + 7); relu({large}*a + 3*relu(x - 1/99)) - {large}*a + 2*relu(-x)")
     assert xn.lipschitz(net, [(-1, 1)]).value == 3
-    assert not xn.is_monotone(read("2*x") - net, [(0, "1/98")])
+    assert not is_monotone(trials, read("2*x") - net, [(0, "1/98")])
 
 
 def test_the_lipschitz_constant_of_a_float_network_is_its_steepest_region():
@@ -88,13 +99,12 @@ def test_the_lipschitz_constant_of_a_float_network_is_its_steepest_region():
     assert xn.lipschitz(net, box).value == steepest
 
 
-@pytest.mark.usefixtures("either_way")
 @given(cases(), st.sampled_from([1, -1]))
-def test_convexity_agrees_with_z3(case, sign):
+def test_convexity_agrees_with_z3(trials, case, sign):
     net, domain = case
     if not is_small(net, domain):
         return
-    verdict = (xn.is_convex if sign > 0 else xn.is_concave)(net, domain)
+    verdict = convexity._curvature(net, domain, None, sign, Resources(), trials)
     if verdict:
         x, y = point(net, "x"), point(net, "y")
         middle = outputs(net, [(a + b) / 2 for a, b in zip(x, y)])
@@ -122,14 +132,13 @@ def test_a_convex_function_may_jump_up_at_its_ends():
     assert not xn.is_convex(read("step(x >= 1/7) - step(x > 1/7)"))
 
 
-@pytest.mark.usefixtures("either_way")
 @given(cases(), st.lists(st.sampled_from(["+", "+", "-", "", "+-"]), min_size=3, max_size=3))
-def test_monotonicity_agrees_with_z3(case, ways):
+def test_monotonicity_agrees_with_z3(trials, case, ways):
     net, domain = case
     if not is_small(net, domain):
         return
     up, down = ([k for k in range(net.input_count) if sign in ways[k]] for sign in "+-")
-    verdict = xn.is_monotone(net, domain, increasing=up, decreasing=down)
+    verdict = is_monotone(trials, net, domain, increasing=up, decreasing=down)
 
     def ordered(x, y):
         steps = list(enumerate(b - a for a, b in zip(x, y)))
@@ -147,12 +156,11 @@ def test_monotonicity_agrees_with_z3(case, ways):
     assert (a, b) == verdict.values and a > b
 
 
-@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("place", range(3))
-def test_a_partial_sum_that_overflows_hides_no_fall(place):
+def test_a_partial_sum_that_overflows_hides_no_fall(place, trials):
     weights = ["2e108" if k == place else "-1.5e108" for k in range(3)]
     segment = xn.Polyhedron.from_vertices([(0, 0, 0), [10**200 + k for k in range(3)]])
-    assert not xn.is_monotone(xn.Network.from_layers([([weights], [0])]), segment)
+    assert not is_monotone(trials, xn.Network.from_layers([([weights], [0])]), segment)
 
 
 def test_on_a_tilted_domain_inputs_rise_together():
@@ -234,11 +242,19 @@ def test_the_best_local_extrema_are_the_optima():
 @pytest.mark.parametrize("family", [workloads.floats, workloads.integers])
 @pytest.mark.parametrize("shape", [(1, 30, 30, 1), (2, 12, 12, 1), (3, 6, 6, 1)])
 @pytest.mark.parametrize("bounded", [True, False])
-def test_floats_order_the_vertices_as_exact_values_do(family, shape, bounded, monkeypatch):
-    net, domain = xn.Network.from_layers(family(shape)), [(-4, 4)] * shape[0] if bounded else None
-    found = xn.local_extrema(net, domain)
-    monkeypatch.setattr(heights, "output_bounds", lambda *_: ([[-math.inf]], [[math.inf]]))
-    assert found == xn.local_extrema(net, domain)
+def test_floats_order_the_ends_of_each_edge_as_exact_values_do(family, shape, bounded):
+    net, ends = xn.Network.from_layers(family(shape)), (-4, 4) if bounded else (None, None)
+    skeleton = find_skeleton(
+        Walk(lower(net), xn.Box([ends] * shape[0])), Resources(), generators=True
+    )
+    cells = skeleton.complex(Budget())
+    heights = Heights(skeleton, cells, Budget())
+    ranks, is_point = heights.ranks(), cells.is_point
+    exact = np.array(heights.exact(list(range(len(ranks)))))
+    edges = cells.facets[cells.dimensions[cells.owners] == 1].reshape(-1, 2)
+    a, b = edges[is_point[edges].all(axis=1)].T
+    assert len(a) and (np.sign(ranks[a] - ranks[b]) == np.sign(exact[a] - exact[b])).all()
+    assert (ranks[~is_point] == np.sign(exact[~is_point])).all()
 
 
 @pytest.mark.parametrize("large", ["1e17", "1e400"])
@@ -250,15 +266,16 @@ def test_rounding_hides_no_extremum(large, small):
     assert [each.point[0] * 21 for each in found.maxima] == [-21, 21, 3]
 
 
-@pytest.mark.parametrize("walked", [10**9, 0])
+@pytest.mark.parametrize("walk", [True, False])
 @settings(max_examples=25)
 @given(case=cases())
-def test_stable_units_agree_with_z3(walked, monkeypatch, case):
-    monkeypatch.setattr(switching, "_WALKED_REGIONS", walked)
+def test_stable_units_agree_with_z3(walk, case):
     net, domain = case
     if domain.is_empty:
         return
-    found, x = xn.stable_units(net, domain), point(net, "x")
+    with mock.patch.object(stability, "_search_states", wraps=stability._search_states) as search:
+        found, x = stability._stable_units(net, domain, Resources(), walk), point(net, "x")
+    assert search.called != walk
     activations = [unit for layer in net.layers for unit in layer.activations]
     for name, unit in zip(net.value_names[net.input_count :], activations):
         if unit.kind in ("relu", "abs", "leaky_relu", "step", "sign"):
@@ -282,7 +299,7 @@ def test_stable_units_among_many_inputs():
 
 
 def test_the_units_of_a_trained_network_are_switched_with_no_search(data, monkeypatch):
-    monkeypatch.delattr(switching, "search_for")
+    monkeypatch.delattr(stability, "find_point")
     net = xn.load(data / "mnist_fc" / "mnist-net_256x2.onnx")
     assert xn.stable_units(net, [(0, 1)] * 784).states == ("both",) * 512
 
@@ -311,7 +328,6 @@ def test_choices_within_a_unit_are_dropped_one_by_one():
         (lambda: xn.lipschitz(read("x"), norm=3), xn.InputError, "norm"),
         (lambda: xn.lipschitz(read("x, y")), xn.InputError, "choose one"),
         (lambda: xn.lipschitz(read("x"), [(1, 0)]), xn.InputError, "empty"),
-        (lambda: xn.lipschitz(read("abs(x)"), timeout=0), xn.OutOfTime, "at least"),
         (lambda: xn.is_convex(read("sigmoid(x)")), xn.Unsupported, "sigmoid"),
         (lambda: xn.is_monotone(read("a = relu(x); a"), increasing="a"), xn.InputError, "inputs"),
         (lambda: xn.is_monotone(read("x"), decreasing="q"), xn.InputError, "'q'"),

@@ -1,0 +1,40 @@
+"""Reading the arguments that several questions share."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from exactnn.base.errors import InputError
+from exactnn.exact.reading import Floats
+from exactnn.geometry.box import DomainLike, read_domain
+from exactnn.geometry.finite import FiniteSet
+from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.network.network import Network
+
+NormLike: TypeAlias = Literal["1", "2", "inf", "max"] | float
+"""The name of a norm, or one of the numbers 1, 2 and ``math.inf``."""
+
+NORM_NAMES = {"1": "1-norm", "2": "2-norm", "inf": "max-norm"}
+
+
+def read_any_domain(
+    domain: DomainLike | FiniteSet, input_names: tuple[str, ...], floats: Floats = "auto"
+) -> Polyhedron | FiniteSet:
+    """``read_domain``, for a question that also takes a Grid or Points."""
+    if not isinstance(domain, FiniteSet):
+        return read_domain(domain, input_names, floats)
+    if domain.ambient_dimension != len(input_names):
+        raise InputError(
+            f"the network has {len(input_names)} inputs, "
+            f"but the domain's points have {domain.ambient_dimension} coordinates"
+        )
+    return domain.with_names(input_names)
+
+
+def is_one_step(network: Network) -> bool:
+    """Whether the only output is a step unit. Then the value 0 means class 0, and not a tie."""
+    if network.output_count != 1 or network.outputs[0] < network.input_count:
+        return False
+    layer = int(np.searchsorted(network.starts, network.outputs[0], "right")) - 1
+    unit = network.outputs[0] - network.starts[layer]
+    return network.layers[layer].activations[unit].kind == "step"

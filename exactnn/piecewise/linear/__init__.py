@@ -1,1 +1,0 @@
-"""The affine maps of the regions, and which regions touch."""

@@ -1,0 +1,1 @@
+"""Activation regions and linear regions, their affine maps, and which of them touch."""

@@ -1,0 +1,1 @@
+"""Whether a property holds, and how far a point is from another class."""
