@@ -11,10 +11,9 @@ import numpy as np
 
 from exactnn.base.budget import Budget, check_time
 from exactnn.cells import walker
-from exactnn.cells.fallback import exact_generator
 from exactnn.cells.kernel import records as r
 from exactnn.cells.sign_vectors import GeneratorArrays, has_sign, is_point, on_gates, unpacked
-from exactnn.cells.vertices import Vertices
+from exactnn.cells.vertices import Vertices, exact_generator
 from exactnn.cells.walk import Walk, bitset
 from exactnn.circuit.floats import FloatCircuit
 from exactnn.circuit.integers import ExactForms

@@ -5,12 +5,15 @@ one vertex, and the gates that are zero at a vertex are the walls that it lies o
 """
 
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.signals import uninterrupted
 from exactnn.cells.cells import Cells
+from exactnn.cells.faces import Faces
 from exactnn.cells.kernel import records as r
 from exactnn.cells.running import WalkJob
 from exactnn.cells.sign_vectors import has_sign, is_point, sign_mask, vertex_numbers, zero_columns
@@ -21,6 +24,11 @@ from exactnn.geometry.homogeneous import Row
 from exactnn.geometry.topology.cells import Complex, check_faces
 from exactnn.geometry.topology.lattice import Lists, face_lattice, facets_of_cells
 from exactnn.runtime.jobs import Resources
+
+with uninterrupted():
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
 
 LeafFilter = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From the sign vectors of the generators, and each leaf's first row, to the leaves to keep."""
@@ -169,3 +177,35 @@ def find_skeleton(
     job.run(resources)
     kept_batches = sorted(job.kept_batches, key=lambda each: each.leaves.position)
     return Skeleton(walk, kept_batches) if kept_batches else None
+
+
+def neighbours(walk: Walk, resources: Resources) -> tuple[int, np.ndarray]:
+    """The number of leaves, and two rows with the leaves on the two sides of each inner facet."""
+    if walk.is_empty:
+        return 0, np.zeros((2, 0), np.int64)
+    if not walk.circuit.is_continuous:
+        return _across_jumps(Faces(walk.circuit, walk.domain, resources), walk.domain.dimension)
+    skeleton = find_skeleton(walk, resources)
+    assert skeleton is not None
+    return len(skeleton), skeleton.adjacent_pairs(resources.budget)
+
+
+def _across_jumps(faces: Faces, dimension: int) -> tuple[int, np.ndarray]:
+    numbers, pairs = np.cumsum(faces.codimensions == 0) - 1, set()
+    for wall in np.flatnonzero(faces.codimensions == 1).tolist():
+        for (left, part), (right, other) in combinations(faces.around(wall, 0), 2):
+            if part is other or (part & other).dimension == dimension - 1:
+                pairs.add((numbers[left], numbers[right]))
+    return int(numbers[-1]) + 1, np.array(sorted(pairs), np.int64).reshape(-1, 2).T
+
+
+def graph(count: int, pairs: np.ndarray) -> csr_array:
+    """The symmetric matrix with a 1 for each pair of different nodes."""
+    pairs = pairs[:, pairs[0] != pairs[1]]
+    rows, columns = np.hstack([pairs, pairs[::-1]])
+    return csr_array((np.ones(len(rows), bool), (rows, columns)), (count, count)).astype(np.int64)
+
+
+def connected_labels(count: int, pairs: np.ndarray) -> np.ndarray:
+    """For each node, a number from 0 that it shares with just the nodes of its connected part."""
+    return connected_components(graph(count, pairs), directed=False)[1]

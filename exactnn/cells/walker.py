@@ -8,11 +8,11 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import LimitError
-from exactnn.cells.fallback import settle_exactly
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.records import Forms, Leaves, Pool, Stack, set_bit
 from exactnn.cells.kernel.traversal import advance
 from exactnn.cells.sign_vectors import GeneratorArrays
+from exactnn.cells.vertices import settle_exactly
 from exactnn.cells.walk import Walk
 from exactnn.circuit.integers import ExactForms
 

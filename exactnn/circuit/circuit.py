@@ -1,7 +1,7 @@
 """A lowered network: stages of gates, each with at most two affine pieces.
 
-A gate is a neuron of the simplest kind. Values are numbered as columns: 0 is the constant 1, then
-come the inputs, then the gates in order.
+A gate is a neuron of the simplest kind, and is called two-way unless it is linear. Values are
+numbered as columns: 0 is the constant 1, then come the inputs, then the gates in order.
 """
 
 from collections.abc import Sequence
@@ -78,9 +78,9 @@ class Circuit:
     stages: tuple[Stage, ...]
     outputs: Sums
     unit_columns: np.ndarray
-    """The gate of each two-way unit of the network, in the order of a region's pattern."""
+    """For each entry of a region's activation pattern, its gate."""
     unit_layers: np.ndarray
-    """The layer of the network that each of those units is in."""
+    """For each entry, the layer of the network that its unit is in."""
     planes: dict[int, int]
     """For a gate that switches on the same hyperplane as an earlier one, that earlier gate."""
 

@@ -49,8 +49,9 @@ class FloatCircuit(NamedTuple):
         for gates, sources, weights, below, is_step in self.stages:
             sums = weights @ values[sources]
             positive = np.greater(sums, 0, out=on[self._among_gates(gates)])
-            np.copyto(sums, 1, where=is_step)
-            values[gates] = np.where(positive, sums, below * sums)
+            if is_step.any():
+                np.copyto(sums, 1, where=is_step)
+            np.multiply(sums, _slopes(positive, below), out=values[gates])
         return values, on
 
     def gradients(
@@ -62,10 +63,11 @@ class FloatCircuit(NamedTuple):
         were on, is given the slope ``leak``.
         """
         for gates, sources, weights, below, is_step in reversed(self.stages):
-            slopes = np.where(on[self._among_gates(gates)], 1.0, below)
-            np.copyto(slopes, step_slope, where=is_step)
+            slopes = _slopes(on[self._among_gates(gates)], below)
+            if is_step.any():
+                np.copyto(slopes, step_slope, where=is_step)
             if leak:
-                slopes[(slopes == 0) & (adjoints[gates] > 0)] = leak
+                slopes += leak * ((slopes == 0) & (adjoints[gates] > 0))
             adjoints[sources] += weights.T @ (slopes * adjoints[gates])
         return adjoints[1 : 1 + self.input_count]
 
@@ -128,6 +130,10 @@ def output_bounds(
     found, error = summed(circuit.outputs)
     known = np.isfinite(found) & np.isfinite(error)
     return np.where(known, found - error, -np.inf), np.where(known, found + error, np.inf)
+
+
+def _slopes(on: np.ndarray, below: np.ndarray | float) -> np.ndarray:
+    return np.where(on, 1.0, below) if np.any(below) else on.astype(float)
 
 
 def _below(stage: Stage) -> np.ndarray:

@@ -41,9 +41,13 @@ def prefers_walk(goal: Goal) -> bool:
 
 
 def prefers_walk_to_exact_programs(goal: Goal) -> bool:
-    """For where floats give no bounds. Exact programs cost a power of the number of gates."""
-    most = max(WALKED_INPUTS, min(2 * WALKED_INPUTS, goal.lowered.gate_count - 1))
-    return is_walkable(goal) and goal.domain.dimension <= most
+    """For where floats give no bounds. Exact programs cost a power of the number of gates.
+
+    On all of space, the walk has no more dimensions than there are gates.
+    """
+    inputs = goal.domain.dimension
+    is_cheaper = inputs < goal.lowered.gate_count or not goal.domain.rows
+    return is_walkable(goal) and inputs <= WALKED_INPUTS * (2 if is_cheaper else 1)
 
 
 def prefers_walk_for_all_gates(circuit: Circuit, domain: Polyhedron) -> bool:

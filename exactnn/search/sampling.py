@@ -43,7 +43,8 @@ def _lowest_margins(
     broken = applies & ~is_margin & (sums < 0)
     is_met = ~broken.any(axis=0)
     counted = np.where(np.where(is_met, applies & is_margin, broken), sums, np.inf)
-    return np.where(is_met, counted.min(axis=0), -np.inf), weights.T[:, counted.argmin(axis=0)]
+    lowest = weights.T.take(counted.argmin(axis=0), axis=1)
+    return np.where(is_met, counted.min(axis=0), -np.inf), lowest
 
 
 @np.errstate(all="ignore")

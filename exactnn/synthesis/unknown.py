@@ -263,8 +263,8 @@ def unknown_weight(
         first term of a max or min unit m.
     symbol : str or sympy.Symbol, optional
         What stands for the weight. By default, w.
-    **options
-        With layers, the options of `Network.from_layers`.
+    options
+        With layers, any keywords of `Network.from_layers`.
 
     Returns
     -------

@@ -12,7 +12,7 @@ import pytest
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.cells import fallback
+from exactnn.cells import vertices
 from exactnn.cells.kernel import fresh_solve, split, traversal
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.bounds import HUGE, value_at
@@ -211,18 +211,18 @@ def test_a_whole_stage_is_filtered_by_the_same_bound_as_one_gate(rng, monkeypatc
 
 
 def test_an_exact_generator_is_rounded_within_its_bound(rng, monkeypatch):
-    def remembered(*arguments, solve=fallback.exact_generator):
+    def remembered(*arguments, solve=vertices.exact_generator):
         solved.append(solve(*arguments))
         return solved[-1]
 
     def audited(forms, pool, stack, stage):
-        fallback.settle_exactly(forms, pool, stack, stage)
+        vertices.settle_exactly(forms, pool, stack, stage)
         *entries, error, largest = pool.vectors[pool.members[stack.cursor[r.UNSETTLED]]]
         true = np.array(solved[-1], object) * Fraction(largest) / max(map(abs, solved[-1]))
         assert max(abs(true - exact(entries))) <= error
 
     solved = []
-    monkeypatch.setattr(fallback, "exact_generator", remembered)
+    monkeypatch.setattr(vertices, "exact_generator", remembered)
     monkeypatch.setattr("exactnn.cells.walker.settle_exactly", audited)
     xn.count_regions(pencil(Fraction(1, 10**30)))
     assert any(max(map(abs, each)) > 2**53 for each in solved)

@@ -3,7 +3,7 @@
 1. Floats with an error bound, which are exact where all numbers are small integers.
 2. Structure: a sum of terms that are all zero.
 3. Floats again, after the generator is solved afresh from its cuts.
-4. Integers of any size. The kernel stops for this, and ``fallback.py`` answers.
+4. Integers of any size. The kernel stops for this, and ``vertices.settle_exactly`` answers.
 """
 
 import numpy as np
@@ -88,7 +88,7 @@ def settle(program: Program, forms: Forms, pool: Pool, stack: Stack, generator: 
 def _zero_by_structure(
     program: Program, cell: np.ndarray, signs: np.ndarray, stage: int, column: int
 ) -> bool:
-    """Whether a gate shares the plane of one that is zero here, or each term of its sum is zero."""
+    """Whether a gate shares the plane of one that is zero here, or all its terms are zero."""
     if program.planes[column] != column and _is_zero(program, signs, program.planes[column]):
         return True
     fields = program.stages[stage]

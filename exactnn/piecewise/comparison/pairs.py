@@ -22,9 +22,9 @@ from exactnn.network.combining import compose
 from exactnn.network.layer import Layer
 from exactnn.network.names import default_input_names
 from exactnn.network.network import Network
-from exactnn.piecewise.arguments import read_any_domain
 from exactnn.piecewise.certify import Certifiable, domain_field
-from exactnn.piecewise.optima.optimum import Optimum, optimize
+from exactnn.piecewise.common import json_alias, read_any_domain
+from exactnn.piecewise.optima import Optimum, optimize
 from exactnn.piecewise.verdicts import Verdict, find_violation
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
@@ -64,10 +64,7 @@ class Comparison(Certifiable, Verdict):
 
     _JSON = ("holds", "counterexample", "inputs", "values", "status")
 
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """``input_names``, under its name in JSON."""
-        return self.input_names
+    inputs = json_alias("input_names")
 
     def evidence(self) -> str:
         first, second = (

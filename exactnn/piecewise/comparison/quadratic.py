@@ -16,7 +16,6 @@ from exactnn.base.numerals import (
     format_point,
 )
 from exactnn.base.public import public
-from exactnn.base.result import Result
 from exactnn.cells.running import stream
 from exactnn.cells.walk import walk_of_pieces
 from exactnn.circuit.circuit import Circuit
@@ -29,12 +28,12 @@ from exactnn.geometry.homogeneous import coordinates
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network, as_network
 from exactnn.network.outputs import read_output
-from exactnn.piecewise.arguments import read_any_domain
+from exactnn.piecewise.common import MayTimeOut, read_any_domain
 from exactnn.runtime.progress import Progress, watch
 
 
 @dataclass(frozen=True, repr=False)
-class LargestError(Result):
+class LargestError(MayTimeOut):
     """The largest absolute error of a network against a quadratic.
 
     If time ran out, asking for its truth value raises `OutOfTime`.
@@ -64,11 +63,6 @@ class LargestError(Result):
     bounds: tuple[Fraction | float, Fraction | float]
 
     _JSON = ("status", "value", "point", "bounds")
-
-    def __bool__(self) -> bool:
-        if self.status == "timeout":
-            raise OutOfTime(str(self))
-        return True
 
     def __str__(self) -> str:
         if self.status == "unbounded":

@@ -30,7 +30,7 @@ from exactnn.geometry.box import DomainLike
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
-from exactnn.piecewise.arguments import read_any_domain
+from exactnn.piecewise.common import read_any_domain
 from exactnn.piecewise.verdicts import find_violation
 from exactnn.runtime.jobs import resources_for
 from exactnn.runtime.progress import Progress

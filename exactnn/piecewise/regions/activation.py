@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import operator
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import overload
 
 import numpy as np
 
 from exactnn.base.files import PathLike
 from exactnn.base.memory import collector_paused
 from exactnn.base.public import public
-from exactnn.base.result import Json, Result
+from exactnn.base.result import Json
 from exactnn.base.wording import counted
 from exactnn.cells.cells import Cells
 from exactnn.cells.faces import count_by_dimension
@@ -28,6 +26,7 @@ from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
+from exactnn.piecewise.common import ResultSequence
 from exactnn.piecewise.regions.region import Region
 from exactnn.runtime.jobs import resources_for
 from exactnn.runtime.progress import Progress, watch
@@ -39,7 +38,7 @@ _LONGEST_SHOWN = 70
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Regions(Result, FrozenArrays, Sequence[Region]):
+class Regions(ResultSequence[Region], FrozenArrays):
     """A sequence of all activation regions of a network on a domain.
 
     The order does not depend on the workers. Exact data is quickest when the regions are visited in
@@ -82,14 +81,7 @@ class Regions(Result, FrozenArrays, Sequence[Region]):
     def __len__(self) -> int:
         return self._starts[-1]
 
-    @overload
-    def __getitem__(self, index: int) -> Region: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Region]: ...
-    def __getitem__(self, index: int | slice) -> Region | list[Region]:
-        if isinstance(index, slice):
-            return [self[k] for k in range(len(self))[index]]
-        index = range(len(self))[operator.index(index)]
+    def _item(self, index: int) -> Region:
         batch = bisect_right(self._starts, index) - 1
         return Region(
             self.network, self._batches[batch], index - self._starts[batch], self._polygons

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,15 +15,16 @@ from exactnn.base.numerals import format_bound
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
-from exactnn.cells.adjacency import connected_labels, graph, neighbours
 from exactnn.cells.maps import AffineMaps
 from exactnn.cells.running import collect
+from exactnn.cells.skeleton import connected_labels, graph, neighbours
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.reading import Floats
 from exactnn.geometry.box import DomainLike
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.unions.sets import PolyhedralSet
 from exactnn.network.network import Network
+from exactnn.piecewise.common import ResultSequence, json_alias
 from exactnn.piecewise.regions.activation import SHOWN, Regions, listing, walk_of_regions
 from exactnn.piecewise.regions.region import AffineMap, Region, signs_near
 from exactnn.runtime.jobs import Resources, resources_for
@@ -63,10 +62,7 @@ class LinearRegion(Result):
         """The map of the first part. The others agree with it on the domain, which may be flat."""
         return self.parts[0].affine
 
-    @property
-    def activation_regions(self) -> tuple[int, ...]:
-        """``indices``, under its name in JSON."""
-        return self.indices
+    activation_regions = json_alias("indices")
 
     @cached_property
     def where(self) -> PolyhedralSet:
@@ -107,7 +103,7 @@ class LinearRegion(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LinearRegions(Result, FrozenArrays, Sequence[LinearRegion]):
+class LinearRegions(ResultSequence[LinearRegion], FrozenArrays):
     """A sequence of all linear regions on a domain, in the order of their first parts.
 
     Attributes
@@ -143,10 +139,7 @@ class LinearRegions(Result, FrozenArrays, Sequence[LinearRegion]):
     def domain(self) -> Polyhedron:
         return self.activation_regions.domain
 
-    @property
-    def affine_maps(self) -> int:
-        """``map_count``, under its name in JSON."""
-        return self.map_count
+    affine_maps = json_alias("map_count")
 
     @property
     def regions(self) -> list[LinearRegion]:
@@ -162,14 +155,8 @@ class LinearRegions(Result, FrozenArrays, Sequence[LinearRegion]):
     def __len__(self) -> int:
         return len(self._members[1]) - 1
 
-    @overload
-    def __getitem__(self, index: int) -> LinearRegion: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[LinearRegion]: ...
-    def __getitem__(self, index: int | slice) -> LinearRegion | list[LinearRegion]:
-        if isinstance(index, slice):
-            return [self[k] for k in range(len(self))[index]]
-        index, (order, starts) = range(len(self))[operator.index(index)], self._members
+    def _item(self, index: int) -> LinearRegion:
+        order, starts = self._members
         indices = tuple(order[starts[index] : starts[index + 1]].tolist())
         return LinearRegion(tuple(self.activation_regions[k] for k in indices), indices)
 

@@ -19,10 +19,9 @@ from exactnn.base.numerals import format_point, format_readable
 from exactnn.base.public import public
 from exactnn.base.result import Result
 from exactnn.base.wording import counted
-from exactnn.cells.adjacency import connected_labels
 from exactnn.cells.faces import Faces
 from exactnn.cells.heights import Heights
-from exactnn.cells.skeleton import find_skeleton
+from exactnn.cells.skeleton import connected_labels, find_skeleton
 from exactnn.cells.walk import Walk
 from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower

@@ -20,7 +20,6 @@ from exactnn.base.numerals import (
     format_point,
 )
 from exactnn.base.public import public
-from exactnn.base.result import Result
 from exactnn.cells.cells import Cells
 from exactnn.cells.faces import Faces
 from exactnn.cells.maps import AffineMaps
@@ -36,7 +35,7 @@ from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.lp.rows import maximize_rows
 from exactnn.network.network import Network
-from exactnn.piecewise.arguments import NORM_NAMES, NormLike
+from exactnn.piecewise.common import NORM_NAMES, MayTimeOut, NormLike
 from exactnn.piecewise.shape.claims import one_output, pair_within
 from exactnn.runtime.jobs import resources_for
 from exactnn.runtime.progress import Progress
@@ -46,7 +45,7 @@ _LOST_IN_A_SQUARE = 2.0**-500
 
 
 @dataclass(frozen=True, repr=False)
-class Lipschitz(Result):
+class Lipschitz(MayTimeOut):
     """The least L with ``|f(x) - f(y)| <= L ||x - y||`` for all x and y of the domain.
 
     If time ran out, asking for its truth value raises `OutOfTime`.
@@ -85,11 +84,6 @@ class Lipschitz(Result):
     def squared(self) -> bool:
         """Whether ``value`` and ``bounds`` are squares, as they are in the 2-norm."""
         return self.norm == "2"
-
-    def __bool__(self) -> bool:
-        if self.status == "timeout":
-            raise OutOfTime(str(self))
-        return True
 
     def __str__(self) -> str:
         if self.status == "unbounded":

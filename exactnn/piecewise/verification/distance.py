@@ -20,7 +20,6 @@ from exactnn.base.numerals import (
     format_readable,
 )
 from exactnn.base.public import public
-from exactnn.base.result import Result
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
@@ -29,7 +28,12 @@ from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.combining import scale
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.arguments import NORM_NAMES, NormLike, is_one_step
+from exactnn.piecewise.common import (
+    NORM_NAMES,
+    MayTimeOut,
+    NormLike,
+    is_one_step,
+)
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 from exactnn.search.goal import Incumbent, better
@@ -39,7 +43,7 @@ _SHOWN_INPUTS = 20
 
 
 @dataclass(frozen=True, repr=False)
-class ClassDistance(Result):
+class ClassDistance(MayTimeOut):
     """How far a point is from where its class no longer wins alone.
 
     If time ran out, asking for its truth value raises `OutOfTime`.
@@ -85,11 +89,6 @@ class ClassDistance(Result):
     def squared(self) -> bool:
         """Whether ``value`` and ``bounds`` are squares, as they are in the 2-norm."""
         return self.norm == "2"
-
-    def __bool__(self) -> bool:
-        if self.status == "timeout":
-            raise OutOfTime(str(self))
-        return True
 
     def __str__(self) -> str:
         norm, distance = NORM_NAMES[self.norm], "squared distance" if self.squared else "distance"
@@ -251,7 +250,7 @@ def _nearest_in_two_norm(
     A ball is no polyhedron, so branch and bound cannot search it. The level sets of the leads are
     computed in full instead, within a box that ``near`` shows to be large enough.
     """
-    from exactnn.piecewise.levels.level_set import level_set  # It imports scipy.
+    from exactnn.piecewise.levels import level_set  # It imports scipy.
 
     if near.value == 0:
         return near

@@ -23,6 +23,7 @@ from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.network.network import Network, as_network
 from exactnn.piecewise.certify import Certifiable
+from exactnn.piecewise.common import json_alias
 from exactnn.piecewise.verdicts import Verdict
 from exactnn.properties import cases
 from exactnn.properties.property import Property
@@ -61,10 +62,7 @@ class Verification(Certifiable, Verdict, FrozenArrays):
 
     _JSON = ("result", "holds", "point", "outputs", "counterexample", "status")
 
-    @property
-    def point(self) -> Vector | None:
-        """The counterexample."""
-        return self.counterexample
+    point = json_alias("counterexample")
 
     @property
     def result(self) -> Literal["sat", "unsat", "timeout"]:

@@ -1,10 +1,14 @@
-"""Reading the arguments that several questions share."""
+"""What several questions share: kinds of result, and the reading of arguments."""
 
-from typing import Literal, TypeAlias
+import operator
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, OutOfTime
+from exactnn.base.result import Result
 from exactnn.exact.reading import Floats
 from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.finite import FiniteSet
@@ -15,6 +19,39 @@ NormLike: TypeAlias = Literal["1", "2", "inf", "max"] | float
 """The name of a norm, or one of the numbers 1, 2 and ``math.inf``."""
 
 NORM_NAMES = {"1": "1-norm", "2": "2-norm", "inf": "max-norm"}
+
+_Item = TypeVar("_Item")
+
+
+class MayTimeOut(Result):
+    """A value that is true whatever it is, unless time ran out before it was found."""
+
+    status: str
+
+    def __bool__(self) -> bool:
+        if self.status == "timeout":
+            raise OutOfTime(str(self))
+        return True
+
+
+class ResultSequence(Result, Sequence[_Item]):
+    """A result whose items are made on demand."""
+
+    @abstractmethod
+    def _item(self, index: int) -> _Item: ...
+
+    @overload
+    def __getitem__(self, index: int) -> _Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[_Item]: ...
+    def __getitem__(self, index: int | slice) -> _Item | list[_Item]:
+        places = range(len(self))[index]
+        return self._item(places) if isinstance(places, int) else list(map(self._item, places))
+
+
+def json_alias(name: str) -> Any:
+    """A property for an attribute that has another name in JSON."""
+    return property(operator.attrgetter(name), doc=f"``{name}``, under its name in JSON.")
 
 
 def read_any_domain(

@@ -1,1 +1,0 @@
-"""Level sets and decision regions, with their volume and their topology."""

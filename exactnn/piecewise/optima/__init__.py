@@ -1,1 +1,0 @@
-"""Maxima, minima and ranges."""
