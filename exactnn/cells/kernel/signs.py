@@ -3,7 +3,7 @@
 1. Floats with an error bound, which are exact where all numbers are small integers.
 2. Structure: a sum of terms that are all zero.
 3. Floats again, after the generator is solved afresh from its cuts.
-4. Integers of any size. The kernel stops for this, and ``fallback.py`` answers.
+4. Integers of any size. The kernel stops for this, and ``vertices.settle_exactly`` answers.
 """
 
 import numpy as np
@@ -29,7 +29,7 @@ from exactnn.runtime.kernels import hot_step, lowest_bit, scalar_step
 
 @hot_step
 def filter_stage(program: Program, forms: Forms, pool: Pool, stage: int, generator: int) -> None:
-    """Take the signs of all of a stage's gates at once, leaving the doubtful ones unsettled."""
+    """Take the signs of all of a stage's gates at once. Those not proved are left unsettled."""
     vector, signs = pool.vectors[generator], pool.signs[generator]
     size = len(vector) - 2
     per_norm, per_error = error_factors(vector)
@@ -65,7 +65,7 @@ def settle(program: Program, forms: Forms, pool: Pool, stack: Stack, generator: 
     first_word, end_word = stage_words(program, stage)
     fresh = False
     for word in range(first_word, end_word):
-        unsettled = signs[NEGATIVE, word] & signs[POSITIVE, word] & stack.cell[r.OPEN, word]
+        unsettled = signs[NEGATIVE, word] & signs[POSITIVE, word] & stack.cell[r.UNSTABLE, word]
         while unsettled:
             column = 64 * word + lowest_bit(unsettled)
             value, bound = value_at(forms.rows, column, vector)
@@ -88,7 +88,7 @@ def settle(program: Program, forms: Forms, pool: Pool, stack: Stack, generator: 
 def _zero_by_structure(
     program: Program, cell: np.ndarray, signs: np.ndarray, stage: int, column: int
 ) -> bool:
-    """Whether a gate shares the plane of one that is zero here, or each term of its sum is zero."""
+    """Whether a gate shares the plane of one that is zero here, or all its terms are zero."""
     if program.planes[column] != column and _is_zero(program, signs, program.planes[column]):
         return True
     fields = program.stages[stage]
