@@ -11,12 +11,12 @@ from exactnn.base.errors import InputError
 from exactnn.base.files import PathLike, read_json
 from exactnn.base.numerals import excerpt, format_label
 from exactnn.base.result import Json, Result
-from exactnn.certificates import fences, fits, planes, polynomials
-from exactnn.certificates.fields import FORMAT, VERSION, demand, field
+from exactnn.certificates import fits, planes, polynomials
+from exactnn.certificates import planes as fences
+from exactnn.certificates.fields import FORMAT, VERSION, demand, field, limited
 from exactnn.certificates.networks.claims import CLAIMS, check_claim
 from exactnn.certificates.networks.subjects import match_subjects, refuse_table
 from exactnn.certificates.tables import match_table
-from exactnn.certificates.timing import limited
 
 _ABOUT_POINTS: dict[str, Callable[[Json], str]] = {
     "separable": planes.check_separable,

@@ -1,9 +1,14 @@
 """Reading the fields of a certificate. Whatever is missing or malformed makes it invalid."""
 
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
+from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, InvalidCertificate
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.base.result import Json
@@ -15,6 +20,9 @@ VERSION = 1
 
 _REQUIRED: Any = object()
 _TYPE_NAMES = {list: "a list", dict: "an object", str: "a text", bool: "true or false"}
+
+_Item = TypeVar("_Item")
+_BUDGET: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 def certificate(kind: str, **fields: Any) -> Json:
@@ -84,3 +92,24 @@ def _parsed(text: str) -> Number:
     except InputError as error:
         raise InvalidCertificate(str(error)) from error
     return value.numerator if value.denominator == 1 else value
+
+
+@contextmanager
+def limited(budget: Budget) -> Iterator[None]:
+    token = _BUDGET.set(budget)
+    try:
+        yield
+    finally:
+        _BUDGET.reset(token)
+
+
+def in_time(work: Iterable[_Item]) -> Iterable[_Item]:
+    """The same items, with OutOfTime in place of the first that comes too late."""
+    budget = _BUDGET.get()
+    return work if budget is None or budget.timeout == math.inf else _watched(work, budget)
+
+
+def _watched(work: Iterable[_Item], budget: Budget) -> Iterator[_Item]:
+    for each in work:
+        budget.check()
+        yield each

@@ -5,9 +5,8 @@ from fractions import Fraction
 
 from exactnn.base.numerals import format_linear, format_number
 from exactnn.base.result import Json
-from exactnn.certificates.classes import Class, Point, read_columns, read_point_classes
-from exactnn.certificates.fields import Number, demand, field, number, position, vector
-from exactnn.certificates.timing import in_time
+from exactnn.certificates.demands import Class, Point, read_columns, read_point_classes
+from exactnn.certificates.fields import Number, demand, field, in_time, number, position, vector
 
 _TRUTH_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 

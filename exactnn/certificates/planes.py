@@ -4,8 +4,17 @@ from collections.abc import Callable, Sequence
 
 from exactnn.base.numerals import format_linear, format_number
 from exactnn.base.result import Json
-from exactnn.certificates.demands import Demands, Unit
-from exactnn.certificates.fields import Number, choice, demand, field, number, position, vector
+from exactnn.certificates.demands import Demands, Unit, read_columns, read_point_classes, read_units
+from exactnn.certificates.fields import (
+    Number,
+    choice,
+    demand,
+    field,
+    in_time,
+    number,
+    position,
+    vector,
+)
 
 Size = Callable[[Sequence[Number]], Number]
 
@@ -134,3 +143,17 @@ def _task(asked: Demands) -> str:
 def _sign(asked: Demands, group: int, unit: int) -> str:
     wanted = asked.demands.get((group, unit))
     return "?" if wanted is None else "+" if wanted.signs[unit] > 0 else "-"
+
+
+def check_fence(certificate: Json) -> str:
+    """Every unit is positive on the first class, and one is negative on each other point."""
+    inner, outer = read_point_classes(certificate, 2)
+    given = read_units(certificate, len(read_columns(certificate)), None)
+    units = [(unit[:-1], unit[-1]) for unit in given]
+    for index, span in enumerate(in_time(inner.spans)):
+        is_inside = all(span.least(weights) + bias > 0 for weights, bias in units)
+        demand(is_inside, f"{inner.cite(index)} is not inside the fence")
+    for index, span in enumerate(in_time(outer.spans)):
+        is_outside = any(span.least(weights) + bias < 0 for weights, bias in units)
+        demand(is_outside, f"{outer.cite(index)} is not outside the fence")
+    return f"Fenced: {len(units)} halfspaces together hold {inner}, and shut out {outer}."

@@ -6,10 +6,14 @@ from collections.abc import Sequence
 from exactnn.base.errors import LimitError
 from exactnn.base.numerals import Verbatim, format_linear
 from exactnn.base.result import Json
-from exactnn.certificates.classes import Point, read_columns, read_point_classes
-from exactnn.certificates.demands import Demands, Multiplier
-from exactnn.certificates.fields import Number, demand, field, items, number, position
-from exactnn.certificates.timing import in_time
+from exactnn.certificates.demands import (
+    Demands,
+    Multiplier,
+    Point,
+    read_columns,
+    read_point_classes,
+)
+from exactnn.certificates.fields import Number, demand, field, in_time, items, number, position
 
 MAX_DEGREE = 1_000
 MAX_MONOMIALS = 1_000_000

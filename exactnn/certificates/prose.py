@@ -10,9 +10,8 @@ from exactnn.base.files import PathLike
 from exactnn.base.public import public
 from exactnn.base.result import Json
 from exactnn.certificates.check import budget_of, confirm
-from exactnn.certificates.classes import Point, read_classes, read_columns
-from exactnn.certificates.demands import Demands, Multiplier
-from exactnn.certificates.fields import vector
+from exactnn.certificates.demands import Demands, Multiplier, Point, read_classes, read_columns
+from exactnn.certificates.fields import limited, vector
 from exactnn.certificates.fits import contradicting_rows, wanted_value
 from exactnn.certificates.markup import (
     Block,
@@ -28,7 +27,6 @@ from exactnn.certificates.markup import (
     numeral,
     symbol,
 )
-from exactnn.certificates.timing import limited
 
 
 @public

@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 from exactnn.base.errors import InputError, InvalidCertificate
 from exactnn.base.numerals import excerpt, format_number, format_point
 from exactnn.base.result import Json
-from exactnn.certificates.classes import Class, Span, read_classes, read_columns
-from exactnn.certificates.demands import Demands
-from exactnn.certificates.fields import demand, field, number, texts
-from exactnn.certificates.timing import in_time
+from exactnn.certificates.demands import Class, Demands, Span, read_classes, read_columns
+from exactnn.certificates.fields import demand, field, in_time, number, texts
 
 _ON_SOME_ROWS = ("inseparable", "no_polynomial")
 """These kinds hold for a table once they hold for some of its rows. Others must hold every row."""

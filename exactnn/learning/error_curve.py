@@ -20,9 +20,8 @@ from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals, as_float
 from exactnn.exact.reading import Floats, read_number
 from exactnn.learning.floating import FloatNetwork
-from exactnn.learning.jets import ErrorJets
 from exactnn.learning.minima import Minimum, local_minima
-from exactnn.learning.smooth_minima import enclosed_minima
+from exactnn.learning.smooth_minima import ErrorJets, enclosed_minima
 from exactnn.learning.targets import Targets, targets_of
 from exactnn.network import balls
 from exactnn.network.network import Network

@@ -10,10 +10,8 @@ from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.exact.reading import Floats, read_arrays
-from exactnn.learning.perceptron import Perceptron
-from exactnn.learning.record import Steps
-from exactnn.learning.rules import Rule, Trainer, Visit
-from exactnn.learning.run import Cycle, LearningRun, Status
+from exactnn.learning.rules import Perceptron, Rule, Trainer, Visit
+from exactnn.learning.run import Cycle, LearningRun, Status, Steps
 from exactnn.learning.start import (
     MAX_PASSES,
     check_reachable,

@@ -18,9 +18,9 @@ from exactnn.learning.units import Rates
 from exactnn.network.activation import ActivationLike, read_activation
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network
+from exactnn.tables.columns import names_for
 from exactnn.tables.labels import label_number
 from exactnn.tables.matching import off_value, output_activations
-from exactnn.tables.naming import names_for
 from exactnn.tables.table import Table
 
 MAX_HIDDEN = 1_000

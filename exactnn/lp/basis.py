@@ -7,14 +7,16 @@ from flint import fmpz_mat, nmod_mat
 
 from exactnn.base.budget import Budget
 from exactnn.base.long_steps import in_child_process, is_long_solve
+from exactnn.exact import linear
 from exactnn.exact.linear import pivot_columns
 
 Scaled = tuple[list[Any], Any]
 """A rational vector as flint integers over one positive denominator."""
 
-_PRIME = 2**61 - 1
 _SPARSE_FROM = 40
 """The size from which it pays to take rows on a single variable out of a solve."""
+
+_PRIME = 2**61 - 1
 
 
 class Basis:
@@ -125,3 +127,24 @@ def _divide(pairs: list[tuple[Any, Any]]) -> Scaled:
     for _, divisor in pairs:
         common = abs(divisor.lcm(common))
     return [entry * (common // divisor) for entry, divisor in pairs], common
+
+
+def spanning_rows(matrix: linear.Matrix) -> list[int]:
+    """The indices of independent rows of which all others are combinations.
+
+    Rows that are independent modulo a prime are independent. They span the rest if every vector
+    that is orthogonal to them is so to all.
+
+    >>> spanning_rows([[0, 0], [1, 2], [2, 4], [1, 2 + _PRIME]])
+    [1, 3]
+    """
+    whole = linear.integer_matrix(matrix)[0]
+    width = whole.ncols()
+    chosen = linear.pivot_columns(*nmod_mat(whole.transpose(), _PRIME).rref())
+    while len(chosen) < width:
+        part = fmpz_mat(len(chosen), width, [whole[i, j] for i in chosen for j in range(width)])
+        products = whole * fmpz_mat(linear.nullspace(part)).transpose()
+        if products.is_zero():
+            break
+        chosen.append(next(index for index, row in enumerate(products.tolist()) if any(row)))
+    return chosen

@@ -17,12 +17,12 @@ from exactnn.exact.rationals import Rationals, largest, narrowed
 from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.cloud import Cloud
 from exactnn.separation.hyperplane import Witness
 from exactnn.separation.inputs import refuse_boxes, two_classes
-from exactnn.separation.results import Certified, described, side_name
+from exactnn.separation.points import Cloud
+from exactnn.separation.problem import Task
+from exactnn.separation.proofs import Certified, described, side_name
 from exactnn.separation.solver import MAX_WORKING_ENTRIES, Share, decide
-from exactnn.separation.task import Task
 
 Monomial = tuple[int, ...]
 """The column of each factor, in order: x1 * x1 * x3 is (0, 0, 2)."""

@@ -25,16 +25,16 @@ from exactnn.exact import linear
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals, Vector, largest
 from exactnn.exact.reading import Floats
+from exactnn.lp.basis import spanning_rows
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.cloud import Cloud
 from exactnn.separation.inputs import labelled_table
-from exactnn.separation.results import Certified
+from exactnn.separation.points import Cloud
+from exactnn.separation.proofs import Certified
 from exactnn.separation.solver import check_size
-from exactnn.separation.spanning import spanning_rows
+from exactnn.tables.columns import names_for
 from exactnn.tables.labels import label_text
-from exactnn.tables.naming import names_for
 from exactnn.tables.table import Table
 
 MAX_FIT_WORK = 2**35

@@ -17,11 +17,11 @@ from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.inputs import Conditions, two_classes
-from exactnn.separation.results import Certified, described, side_name
+from exactnn.separation.problem import Task
+from exactnn.separation.proofs import Certified, described, side_name
 from exactnn.separation.solver import Answer, Share, decide
-from exactnn.separation.task import Task
+from exactnn.tables.columns import names_for
 from exactnn.tables.labels import ask_for_positive
-from exactnn.tables.naming import names_for
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,9 +13,9 @@ from exactnn.base.numerals import excerpt, format_number
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.lp.general import bound_ends
-from exactnn.separation.cloud import Cloud
+from exactnn.separation.points import Cloud
+from exactnn.separation.problem import Bound, Fires, Group, Task
 from exactnn.separation.solver import check_size
-from exactnn.separation.task import Bound, Fires, Group, Task
 from exactnn.tables.table import Table, column_names, default_names
 
 _SIGNS = {"+": 1, "-": -1, "0": 0, "?": None, 1: 1, -1: -1, 0: 0, None: None}

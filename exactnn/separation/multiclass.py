@@ -17,9 +17,9 @@ from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.hyperplane import Separation, refuse_open_ends
 from exactnn.separation.inputs import Conditions, labelled_table, table_group, with_conditions
-from exactnn.separation.results import Certified
+from exactnn.separation.problem import Task
+from exactnn.separation.proofs import Certified
 from exactnn.separation.solver import decide
-from exactnn.separation.task import Task
 from exactnn.tables.labels import Label, label_text
 from exactnn.tables.table import Table
 

@@ -16,10 +16,10 @@ from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
 from exactnn.separation.inputs import refuse_boxes, two_classes
-from exactnn.separation.results import Certified, Support, described, side_name
+from exactnn.separation.margin import maximize_over, sparse_row
+from exactnn.separation.problem import Pick, Task
+from exactnn.separation.proofs import Certified, Support, described, side_name
 from exactnn.separation.solver import check_size, solve
-from exactnn.separation.task import Pick, Task
-from exactnn.separation.widest import maximize_over, sparse_row
 
 Status = Literal["complete", "quasi-complete", "overlapping"]
 

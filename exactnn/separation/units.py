@@ -26,14 +26,13 @@ from exactnn.separation.inputs import (
     table_group,
     with_conditions,
 )
-from exactnn.separation.margin import best_margin, margin_certificate
+from exactnn.separation.margin import Widest, best_margin, margin_certificate
 from exactnn.separation.multiclass import class_task
-from exactnn.separation.results import Certified
+from exactnn.separation.problem import Task
+from exactnn.separation.proofs import Certified
 from exactnn.separation.solver import Answer, decide, members_of
-from exactnn.separation.task import Task
-from exactnn.separation.widest import Widest
+from exactnn.tables.columns import names_for
 from exactnn.tables.labels import ask_for_positive, label_text
-from exactnn.tables.naming import names_for
 from exactnn.tables.table import Table
 
 

@@ -10,8 +10,8 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
 from exactnn.network.activation import LINEAR, Activation
 from exactnn.network.network import Network, as_network
+from exactnn.tables.columns import find_names, match_columns
 from exactnn.tables.labels import label_number, label_text
-from exactnn.tables.naming import find_names, match_columns
 from exactnn.tables.table import Table
 from exactnn.tables.truth_tables import as_table
 

@@ -7,9 +7,11 @@ so only those that meet w_0 >= ... >= w_n >= 0 are walked: 2,470 of them for n =
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+import numpy as np
 
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
@@ -17,21 +19,24 @@ from exactnn.base.errors import InputError
 from exactnn.base.numerals import format_linear, format_number, format_numbers
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
+from exactnn.exact.arithmetic import product
 from exactnn.exact.linear import primitive
+from exactnn.exact.rationals import Rationals, narrowed
 from exactnn.exact.reading import Floats, read_array
 from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.network.names import default_input_names
-from exactnn.runtime.blocks import rows_in_time
+from exactnn.runtime.blocks import blocks, rows_in_time
 from exactnn.runtime.progress import Progress, watch
 from exactnn.tables.cube import cube_sums, spelled
-from exactnn.threshold.chambers import chambers
 from exactnn.threshold.smallest import smallest_of_function
 
 Symmetry = Literal["none", "p", "np", "npn"]
 
 MAX_COUNTED_VARIABLES = 8
 MAX_COVER_POINTS = 100_000
+
+_PRODUCTS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True, repr=False)
@@ -227,3 +232,37 @@ def _orbit(gate: ThresholdGate, runs: list[int], up_to: Symmetry) -> Iterator[Th
             signed = [2 * kind + (w < 0) for kind, w in zip(order, weights)]
             if signed == sorted(signed):
                 yield ThresholdGate(weights, threshold, _arrangements(signed))
+
+
+def chambers(cone: Cone, planes: Sequence[Row], budget: Budget) -> Iterator[Row]:
+    """An integer point inside each chamber. The cone has full dimension, and no plane is zero."""
+    matrix = _matrix(planes)
+    pending = [(cone, np.arange(len(planes)), 1.0)]
+    done, count = 0.0, 0
+    while pending:
+        budget.check(f"{count:,} found")
+        cone, candidates, share = pending.pop()
+        crossing = _crossing(cone, matrix, candidates)
+        if len(crossing):
+            plane = planes[crossing[0]]
+            for side in (negated(plane), plane):
+                pending.append((cone.within([side]), crossing[1:], share / 2))
+        else:
+            done, count = done + share, count + 1
+            budget.report(done, f"{count:,} found")
+            yield tuple(map(sum, zip(*cone.rays)))
+
+
+def _matrix(rows: Sequence[Row]) -> Rationals:
+    return Rationals(narrowed(np.array(rows, dtype=object)))
+
+
+def _crossing(cone: Cone, planes: Rationals, candidates: np.ndarray) -> np.ndarray:
+    if not len(candidates):
+        return candidates
+    generators = _matrix([*cone.rays, *cone.lines, *map(negated, cone.lines)])
+    found = []
+    for block in blocks(len(candidates), _PRODUCTS_AT_ONCE // generators.values.size):
+        values = product(planes[candidates[block]], generators.T).values
+        found.append(candidates[block][(values.max(axis=1) > 0) & (values.min(axis=1) < 0)])
+    return np.concatenate(found)

@@ -23,9 +23,9 @@ from exactnn.exact.linear import primitive
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.hyperplane import Separation, Witness
 from exactnn.separation.inputs import two_classes
-from exactnn.separation.results import side_name
+from exactnn.separation.problem import Task
+from exactnn.separation.proofs import side_name
 from exactnn.separation.solver import Answer, decide, solve_among
-from exactnn.separation.task import Task
 from exactnn.tables.cube import SortedFunction
 from exactnn.tables.table import Table
 from exactnn.tables.truth_tables import Inputs, as_table

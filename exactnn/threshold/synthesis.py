@@ -20,8 +20,8 @@ from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.hyperplane import separate
 from exactnn.separation.solver import check_size
+from exactnn.tables.columns import names_for
 from exactnn.tables.labels import Label, ask_for_positive, label_text
-from exactnn.tables.naming import names_for
 from exactnn.tables.table import Table
 from exactnn.tables.truth_tables import Inputs, as_table
 from exactnn.threshold.peeling import Demands, Design, peel, prune

@@ -13,7 +13,7 @@ import exactnn as xn
 from benchmarks.workloads import points
 from exactnn.exact.intervals import simplest_between
 from exactnn.exact.rationals import Rationals
-from exactnn.separation.cloud import Cloud
+from exactnn.separation.points import Cloud
 from tests.separation.oracle import (
     AND,
     XOR,

@@ -20,7 +20,7 @@ from exactnn.base.signals import uninterrupted
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.lp.proposal import minimum
-from exactnn.separation.task import Pick, Task
+from exactnn.separation.problem import Pick, Task
 
 _Frame = tuple[slice, np.ndarray, np.ndarray]
 _Method = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, list[int]]]

@@ -16,7 +16,7 @@ from exactnn.exact.arithmetic import add
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.linear import Number, cleared
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.separation.cloud import Cloud, Corner
+from exactnn.separation.points import Cloud, Corner
 
 Bound = tuple[Fraction | None, Fraction | None]
 Fires = Literal[">", ">="] | None
