@@ -1,22 +1,27 @@
 """Confirming a certificate. The checker shares no code with the solvers, on purpose."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from exactnn.base.arguments import read_listener
 from exactnn.base.budget import Budget, Listener
 from exactnn.base.errors import InputError
 from exactnn.base.files import PathLike, read_json
 from exactnn.base.numerals import excerpt, format_label
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.certificates import fits, planes, polynomials
-from exactnn.certificates import planes as fences
-from exactnn.certificates.fields import FORMAT, VERSION, demand, field, limited
+from exactnn.certificates.fields import FORMAT, VERSION, demand, field
 from exactnn.certificates.networks.claims import CLAIMS, check_claim
 from exactnn.certificates.networks.subjects import match_subjects, refuse_table
 from exactnn.certificates.tables import match_table
+
+Subject: TypeAlias = object
+"""A table, network, property or domain. The checker may not import their classes."""
 
 _ABOUT_POINTS: dict[str, Callable[[Json], str]] = {
     "separable": planes.check_separable,
@@ -26,7 +31,7 @@ _ABOUT_POINTS: dict[str, Callable[[Json], str]] = {
     "polynomial": polynomials.check_polynomial,
     "no_polynomial": polynomials.check_no_polynomial,
     "linear_fit": fits.check_linear_fit,
-    "fence": fences.check_fence,
+    "fence": planes.check_fence,
 }
 """For each kind, a function that returns what is proved or raises InvalidCertificate."""
 
@@ -35,22 +40,38 @@ KINDS = (*_ABOUT_POINTS, *CLAIMS, "all")
 
 @dataclass(frozen=True, repr=False)
 class Proved(Result):
-    """What a valid certificate proves, in words that the checker chose."""
+    """What a valid certificate proves, in words that the checker chose.
+
+    Attributes
+    ----------
+    kind : str
+        The form of the proof. That alone is no verdict.
+    statement : str
+        The whole claim, with its conditions.
+    holds : bool or None
+        For a comparison or a property, whether it is proved true or false. Otherwise None.
+    partial : bool
+        Whether the claim is made without some rows: those dropped, or those of labels left out.
+    valid : bool
+        Always True, since `check` raises for an invalid certificate.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.check(xn.separate([0, 2], [1]).certificate).kind
+    'inseparable'
+    """
 
     kind: str
-    """The form of the proof. Only the statement has the whole claim, with its conditions."""
     statement: str
     holds: bool | None = None
-    """For a comparison or a property, whether it is proved true or false. Otherwise None."""
     partial: bool = False
-    """Whether the claim is made without some rows: those dropped, or those of labels left out."""
+    valid: ClassVar[bool] = True
+
+    _JSON = ("valid", "kind", "statement", "holds", "partial")
 
     def __str__(self) -> str:
         return self.statement
-
-    def to_json(self) -> Json:
-        data = {"valid": True, "kind": self.kind, "statement": self.statement}
-        return data | {"holds": self.holds, "partial": self.partial}
 
 
 class Confirmed(NamedTuple):
@@ -65,26 +86,59 @@ class Confirmed(NamedTuple):
     leaves_out_labels: bool = False
 
 
+@public
 def check(
-    certificate: Json | PathLike,
-    table: Any = None,
+    certificate: dict | PathLike,
+    table: Subject = None,
     *,
-    network: Any = None,
-    property: Any = None,
-    domain: Any = None,
+    network: Subject = None,
+    property: Subject = None,
+    domain: Subject = None,
     timeout: float | None = None,
     progress: Listener | None = None,
 ) -> Proved:
-    """Confirm a certificate, given as a dict or a path, or raise InvalidCertificate.
+    """Confirm a certificate, with code that shares nothing with the solvers.
 
-    A certificate holds its own data. To confirm that the proof is about yours, give a ``table``
-    (a Table), a ``network`` (for a comparison, a list of two), a ``property`` or a ``domain``. The
-    statement then uses their names. The domain is a Polyhedron, a Grid, Points, or a list with a
-    range for each input. A list of any other shape is one of points.
+    A certificate holds its own data, so an edited one may be a valid proof of something else. Read
+    the statement, or give the subjects that the proof must be about. The statement then uses their
+    names.
 
-    Past the ``timeout`` it raises OutOfTime, and the certificate is neither confirmed nor refuted.
-    ``progress`` is a function of (done, note): the checker loads no library to draw a bar with.
+    Parameters
+    ----------
+    certificate : dict or path
+        The ``certificate`` of a result, or a JSON file that holds one.
+    table : Table, optional
+        The table that it must be about. Rows are matched by their cells and labels, so the table
+        may have been sorted or saved in another way.
+    network : Network, optional
+        The network that it must be about. For a comparison, a list of two.
+    property : Property, optional
+        The property that it must be about.
+    domain : Polyhedron, Grid, Points or list, optional
+        The domain that it must be about. A list is a range for each input or, in any other shape,
+        a list of points.
+    timeout : float, optional
+        Seconds after which `OutOfTime` is raised, with the proof neither confirmed nor refuted.
+    progress : callable, optional
+        Is called with the share that is done and a note. The checker draws no bar.
 
+    Returns
+    -------
+    Proved
+        The ``statement`` that is proved, its ``kind``, whether a claim ``holds``, and whether it
+        is ``partial``.
+
+    Raises
+    ------
+    InvalidCertificate
+        If it does not prove its claim, or is about other subjects.
+
+    See Also
+    --------
+    proof : The same check, with the argument written out.
+
+    Examples
+    --------
     >>> import exactnn as xn
     >>> check(xn.separate([(1, 1)], [(0, 0), (0, 1), (1, 0)]).certificate)
     Separable: 2*x1 + 2*x2 - 3 is > 0 on 1 positive point and < 0 on 3 negative points.
@@ -107,7 +161,7 @@ def budget_of(timeout: float | None, progress: Listener | None) -> Budget:
 
 def confirm(certificate: Json | PathLike, budget: Budget, table: Any, **subjects: Any) -> Confirmed:
     """``subjects`` are the network, the property and the domain, each of which may be None."""
-    with limited(budget):
+    with budget.enforced():
         data = read_certificate(certificate)
         parts = _parts(data)
         found = Confirmed(data["kind"], parts, [_statement(part, budget) for part in parts], [])
@@ -129,12 +183,12 @@ def _about_table(found: Confirmed, table: Any, budget: Budget) -> Confirmed:
     if parts != found.parts:
         said = [_statement(part, budget) for part in parts]
         notes = ["The proof is about this table, whose names and row numbers are used here."]
-    said = [f"{text} This part {_silence(gap)}" if gap else text for text, gap in zip(said, gaps)]
-    notes += [f"It {_silence(left_out)}"] if left_out else []
+    said = [f"{text} This part {_omission(gap)}" if gap else text for text, gap in zip(said, gaps)]
+    notes += [f"It {_omission(left_out)}"] if left_out else []
     return Confirmed(found.kind, parts, said, notes, bool(left_out) or any(gaps))
 
 
-def _silence(labels: list[str]) -> str:
+def _omission(labels: list[str]) -> str:
     return f"says nothing of the rows labelled {', '.join(map(format_label, labels))}."
 
 

@@ -1,6 +1,7 @@
-"""What a certificate's claim asks of linear units, and what follows from adding those demands up.
+"""The labelled points of a certificate, and what its claim demands of linear units on them.
 
-A unit is a list of its weights with its bias last, and its sum at x is f(x) = w.x + b.
+A unit is a list of its weights with its bias last, and its pre-activation at x is f(x) = w.x + b.
+A demand is one linear inequality on the units, at every point of a class.
 """
 
 import math
@@ -33,18 +34,18 @@ from exactnn.certificates.fields import (
     vector,
 )
 
-Point = tuple[Number, ...]
+Coordinates = tuple[Number, ...]
 
-Unit = list[Number]
+UnitWeights = list[Number]
 MAX_CLASSES = 1_000
 """Each class has a demand on every other class's unit."""
 
 
-class Span(NamedTuple):
+class ClosedBox(NamedTuple):
     """A closed box. A point is a box whose corners are one object."""
 
-    low: Point
-    high: Point
+    low: Coordinates
+    high: Coordinates
 
     def least(self, weights: Sequence[Number]) -> Number:
         """The least value of weights.x in the box."""
@@ -59,12 +60,12 @@ class Span(NamedTuple):
         return Fraction(sum(map(operator.mul, weights, whole)), scale)
 
 
-class Class(NamedTuple):
+class PointClass(NamedTuple):
     name: str
     """As a statement has it."""
     labels: list[str] | None
     """The labels that its rows have in a table."""
-    spans: list[Span]
+    boxes: list[ClosedBox]
     rows: list[int] | None
 
     def cite(self, index: int) -> str:
@@ -81,11 +82,11 @@ class Class(NamedTuple):
         return "".join(self.labels or ())
 
     def __str__(self) -> str:
-        boxes = any(span.low != span.high for span in self.spans)
-        nouns = ("box", "boxes") if boxes else ("point", "points")
+        has_boxes = any(box.low != box.high for box in self.boxes)
+        nouns = ("box", "boxes") if has_boxes else ("point", "points")
         if self.labels:
-            return f"{counted(len(self.spans), *nouns)} labelled {self.name}"
-        return counted(len(self.spans), *(f"{self.name} {noun}" for noun in nouns))
+            return f"{counted(len(self.boxes), *nouns)} labelled {self.name}"
+        return counted(len(self.boxes), *(f"{self.name} {noun}" for noun in nouns))
 
 
 def read_columns(certificate: Json) -> list[Verbatim]:
@@ -94,38 +95,38 @@ def read_columns(certificate: Json) -> list[Verbatim]:
 
 
 @collector_paused()
-def read_classes(certificate: Json, count: int | None = None) -> list[Class]:
+def read_classes(certificate: Json, count: int | None = None) -> list[PointClass]:
     """The classes as they are written, before any radius widens their points."""
     size = len(read_columns(certificate))
     entries = items(field(certificate, "classes"), count, "the classes")
     names = ["positive", "negative"] if len(entries) == 2 else []
     classes = []
     for place, entry in enumerate(entries):
-        spans = [_span(point, size) for point in in_time(field(entry, "points", list))]
+        boxes = [_read_box(point, size) for point in in_time(field(entry, "points", list))]
         labels, rows = field(entry, "labels", default=None), field(entry, "rows", default=None)
         name = names[place] if names else f"class {place}"
         if labels is not None:
             name = " or ".join(map(format_label, texts(labels, "the labels"))) or name
         if rows is not None:
-            numbered = all(type(row) is int for row in items(rows, len(spans), "the rows"))
+            numbered = all(type(row) is int for row in items(rows, len(boxes), "the rows"))
             demand(numbered and max(map(abs, rows), default=0) < 2**63, "rows must be integers")
-        classes.append(Class(name, labels, spans, rows))
+        classes.append(PointClass(name, labels, boxes, rows))
     return classes
 
 
-def read_point_classes(certificate: Json, count: int | None = None) -> list[Class]:
+def read_point_classes(certificate: Json, count: int | None = None) -> list[PointClass]:
     """The classes of a claim that makes no sense for boxes."""
     classes = read_classes(certificate, count)
     demand_points(classes)
     return classes
 
 
-def demand_points(classes: list[Class]) -> None:
-    points = all(span.low == span.high for group in classes for span in group.spans)
+def demand_points(classes: list[PointClass]) -> None:
+    points = all(box.low == box.high for group in classes for box in group.boxes)
     demand(points, "this kind is about points, not boxes")
 
 
-def read_widened_classes(certificate: Json, count: int | None) -> tuple[list[Class], str]:
+def read_widened_classes(certificate: Json, count: int | None) -> tuple[list[PointClass], str]:
     """The classes with the radius added to every cell, and a phrase that says so."""
     classes = read_classes(certificate, count)
     if "radius" not in certificate:
@@ -133,22 +134,28 @@ def read_widened_classes(certificate: Json, count: int | None) -> tuple[list[Cla
     radius = vector(certificate["radius"], len(read_columns(certificate)), "the radius")
     demand(all(entry >= 0 for entry in radius), "a radius is negative")
 
-    def widened(span: Span) -> Span:
-        low = tuple(x - r for x, r in zip(span.low, radius))
-        return Span(low, tuple(x + r for x, r in zip(span.high, radius)))
+    def widened(box: ClosedBox) -> ClosedBox:
+        low = tuple(x - r for x, r in zip(box.low, radius))
+        return ClosedBox(low, tuple(x + r for x, r in zip(box.high, radius)))
 
     sizes = format_numbers(radius[:1] if len(set(radius)) == 1 else radius)
-    classes = [group._replace(spans=[*map(widened, in_time(group.spans))]) for group in classes]
+    classes = [group._replace(boxes=[*map(widened, in_time(group.boxes))]) for group in classes]
     return classes, f"each cell may be off by {', '.join(sizes)}"
 
 
-def _span(cells: Any, size: int) -> Span:
+def read_place(entry: Any, classes: Sequence[PointClass]) -> tuple[int, int]:
+    """The class that an entry names, and the index of its point there."""
+    group = position(field(entry, "class"), len(classes), "a class")
+    return group, position(field(entry, "index"), len(classes[group].boxes), "an index")
+
+
+def _read_box(cells: Any, size: int) -> ClosedBox:
     if list not in map(type, items(cells, size, "a point")):
         point = tuple(map(number, cells))
-        return Span(point, point)
+        return ClosedBox(point, point)
     ends = [vector(c, 2, "an interval") if type(c) is list else [number(c)] * 2 for c in cells]
     demand(all(low <= high for low, high in ends), "an interval is empty")
-    return Span(*zip(*ends))
+    return ClosedBox(*zip(*ends))
 
 
 class Demand(NamedTuple):
@@ -165,7 +172,7 @@ class Multiplier(NamedTuple):
     place: int
     unit: int
     weight: Number
-    point: Point
+    point: Coordinates
 
 
 class Demands:
@@ -214,7 +221,7 @@ class Demands:
     def _ask(self, group: int, unit: int, on: bool) -> None:
         self.demands[group, unit] = Demand({unit: 1 if on else -1}, self.fires != (">", ">=")[on])
 
-    def read_units(self, certificate: Json, limit: bool = False) -> list[Unit]:
+    def read_units(self, certificate: Json, limit: bool = False) -> list[UnitWeights]:
         """Units that meet the side conditions; for a ``limit``, those that they can move along."""
         units = read_units(certificate, len(self.columns), self.unit_count)
         for unit in units:
@@ -224,15 +231,17 @@ class Demands:
         demand(not self.shared or len({u[-1] for u in units}) == 1, "the thresholds differ")
         return units
 
-    def least_values(self, units: Sequence[Unit], key: tuple[int, int]) -> tuple[list[Number], int]:
+    def least_values(
+        self, units: Sequence[UnitWeights], key: tuple[int, int]
+    ) -> tuple[list[Number], int]:
         """A demand's least value on each point or box of its class, times a positive integer."""
         signs = self.demands[key].signs.items()
         form = [sum(sign * units[u][j] for u, sign in signs) for j in range(len(self.bounds))]
         scale = math.lcm(*(entry.denominator for entry in form))
         *weights, bias = (int(entry * scale) for entry in form)
-        return [span.least(weights) + bias for span in in_time(self.classes[key[0]].spans)], scale
+        return [box.least(weights) + bias for box in in_time(self.classes[key[0]].boxes)], scale
 
-    def confirm(self, units: Sequence[Unit], dropped: Any = ()) -> Fraction | None:
+    def confirm(self, units: Sequence[UnitWeights], dropped: Any = ()) -> Fraction | None:
         """Check every demand on every point that is not dropped, and return the least value."""
         least = []
         for (group, unit), wanted in in_time(self.demands.items()):
@@ -247,12 +256,10 @@ class Demands:
     def read_multipliers(self, certificate: Json) -> list[Multiplier]:
         found = []
         for entry in in_time(field(certificate, "multipliers", list)):
-            group = position(field(entry, "class"), len(self.classes), "a class")
-            spans = self.classes[group].spans
-            index = position(field(entry, "index"), len(spans), "an index")
+            group, index = read_place(entry, self.classes)
             unit = position(field(entry, "unit", default=0), self.unit_count, "a unit")
             demand((group, unit) in self.demands, f"class {group} asks nothing of unit {unit}")
-            weight, (low, high) = number(field(entry, "weight")), spans[index]
+            weight, (low, high) = number(field(entry, "weight")), self.classes[group].boxes[index]
             demand(weight > 0, "a multiplier is not positive")
             point = vector(field(entry, "point", default=list(low)), len(low), "a point")
             inside = all(a <= x <= b for a, x, b in zip(low, point, high))
@@ -260,9 +267,9 @@ class Demands:
             found.append(Multiplier(group, index, unit, weight, tuple(point)))
         return found
 
-    def added_up(self, multipliers: Sequence[Multiplier]) -> list[Unit]:
+    def added_up(self, multipliers: Sequence[Multiplier]) -> list[UnitWeights]:
         """The coefficient of each weight and bias in the weighted sum of the demands."""
-        total: list[Unit] = [[0] * len(self.bounds) for _ in range(self.unit_count)]
+        total: list[UnitWeights] = [[0] * len(self.bounds) for _ in range(self.unit_count)]
         scale = math.lcm(*(each.weight.denominator for each in multipliers))
         for each in in_time(multipliers):
             for unit, sign in self.demands[each.group, each.unit].signs.items():
@@ -273,8 +280,8 @@ class Demands:
             total = [[*unit[:-1], 0 if place else biases] for place, unit in enumerate(total)]
         return [[Fraction(entry, scale) for entry in unit] for unit in total]
 
-    def highest(self, total: Sequence[Unit]) -> Number:
-        """The most that such a sum can be within the bounds."""
+    def highest(self, total: Sequence[UnitWeights]) -> Number:
+        """The maximum, within the bounds, of a linear form that ``added_up`` gave."""
         most: Number = 0
         for unit in total:
             for coefficient, (low, high) in zip(unit, self.bounds):
@@ -295,7 +302,7 @@ class Demands:
         return ", where " + "; ".join(filter(None, phrases)) if any(phrases) else ""
 
 
-def read_units(certificate: Json, size: int, count: int | None) -> list[Unit]:
+def read_units(certificate: Json, size: int, count: int | None) -> list[UnitWeights]:
     return [
         [*vector(field(unit, "weights"), size, "the weights"), number(field(unit, "bias"))]
         for unit in items(field(certificate, "units"), count, "the units")

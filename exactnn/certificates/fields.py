@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from exactnn.base.budget import Budget
+from exactnn.base.budget import Budget, enforced_budget
 from exactnn.base.errors import InputError, InvalidCertificate
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.base.result import Json
@@ -22,7 +20,6 @@ _REQUIRED: Any = object()
 _TYPE_NAMES = {list: "a list", dict: "an object", str: "a text", bool: "true or false"}
 
 _Item = TypeVar("_Item")
-_BUDGET: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 def certificate(kind: str, **fields: Any) -> Json:
@@ -94,19 +91,10 @@ def _parsed(text: str) -> Number:
     return value.numerator if value.denominator == 1 else value
 
 
-@contextmanager
-def limited(budget: Budget) -> Iterator[None]:
-    token = _BUDGET.set(budget)
-    try:
-        yield
-    finally:
-        _BUDGET.reset(token)
-
-
 def in_time(work: Iterable[_Item]) -> Iterable[_Item]:
-    """The same items, with OutOfTime in place of the first that comes too late."""
-    budget = _BUDGET.get()
-    return work if budget is None or budget.timeout == math.inf else _watched(work, budget)
+    """The same items, with a check of the enforced budget before each."""
+    budget = enforced_budget()
+    return work if budget.timeout == math.inf else _watched(work, budget)
 
 
 def _watched(work: Iterable[_Item], budget: Budget) -> Iterator[_Item]:

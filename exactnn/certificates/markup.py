@@ -20,14 +20,14 @@ class Math(NamedTuple):
     tex: str
 
 
-class Grid(NamedTuple):
+class Tabular(NamedTuple):
     """Rows of cells, of which the first is the heading."""
 
     rows: list[list[str | Math]]
 
 
 Paragraph = list[str | Math]
-Block = Paragraph | Grid
+Block = Paragraph | Tabular
 
 
 def symbol(text: str) -> Math:
@@ -71,7 +71,7 @@ def linear(weights: Sequence[Number], names: Sequence[Math], bias: Number = 0) -
 def as_text(blocks: Iterable[Block]) -> str:
     lines = []
     for block in blocks:
-        if isinstance(block, Grid):
+        if isinstance(block, Tabular):
             rows = [list(map(_text, row)) for row in block.rows]
             lines.append(textwrap.indent(aligned(rows, left=True, gap=3), "    "))
         else:
@@ -83,7 +83,7 @@ def as_latex(blocks: Iterable[Block]) -> str:
     """A fragment for the body of a document. It needs no package."""
     paragraphs = []
     for block in blocks:
-        if isinstance(block, Grid):
+        if isinstance(block, Tabular):
             # The empty group keeps a cell's [ or * from being read as an option of the line break.
             head, *rows = ["{}" + " & ".join(map(_tex, row)) + r" \\" for row in block.rows]
             begin = rf"\begin{{center}}\begin{{tabular}}{{{'l' * len(block.rows[0])}}}"

@@ -1,20 +1,18 @@
-"""Checking claims about linear units: separable, inseparable, best margin, weak separation."""
+"""Checking claims about hyperplanes: separation, strict or weak, the best margin, and fences."""
 
 from collections.abc import Callable, Sequence
 
 from exactnn.base.numerals import format_linear, format_number
 from exactnn.base.result import Json
-from exactnn.certificates.demands import Demands, Unit, read_columns, read_point_classes, read_units
-from exactnn.certificates.fields import (
-    Number,
-    choice,
-    demand,
-    field,
-    in_time,
-    number,
-    position,
-    vector,
+from exactnn.certificates.demands import (
+    Demands,
+    UnitWeights,
+    read_columns,
+    read_place,
+    read_point_classes,
+    read_units,
 )
+from exactnn.certificates.fields import Number, choice, demand, field, in_time, number, vector
 
 Size = Callable[[Sequence[Number]], Number]
 
@@ -43,16 +41,15 @@ def check_separable(certificate: Json) -> str:
     asked = Demands(certificate)
     dropped = {}
     for entry in field(certificate, "dropped", list, []):
-        group = position(field(entry, "class"), len(asked.classes), "a class")
-        index = position(field(entry, "index"), len(asked.classes[group].spans), "an index")
+        group, index = read_place(entry, asked.classes)
         dropped[group, index] = asked.classes[group].cite(index)
     units = asked.read_units(certificate)
     asked.confirm(units, dropped)
     for group, members in enumerate(asked.classes):  # The statement counts only what was tested.
-        kept = [span for index, span in enumerate(members.spans) if (group, index) not in dropped]
-        asked.classes[group] = members._replace(spans=kept, rows=None)
+        kept = [box for index, box in enumerate(members.boxes) if (group, index) not in dropped]
+        asked.classes[group] = members._replace(boxes=kept, rows=None)
     but = f" without {', '.join(dropped.values())}" if dropped else ""
-    return f"Separable{but}: {_success(asked, units)}{asked.conditions()}."
+    return f"Separable{but}: {_claim_of_units(asked, units)}{asked.conditions()}."
 
 
 def check_inseparable(certificate: Json) -> str:
@@ -63,7 +60,7 @@ def check_inseparable(certificate: Json) -> str:
     strict = any(asked.demands[each.group, each.unit].strict for each in multipliers)
     demand(most < 0 or (most == 0 and strict), "the weighted demands do not contradict each other")
     subject = "no affine function" if asked.model == "unit" else "no set of linear units"
-    return f"Not separable: {subject} {_task(asked)}{asked.conditions()}."
+    return f"Not separable: {subject} {_demands_text(asked)}{asked.conditions()}."
 
 
 def check_margin(certificate: Json) -> str:
@@ -92,7 +89,7 @@ def check_margin(certificate: Json) -> str:
     demand(margin or not limit, "a margin of 0 cannot be a limit")
     how = "It is approached, as the weights grow, by the plane where" if limit else "It is reached:"
     claim = f"The largest {name} is {format_number(margin)}{asked.conditions()}."
-    return f"{claim} {how} {_success(asked, units)}."
+    return f"{claim} {how} {_claim_of_units(asked, units)}."
 
 
 def check_weak_separation(certificate: Json) -> str:
@@ -107,7 +104,7 @@ def check_weak_separation(certificate: Json) -> str:
             demand(value or (group, index) in weighted, f"{members.cite(index)} has no multiplier")
             off += value > 0
     if not weighted:
-        return f"Complete separation: {_success(asked, units)}."
+        return f"Complete separation: {_claim_of_units(asked, units)}."
     signs = f">= 0 on {asked.classes[0]} and <= 0 on {asked.classes[1]}"
     if not off:
         return f"Overlap: an affine function that is {signs} is 0 on all of them."
@@ -118,13 +115,13 @@ def check_weak_separation(certificate: Json) -> str:
     )
 
 
-def _success(asked: Demands, units: list[Unit]) -> str:
+def _claim_of_units(asked: Demands, units: list[UnitWeights]) -> str:
     if asked.model == "unit":
-        return f"{format_linear(units[0][:-1], asked.columns, units[0][-1])} {_task(asked)}"
-    return f"the given set of linear units {_task(asked)}"
+        return f"{format_linear(units[0][:-1], asked.columns, units[0][-1])} {_demands_text(asked)}"
+    return f"the given set of linear units {_demands_text(asked)}"
 
 
-def _task(asked: Demands) -> str:
+def _demands_text(asked: Demands) -> str:
     on, off = ">=" if asked.fires == ">=" else ">", "<=" if asked.fires == ">" else "<"
     if asked.model == "unit":
         return f"is {on} 0 on {asked.classes[0]} and {off} 0 on {asked.classes[1]}"
@@ -150,10 +147,10 @@ def check_fence(certificate: Json) -> str:
     inner, outer = read_point_classes(certificate, 2)
     given = read_units(certificate, len(read_columns(certificate)), None)
     units = [(unit[:-1], unit[-1]) for unit in given]
-    for index, span in enumerate(in_time(inner.spans)):
-        is_inside = all(span.least(weights) + bias > 0 for weights, bias in units)
+    for index, box in enumerate(in_time(inner.boxes)):
+        is_inside = all(box.least(weights) + bias > 0 for weights, bias in units)
         demand(is_inside, f"{inner.cite(index)} is not inside the fence")
-    for index, span in enumerate(in_time(outer.spans)):
-        is_outside = any(span.least(weights) + bias < 0 for weights, bias in units)
+    for index, box in enumerate(in_time(outer.boxes)):
+        is_outside = any(box.least(weights) + bias < 0 for weights, bias in units)
         demand(is_outside, f"{outer.cite(index)} is not outside the fence")
     return f"Fenced: {len(units)} halfspaces together hold {inner}, and shut out {outer}."

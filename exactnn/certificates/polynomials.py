@@ -7,9 +7,9 @@ from exactnn.base.errors import LimitError
 from exactnn.base.numerals import Verbatim, format_linear
 from exactnn.base.result import Json
 from exactnn.certificates.demands import (
+    Coordinates,
     Demands,
     Multiplier,
-    Point,
     read_columns,
     read_point_classes,
 )
@@ -28,7 +28,7 @@ def check_polynomial(certificate: Json) -> str:
         monomials.append([position(factor, len(columns), "a factor") for factor in factors])
         coefficients.append(number(field(term, "coefficient")))
     for group, sign in zip(classes, (1, -1)):
-        for index, (point, _) in enumerate(in_time(group.spans)):
+        for index, (point, _) in enumerate(in_time(group.boxes)):
             value = sum(c * _value(m, point) for c, m in zip(coefficients, monomials))
             demand(sign * value > 0, f"{group.cite(index)} is not on its side")
     names = [Verbatim("*".join(columns[factor] for factor in monomial)) for monomial in monomials]
@@ -76,5 +76,5 @@ def _confirm_balance(multipliers: Sequence[Multiplier], degree: int) -> None:
     raise LimitError(f"the proof is past the limit of {MAX_MONOMIALS:,} monomials")
 
 
-def _value(factors: Sequence[int], point: Point) -> Number:
+def _value(factors: Sequence[int], point: Coordinates) -> Number:
     return math.prod(point[factor] for factor in factors)

@@ -1,5 +1,7 @@
 """A certificate as an argument that a person can follow, citing row numbers and column names."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import chain, count
@@ -9,15 +11,21 @@ from exactnn.base.budget import Listener
 from exactnn.base.files import PathLike
 from exactnn.base.public import public
 from exactnn.base.result import Json
-from exactnn.certificates.check import budget_of, confirm
-from exactnn.certificates.demands import Demands, Multiplier, Point, read_classes, read_columns
-from exactnn.certificates.fields import limited, vector
+from exactnn.certificates.check import Subject, budget_of, confirm
+from exactnn.certificates.demands import (
+    Coordinates,
+    Demands,
+    Multiplier,
+    read_classes,
+    read_columns,
+)
+from exactnn.certificates.fields import vector
 from exactnn.certificates.fits import contradicting_rows, wanted_value
 from exactnn.certificates.markup import (
     Block,
-    Grid,
     Math,
     Paragraph,
+    Tabular,
     as_latex,
     as_text,
     call,
@@ -31,25 +39,47 @@ from exactnn.certificates.markup import (
 
 @public
 def proof(
-    certificate: Json | PathLike,
-    table: Any = None,
+    certificate: dict | PathLike,
+    table: Subject = None,
     *,
     latex: bool = False,
-    network: Any = None,
-    property: Any = None,
-    domain: Any = None,
+    network: Subject = None,
+    property: Subject = None,
+    domain: Subject = None,
     timeout: float | None = None,
     progress: Listener | None = None,
 ) -> str:
-    """Check a certificate, and write out its claim and its argument as text or as LaTeX.
+    """Check a certificate, and write out its claim and its argument.
 
-    The other arguments are those of ``check``. With a ``table`` it cites that table's row numbers
-    and column names.
+    Parameters
+    ----------
+    certificate : dict or path
+        The ``certificate`` of a result, or a JSON file that holds one.
+    table : Table, optional
+        The table that it must be about, whose row numbers and column names are then cited.
+    latex : bool
+        Whether to write a LaTeX fragment, which needs no package, in place of plain text.
+    network, property, domain, timeout, progress
+        As for `check`.
+
+    Returns
+    -------
+    str
+        The statement, and for proofs about points the steps that lead to it.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> print(xn.proof(xn.separate([2], [0], columns=["x"]).certificate))
+    Separable: x - 1 is > 0 on 1 positive point and < 0 on 1 negative point.
+    f = x - 1
+    On 1 positive point, f >= 1, with equality at positive point 0.
+    On 1 negative point, f <= -1, with equality at negative point 0.
     """
     budget = budget_of(timeout, progress)
     found = confirm(certificate, budget, table, network=network, property=property, domain=domain)
     blocks: list[Block] = []
-    with limited(budget):
+    with budget.enforced():
         for part, statement in zip(found.parts, found.statements):
             blocks.append([statement])
             blocks += _ARGUMENTS[part["kind"]](part) if part["kind"] in _ARGUMENTS else []
@@ -81,55 +111,42 @@ def _inseparable(data: Json) -> list[Block]:
     asked = Demands(data)
     multipliers = asked.read_multipliers(data)
     total = asked.added_up(multipliers)
-    blocks: list[Block] = [
-        ["Suppose there were one. Then:"],
-        _grid(asked, multipliers),
-    ]
+    blocks: list[Block] = [["Suppose there were one. Then:"], _table_of_demands(asked, multipliers)]
     strict = any(asked.demands[each.group, each.unit].strict for each in multipliers)
     if asked.model == "unit" and not any(total[0]):
         point = _mean([each for each in multipliers if each.group == 0])
         above, below = (_relation(asked, group, 0) for group in (0, 1))
-        ending: Paragraph = [
-            "With these weights both classes average to the same point, ",
-            _at("", point),
-        ]
+        ending: Paragraph = ["With these weights both classes average to the same point, "]
         value = _at(_function(asked, 0), point)
-        ending += [". An affine function keeps averages, so ", formula(value, above)]
+        ending += [
+            _at("", point),
+            ". An affine function keeps averages, so ",
+            formula(value, above),
+        ]
         return [*blocks, [*ending, " and ", formula(value, below), ". Both cannot hold."]]
     added = formula(_in_unknowns(asked, total), " > 0" if strict else " >= 0")
     reason: Paragraph = [", which is false."]
     if any(map(any, total)):
         reason = [", but the bounds allow at most ", numeral(asked.highest(total)), "."]
-    return [
-        *blocks,
-        ["Turned to face one way and added with these weights, they say ", added, *reason],
-    ]
+    opening = "Turned to face one way and added with these weights, they say "
+    return [*blocks, [opening, added, *reason]]
 
 
 def _margin(data: Json) -> list[Block]:
     asked = Demands(data)
     multipliers = asked.read_multipliers(data)
     total = asked.added_up(multipliers)
-    ending: Paragraph = [
-        "With these weights their signed sums average to ",
-        _in_unknowns(asked, total),
-    ]
+    average = _in_unknowns(asked, total)
+    ending: Paragraph = ["With these weights their signed sums average to ", average]
     if data["norm"] == "sum":
         ending += [", which the bounds keep at or below ", numeral(asked.highest(total)), "."]
     else:
         gap = _at("v = ", tuple(vector(data["gap"], None, "the gap")))
         ending += [", which is at most the product of the weights and ", gap]
-        ending += [
-            ". So one of them is no farther from the plane than the length of ",
-            symbol("v"),
-            ".",
-        ]
-    return [
-        *_separable(data),
-        ["Nothing does better on these rows:"],
-        _grid(asked, multipliers),
-        ending,
-    ]
+        ending += [". So one of them is no farther from the plane than the length of "]
+        ending += [symbol("v"), "."]
+    table = _table_of_demands(asked, multipliers)
+    return [*_separable(data), ["Nothing does better on these rows:"], table, ending]
 
 
 def _weak_separation(data: Json) -> list[Block]:
@@ -139,7 +156,7 @@ def _weak_separation(data: Json) -> list[Block]:
         return []
     ending: Paragraph = ["With these weights both classes average to the same point. Its value is "]
     ending += [symbol(">= 0"), " and ", symbol("<= 0"), ", so it is 0, and so is every term."]
-    return [_grid(asked, multipliers, weak=True), ending]
+    return [_table_of_demands(asked, multipliers, weak=True), ending]
 
 
 def _no_polynomial(data: Json) -> list[Block]:
@@ -148,7 +165,11 @@ def _no_polynomial(data: Json) -> list[Block]:
     ending: Paragraph = [f"With these weights every {what} has the same average on both classes. "]
     ending += ["So has ", _function(asked, 0)]
     ending += [", whose average cannot be both positive and negative."]
-    return [["Suppose there were one. Then:"], _grid(asked, asked.read_multipliers(data)), ending]
+    return [
+        ["Suppose there were one. Then:"],
+        _table_of_demands(asked, asked.read_multipliers(data)),
+        ending,
+    ]
 
 
 def _linear_fit(data: Json) -> list[Block]:
@@ -160,19 +181,17 @@ def _linear_fit(data: Json) -> list[Block]:
     rows = contradicting_rows(data, read_classes(data))
     lines: list[list[str | Math]] = [["at", call(letter, names), "weight"]]
     for weight, group, index in rows:
-        wanted = formula(_at(letter, group.spans[index].low), " = ", numeral(wanted_value(group)))
+        wanted = formula(_at(letter, group.boxes[index].low), " = ", numeral(wanted_value(group)))
         lines.append([group.cite(index), wanted, numeral(weight)])
     total = formula("0 = ", numeral(sum(w * wanted_value(group) for w, group, _ in rows)))
-    ending: Paragraph = [
-        "With these weights the points cancel, so the lines add up to ",
-        total,
-        ".",
-    ]
+    ending: Block = ["With these weights the points cancel, so the lines add up to ", total, "."]
     fit: Block = ["The least-squares fit is ", linear(weights, names, bias), "."]
-    return [["Suppose there were one. Then:"], Grid(lines), ending, fit]
+    return [["Suppose there were one. Then:"], Tabular(lines), ending, fit]
 
 
-def _grid(asked: Demands, multipliers: Sequence[Multiplier], weak: bool = False) -> Grid:
+def _table_of_demands(
+    asked: Demands, multipliers: Sequence[Multiplier], weak: bool = False
+) -> Tabular:
     heading = call(_letter(asked.columns), map(name, asked.columns))
     rows: list[list[str | Math]] = [["at", heading, "weight"]]
     for group, place, unit, weight, point in multipliers:
@@ -182,7 +201,7 @@ def _grid(asked: Demands, multipliers: Sequence[Multiplier], weak: bool = False)
         else:
             claim = formula(_at(_function(asked, unit), point), _relation(asked, group, unit, weak))
         rows.append([asked.classes[group].cite(place), claim, numeral(weight)])
-    return Grid(rows)
+    return Tabular(rows)
 
 
 def _relation(asked: Demands, group: int, unit: int, weak: bool = False) -> str:
@@ -211,11 +230,11 @@ def _in_unknowns(asked: Demands, total: Sequence[Sequence[Any]]) -> Math:
     return linear([entry for unit in total for entry in unit], names)
 
 
-def _at(function: str | Math, point: Point) -> Math:
+def _at(function: str | Math, point: Coordinates) -> Math:
     return call(function, map(numeral, point))
 
 
-def _mean(multipliers: Sequence[Multiplier]) -> Point:
+def _mean(multipliers: Sequence[Multiplier]) -> Coordinates:
     mass = Fraction(sum(each.weight for each in multipliers))
     columns = zip(*([each.weight * x for x in each.point] for each in multipliers))
     return tuple(sum(column) / mass for column in columns)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from exactnn.base.errors import InputError, InvalidCertificate
 from exactnn.base.numerals import excerpt, format_number, format_point
 from exactnn.base.result import Json
-from exactnn.certificates.demands import Class, Demands, Span, read_classes, read_columns
+from exactnn.certificates.demands import ClosedBox, Demands, PointClass, read_classes, read_columns
 from exactnn.certificates.fields import demand, field, in_time, number, texts
 
 _ON_SOME_ROWS = ("inseparable", "no_polynomial")
@@ -14,7 +14,7 @@ _ON_SOME_ROWS = ("inseparable", "no_polynomial")
 
 _WITH_MODEL = ("separable", "inseparable", "margin")
 
-_Rows = dict[Span, list[int]]
+_Rows = dict[ClosedBox, list[int]]
 
 
 class Matched(NamedTuple):
@@ -39,7 +39,7 @@ def match_table(given: list[Json], table: Any) -> Matched:
     for index, (row, care) in enumerate(in_time(zip(table.rows.tolist(), table.care))):
         if any(care):
             cells[row], labels = table.input_texts(index), table.label_texts(index)
-            by_label[",".join(labels)][_span(cells[row])].append(row)
+            by_label[",".join(labels)][_read_box(cells[row])].append(row)
             asked.update(zip(labels, map(bool, care)))
     if len(table.label_columns) > 1 or any(map(_is_layer, given)):
         demand(not any("," in output for output, _ in asked), "an output holds a comma")
@@ -69,7 +69,10 @@ def _text(label: Any) -> Any:
 
 
 def _omissions(parts: list[Json], labels: list[str]) -> tuple[list[str], list[list[str]]]:
-    """A witness needs no other rows, but neither does it stand in for those that a part lacks."""
+    """The labels that no part covers, and for each part those that it lacks.
+
+    A part that holds only a witness needs no other rows, and covers no label for another part.
+    """
     named = [{label for entry in part["classes"] for label in entry["labels"]} for part in parts]
     in_full = [own for own, part in zip(named, parts) if part["kind"] not in _ON_SOME_ROWS]
     anywhere, covered = set().union(*named), set().union(*in_full)
@@ -93,9 +96,9 @@ def _renumbered(certificate: Json, columns: list[str], by_label: dict[str, _Rows
         demand(len(set(taken)) == len(taken), "the proof gives the same label twice")
         pool: _Rows = defaultdict(list)
         for label in labels:
-            for span, numbers in by_label.get(label, {}).items():
-                pool[span] += numbers
-        rows = [_take_row(group, index, pool) for index in in_time(range(len(group.spans)))]
+            for box, numbers in by_label.get(label, {}).items():
+                pool[box] += numbers
+        rows = [_take_row(group, index, pool) for index in in_time(range(len(group.boxes)))]
         missed = min((row for numbers in pool.values() for row in numbers), default=None)
         demand(not complete or missed is None, f"the proof leaves out row {missed} of the table")
         entries.append(entry | {"labels": labels, "rows": rows})
@@ -110,7 +113,7 @@ def _avoid_open_ends(certificate: Json, cells: dict[int, list[str]]) -> None:
     asked = Demands(certificate)
     for group, place, _, _, point in asked.read_multipliers(certificate):
         row = certificate["classes"][group]["rows"][place]
-        for cell, x, low, high in zip(cells[row], point, *asked.classes[group].spans[place]):
+        for cell, x, low, high in zip(cells[row], point, *asked.classes[group].boxes[place]):
             left_out = (cell[0] == "(" and x == low) or (cell[-1] == ")" and x == high)
             demand(not left_out, f"the proof uses an end that {cell} in row {row} leaves out")
 
@@ -139,24 +142,24 @@ def _keep_the_positive_label(parts: list[Json], positive: str) -> None:
     demand(is_kept or not sides, f"the proof's positive label is not {excerpt(positive)}")
 
 
-def _guess_labels(group: Class, by_label: dict[str, _Rows], taken: list[str]) -> list[str]:
+def _guess_labels(group: PointClass, by_label: dict[str, _Rows], taken: list[str]) -> list[str]:
     """A proof about bare points fits whichever label holds them. The statement names neither."""
-    free = [label for label in by_label if label not in taken] if group.spans else []
-    counts = {label: sum(span in by_label[label] for span in group.spans) for label in free}
+    free = [label for label in by_label if label not in taken] if group.boxes else []
+    counts = {label: sum(box in by_label[label] for box in group.boxes) for label in free}
     return sorted(free, key=lambda label: -counts[label])[:1]
 
 
-def _take_row(group: Class, index: int, pool: _Rows) -> int:
-    numbers = pool[group.spans[index]]
+def _take_row(group: PointClass, index: int, pool: _Rows) -> int:
+    numbers = pool[group.boxes[index]]
     if not numbers:
-        cells = format_point(group.spans[index].low)
+        cells = format_point(group.boxes[index].low)
         raise InvalidCertificate(f"{group.cite(index)} of the proof, {cells}, is not in the table")
     row = group.rows[index] if group.rows and group.rows[index] in numbers else numbers[0]
     numbers.remove(row)
     return row
 
 
-def _span(cells: list[str]) -> Span:
+def _read_box(cells: list[str]) -> ClosedBox:
     """Cells are numbers, or intervals such as ``[0, 1/100)``, which count with both their ends."""
     ends = [cell.strip("[()]").split(", ") for cell in cells]
-    return Span(tuple(number(end[0]) for end in ends), tuple(number(end[-1]) for end in ends))
+    return ClosedBox(tuple(number(end[0]) for end in ends), tuple(number(end[-1]) for end in ends))

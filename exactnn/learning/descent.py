@@ -1,11 +1,13 @@
 """Gradient descent. It runs in floats, and what it ends with is then checked exactly."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,10 +15,12 @@ from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, OutOfTime, Unsupported
 from exactnn.base.files import located
+from exactnn.base.like import NumberLike
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.rationals import as_float
 from exactnn.exact.reading import Floats, read_number
-from exactnn.learning.floating import FloatNetwork
+from exactnn.learning.chain_rule import FloatNetwork
 from exactnn.learning.start import MAX_PASSES, drawn_network
 from exactnn.learning.targets import targets_of
 from exactnn.network.activation import ActivationLike
@@ -25,30 +29,55 @@ from exactnn.network.rounding import round_weights
 from exactnn.runtime.progress import Progress, watch
 from exactnn.tables.labels import label_number
 from exactnn.tables.matching import fitted_table, off_value, output_activations
-from exactnn.tables.table import Table
+from exactnn.tables.table import Table, TruthTableLike
 from exactnn.tables.truth_tables import as_table
-from exactnn.threshold.levels import check_levels, has_sides
-from exactnn.threshold.table_check import TableCheck
+from exactnn.threshold.levels import TableCheck, check_levels, has_sides
 
-Status = Literal["finished", "reached", "diverged", "timeout"]
+DescentStatus = Literal["finished", "reached", "diverged", "timeout"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Descent(Result):
-    """What ``backpropagate`` did. The errors are floats; the network and the verdict are exact."""
+    """What `backpropagate` did. The errors are floats; the network and the verdict are exact.
 
-    status: Status
-    """"reached" ``until``, "finished" its passes, "diverged" past the floats, or "timeout"."""
+    It is true if it is proved right on every row or, for a table of values, reached ``until``.
+
+    Attributes
+    ----------
+    status : {"finished", "reached", "diverged", "timeout"}
+        Whether it finished its passes, reached ``until``, or left the range of floats.
+    network : Network
+        Its weights are exactly the floats of the last pass that ``errors`` lists.
+    errors : tuple of float
+        The squared error before the first pass and after each.
+    held_out_errors : tuple of float
+        The same on the table ``held_out``, if one was given.
+    table : Table
+        The rows that it was trained on.
+    error_name, arithmetic : str
+        What ``errors`` measures, and in which numbers.
+    timeout : float or None
+        That of the descent, but at least a second. It holds anew for each exact check.
+    passes : int
+        The number of whole passes.
+
+    Examples
+    --------
+    >>> backpropagate("0110", hidden=2).verdict
+    right on all 4 rows
+    An output above 1/2 means 1.
+    """
+
+    status: DescentStatus
     network: Network
-    """Its weights are exactly the floats of the last pass that ``errors`` lists."""
     errors: tuple[float, ...]
-    """The squared error before the first pass and after each."""
     held_out_errors: tuple[float, ...]
-    """The same on the table ``held_out``, if one was given."""
     table: Table
     error_name: str = "squared error"
     timeout: float | None = None
-    """That of the descent, but at least a second. It holds anew for each exact check."""
+    arithmetic: ClassVar[str] = "float64"
+
+    _JSON = ("status", "passes", "arithmetic", "errors", "verdict", "network")
 
     def __bool__(self) -> bool:
         """Whether it is proved right on every row or, for a table of values, reached ``until``."""
@@ -75,7 +104,10 @@ class Descent(Result):
         return self.verdict is None and has_sides(self.network, self.table)
 
     def simplest(self, max_denominator: int = 100) -> Network | None:
-        """The rounding to the smallest denominators that is still proved right on every row."""
+        """The rounding to the smallest denominators that is still proved right on every row.
+
+        None if no denominator up to ``max_denominator`` will do.
+        """
         budget = Budget(self.timeout)
         for denominator in range(1, read_count(max_denominator, "max_denominator", 1, 10**4) + 1):
             rounded = round_weights(self.network, denominator)
@@ -103,15 +135,9 @@ class Descent(Result):
         return "\n".join(lines)
 
     def to_json(self) -> Json:
-        return {
-            "status": self.status,
-            "passes": self.passes,
-            "arithmetic": "float64",
-            "errors": list(self.errors),
-            "held_out_errors": [e if math.isfinite(e) else None for e in self.held_out_errors],
-            "verdict": None if self.verdict is None else self.verdict.to_json(),
-            "network": self.network.to_json(),
-        }
+        """As for any result. A held-out error past the range of floats is null."""
+        held_out = [error if math.isfinite(error) else None for error in self.held_out_errors]
+        return super().to_json() | {"held_out_errors": held_out}
 
 
 class _Settings(NamedTuple):
@@ -122,33 +148,68 @@ class _Settings(NamedTuple):
     batch: int
 
 
+@public
 def backpropagate(
-    table: Any,
+    table: TruthTableLike,
     start: Network | None = None,
     *,
     hidden: int | Sequence[int] | None = None,
     activation: ActivationLike | None = None,
     output_activation: ActivationLike | None = None,
-    rate: Any = None,
-    momentum: Any = 0,
+    rate: NumberLike | None = None,
+    momentum: NumberLike = 0,
     passes: int = 2000,
-    until: Any = 0,
+    until: NumberLike = 0,
     batch: int | None = None,
     seed: int = 0,
-    held_out: Any = None,
+    held_out: TruthTableLike | None = None,
     timeout: float | None = None,
     progress: Progress = False,
     floats: Floats = "auto",
 ) -> Descent:
     """Train a small network by gradient descent on the squared error, in float64.
 
-    A step moves the weights against the gradient by ``rate`` times its mean over a batch of rows.
-    A batch is the whole table, or ``batch`` rows of an order that is shuffled for each pass. It
-    stops after ``passes``, or once the error is below ``until``.
+    The result is then checked exactly. Two labels that do not lie on either side of a smooth
+    output's middle, such as 0 and 1 for a tanh, are aimed at its two ends.
 
-    Without ``start`` it draws a network from ``seed``, with ``hidden`` (4) units of the kind
-    ``activation`` (sigmoid). The outputs are sigmoids for classes and linear for values.
+    Parameters
+    ----------
+    table : TruthTableLike
+        A `Table`, rows, or a truth table such as ``"0110"``.
+    start : Network, optional
+        Any network without threshold units. Every entry of its matrices is trained. By default
+        one is drawn from ``seed``.
+    hidden : int or sequence of int, optional
+        The widths of its hidden layers. By default there is one of 4 units.
+    activation, output_activation : ActivationLike, optional
+        By default sigmoids, but linear outputs if the labels are more than two numbers.
+    rate : number, optional
+        The factor on the gradient's mean over a batch: 4 if all units are sigmoids, else 1/10.
+    momentum : number
+        The share of the last step that is repeated.
+    passes : int
+        The most passes over the table.
+    until : number
+        It stops once the error is below this.
+    batch : int, optional
+        The rows of each step, shuffled for each pass. By default, all.
+    seed : int
+        It fixes the run, up to the rounding of the machine's matrix products.
+    held_out : TruthTableLike, optional
+        Other rows, whose errors are recorded to show overfitting.
+    timeout, progress, floats
 
+    Returns
+    -------
+    Descent
+        The trained ``network``, the ``errors``, and the exact ``verdict`` on the table.
+
+    See Also
+    --------
+    gradient : The same derivatives, exactly.
+
+    Examples
+    --------
     >>> backpropagate("0110").verdict.holds
     True
     """
@@ -164,7 +225,7 @@ def backpropagate(
     data, other = _floats(start, table), None
     if held_out is not None:
         with located("held_out"):
-            other = _floats(start, _like(fitted_table(start, held_out, floats), table))
+            other = _floats(start, _with_classes_of(fitted_table(start, held_out, floats), table))
     settings = _Settings(
         _float(_default_rate(start) if rate is None else rate, "rate", floats),
         _float(momentum, "momentum", floats),
@@ -178,8 +239,8 @@ def backpropagate(
     with watch("descending", timeout, progress) as budget, np.errstate(all="ignore"):
         status, errors, others = _descend(model, data, other, settings, rng, budget)
     trained = replace(model.exact(), notes=(*start.notes, "trained in floats"))
-    patience = None if timeout is None else max(budget.timeout, 1.0)
-    return Descent(status, trained, tuple(errors), tuple(others), table, timeout=patience)
+    check_timeout = None if timeout is None else max(budget.timeout, 1.0)
+    return Descent(status, trained, tuple(errors), tuple(others), table, timeout=check_timeout)
 
 
 _Data = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -193,7 +254,7 @@ def _descend(
     settings: _Settings,
     rng: np.random.Generator,
     budget: Budget,
-) -> tuple[Status, list[float], list[float]]:
+) -> tuple[DescentStatus, list[float], list[float]]:
     rows = data[0].shape[1]
     errors: list[float] = []
     others: list[float] = []
@@ -253,13 +314,10 @@ def _check_slopes(network: Network) -> None:
 
 
 def _as_classes(network: Network, table: Table) -> Table:
-    """Two labels that are not on either side of a smooth output's level are aimed at its ends."""
+    """Two labels that do not straddle a smooth output's middle become classes, for its two ends."""
     numbers = list(map(label_number, table.classes))
-    if (
-        len(numbers) != 2
-        or table.chosen is not None
-        or len(table.label_columns) != network.output_count
-    ):
+    is_pair = len(numbers) == 2 and table.chosen is None
+    if not is_pair or len(table.label_columns) != network.output_count:
         return table
     for unit in output_activations(network):
         rest = off_value(unit)
@@ -269,7 +327,7 @@ def _as_classes(network: Network, table: Table) -> Table:
     return table
 
 
-def _like(held_out: Table, table: Table) -> Table:
+def _with_classes_of(held_out: Table, table: Table) -> Table:
     """With the training table's reading of labels, though it may lack some of them."""
     if not set(held_out.classes) <= set(table.classes):
         return replace(held_out, chosen=table.chosen)

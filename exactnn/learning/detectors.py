@@ -1,5 +1,7 @@
 """What the hidden units of a network detect, in words."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,7 +12,7 @@ import numpy as np
 from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.numerals import excerpt, format_names, format_number
 from exactnn.base.public import public
-from exactnn.base.result import Json, Result
+from exactnn.base.result import Result
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
 from exactnn.network.activation import LINEAR
@@ -19,6 +21,7 @@ from exactnn.network.reals import UNDECIDED, compare_values
 from exactnn.runtime.progress import Progress, watch
 from exactnn.tables.cube import cube_points
 from exactnn.tables.matching import fitted_table
+from exactnn.tables.table import TruthTableLike
 
 MAX_FREE_INPUTS = 12
 """The most inputs for which all rows of bits are tried when no table is given."""
@@ -42,6 +45,8 @@ class Detector(Result):
     """A short Boolean formula in the inputs, if they are a few bits."""
     undecided: tuple[int, ...] = ()
 
+    _JSON = ("unit", "rows", "numbers", "meaning", "formula", "undecided")
+
     def __str__(self) -> str:
         listed = self.rows if self.numbers is None else self.numbers
         where = ("rows " if self.numbers is None else "") + _listing(listed) if listed else "no row"
@@ -50,22 +55,27 @@ class Detector(Result):
             parts.append(f"undecided for rows {_listing(self.undecided)}")
         return f"{self.unit}: {'; '.join(filter(None, parts))}"
 
-    def to_json(self) -> Json:
-        return {
-            "unit": self.unit,
-            "rows": list(self.rows),
-            "numbers": None if self.numbers is None else list(self.numbers),
-            "meaning": self.meaning,
-            "formula": self.formula,
-            "undecided": list(self.undecided),
-        }
-
 
 @dataclass(frozen=True, repr=False)
 class Detectors(Result):
-    """One Detector for each unit. Index it by position or by a unit's name."""
+    """What each unit detects. Index it by position or by a unit's name.
+
+    Attributes
+    ----------
+    units : tuple of Detector
+        Each has the ``unit``'s name, the ``rows`` on which it is on, and those ``undecided``. For
+        rows of bits it also has the ``numbers`` that they spell, high bit first, and where they are
+        short a ``meaning`` in words and a Boolean ``formula``.
+
+    Examples
+    --------
+    >>> detectors(Network.from_expression("both = step(x + y > 1); x + y - both"))["both"].formula
+    'x and y'
+    """
 
     units: tuple[Detector, ...]
+
+    _JSON = ("units",)
 
     def __len__(self) -> int:
         return len(self.units)
@@ -84,14 +94,11 @@ class Detectors(Result):
     def __str__(self) -> str:
         return "\n".join(map(str, self.units))
 
-    def to_json(self) -> Json:
-        return {"units": [unit.to_json() for unit in self.units]}
-
 
 @public
 def detectors(
     network: Network,
-    table: Any = None,
+    table: TruthTableLike | None = None,
     *,
     floats: Floats = "auto",
     timeout: float | None = None,
@@ -99,9 +106,23 @@ def detectors(
 ) -> Detectors:
     """Say on which rows each hidden unit is on, and what those rows have in common.
 
-    The rows are those of the table, or else all rows of bits. A unit is on where its value is above
-    0, and a sigmoid above 1/2. A network with no hidden unit has its outputs described.
+    A unit is on where its value is above 0, and a sigmoid above 1/2. A network with no hidden unit
+    has its outputs described.
 
+    Parameters
+    ----------
+    network
+    table : TruthTableLike, optional
+        The rows to try. By default all rows of bits, for up to 12 inputs.
+    floats, timeout, progress
+
+    Returns
+    -------
+    Detectors
+        One description for each unit, which is true of the rows that were tried.
+
+    Examples
+    --------
     >>> detectors(Network.from_expression("a = step(z > 0); b = step(x + y + z > 1); a - b"))
     a: on for 1, 3, 5, 7; odd; z
     b: on for 3, 5, 6, 7; at least 2 of the inputs; (x and y) or (x and z) or (y and z)

@@ -1,10 +1,12 @@
 """Rigorous enclosures of what a network with sigmoid or tanh units computes."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any
 
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
+from exactnn.base.like import PointLike
 from exactnn.base.numerals import format_name
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
@@ -23,13 +25,28 @@ MAX_PLACES = 10_000
 
 @dataclass(frozen=True, repr=False)
 class Enclosure(Result):
-    """Closed intervals that hold a network's values at one point. Index it by a unit's name."""
+    """Closed intervals that hold a network's values at one point. Index it by a unit's name.
+
+    Attributes
+    ----------
+    network : Network
+        The network that was evaluated.
+    values : tuple of Interval
+        One for each input, then for each unit. Both ends are equal where the value is known.
+    sums : tuple of tuple of Interval
+        For each unit, its pre-activation, or those of a max or a min.
+    output : tuple of Interval
+        One for each output.
+
+    Examples
+    --------
+    >>> enclose(Network.from_expression("y = tanh(x); y"), [1], places=2)["y"]
+    [19/25, 77/100]
+    """
 
     network: Network
     values: tuple[Interval, ...]
-    """One for each input, then for each unit. Both ends are equal where the value is known."""
     sums: tuple[tuple[Interval, ...], ...]
-    """For each unit, what its activation is applied to."""
 
     @property
     def output(self) -> tuple[Interval, ...]:
@@ -42,47 +59,63 @@ class Enclosure(Result):
         """Every unit's sum and value, as a table."""
         lines = [
             [name, ", ".join(map(format_enclosure, sums)), format_enclosure(value)]
-            for name, sums, value in self._units()
+            for name, sums, value in self.units
         ]
         return aligned([["unit", "sum", "value"], *lines])
 
-    def _units(self) -> Any:
+    @property
+    def units(self) -> list[tuple[str, tuple[Interval, ...], Interval]]:
+        """The name, the sums and the value of each unit."""
         first = self.network.input_count
-        return zip(self.network.value_names[first:], self.sums, self.values[first:])
+        return list(zip(self.network.value_names[first:], self.sums, self.values[first:]))
 
     def __str__(self) -> str:
         return "\n".join(map(equation, map(format_name, self.network.output_names), self.output))
 
     @public
     def to_json(self, units: bool = False) -> Json:
-        """``output`` has the number where it is known exactly, and ``[low, high]`` otherwise."""
-        data: Json = {"output": list(map(enclosure_to_json, self.output))}
+        """A number that is not known exactly is ``[low, high]``. ``units`` adds every unit."""
+        write = enclosure_to_json
+        data: Json = {"output": list(map(write, self.output))}
         if units:
             data["units"] = [
-                {
-                    "name": name,
-                    "sums": list(map(enclosure_to_json, sums)),
-                    "value": enclosure_to_json(value),
-                }
-                for name, sums, value in self._units()
+                {"name": name, "sums": list(map(write, sums)), "value": write(value)}
+                for name, sums, value in self.units
             ]
         return data
 
 
+@public
 def enclose(
     network: Network,
-    point: Any,
+    point: PointLike,
     places: int = 20,
     *,
     floats: Floats = "auto",
     timeout: float | None = None,
 ) -> Enclosure:
-    """Intervals that are proved to hold every value of a network at a point.
+    """Find intervals that are proved to hold every value of a network at a point.
 
-    Each is at most 2 wide in the last of ``places`` decimal places. The exception is a threshold
-    unit whose sum cannot be told from zero: its interval spans both values, and so do those after.
-    Past the timeout this raises OutOfTime.
+    It is for networks with sigmoid or tanh units, whose values are irrational. Ties that follow
+    from sigmoid(z) = (1 + tanh(z/2))/2 and tanh(-z) = -tanh(z) are decided exactly.
 
+    Parameters
+    ----------
+    network
+    point : PointLike
+        The inputs, in order or by name.
+    places : int
+        Each interval is at most 2 wide in the last of so many decimal places. The exception is a
+        threshold unit whose pre-activation cannot be told from 0: its interval spans both values.
+    floats, timeout
+
+    Returns
+    -------
+    Enclosure
+        An `Interval` with rational ends for each ``output``, and for each unit by its name.
+
+    Examples
+    --------
     >>> enclose(Network.from_expression("a = sigmoid(x); b = a + sigmoid(-x); a, b"), [1], 6)
     a in [0.731058, 0.731059]
     b = 1

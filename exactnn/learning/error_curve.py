@@ -1,7 +1,9 @@
 """The squared error as a function of one weight, with its local minima."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -12,6 +14,7 @@ from flint import ctx
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, require
+from exactnn.base.like import NumberLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
@@ -19,7 +22,7 @@ from exactnn.exact.enclosures import enclosure_to_json, equation, format_enclosu
 from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals, as_float
 from exactnn.exact.reading import Floats, read_number
-from exactnn.learning.floating import FloatNetwork
+from exactnn.learning.chain_rule import FloatNetwork
 from exactnn.learning.minima import Minimum, local_minima
 from exactnn.learning.smooth_minima import ErrorJets, enclosed_minima
 from exactnn.learning.targets import Targets, targets_of
@@ -32,6 +35,7 @@ from exactnn.synthesis.univariate import End, PiecewisePolynomial, merged, summe
 from exactnn.synthesis.unknown import UnknownWeight, unknown_weight
 from exactnn.synthesis.weight_line import outputs_along
 from exactnn.tables.matching import fitted_table
+from exactnn.tables.table import TruthTableLike
 
 MAX_CURVE_PLACES = 100
 """The most decimal places to which a minimum is enclosed."""
@@ -46,21 +50,45 @@ _SAMPLES = 400
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ErrorCurve(Result):
-    """The sum over all rows and outputs of (output - target)^2, as one weight varies."""
+    """The sum over all rows and outputs of (output - target)^2, as one weight varies.
+
+    Attributes
+    ----------
+    unknown : UnknownWeight
+        The network, with the weight left open.
+    weight : str
+        The name of that weight.
+    between : Interval
+        The values of the weight that were searched.
+    function : PiecewisePolynomial or None
+        The error. None with smooth units, for which there is ``to_sympy``.
+    minima : tuple of Minimum
+        From left to right, each with its ``where`` and its ``error``. An end of ``between`` counts
+        if the error rises from it. An ``exact`` one is a point or a whole plateau, which is a
+        ``shelf`` if the error is lower right beside it. Any other is an interval that is proved to
+        hold a minimum, and just one if it is ``alone``.
+    least : Interval
+        Holds the infimum. With step units no weight need attain it.
+    undecided : tuple of Interval
+        With smooth units, the only other places where a minimum could be.
+
+    Examples
+    --------
+    >>> net = Network.from_expression("y = sigmoid(x); y")
+    >>> error_curve(net, [(1, "3/4")], "x->y", places=6).minima
+    (w in [1.098612, 1.098613]: error in [0, 0.000001],)
+    """
 
     unknown: UnknownWeight
     between: Interval
-    """The values of the weight that were searched."""
     function: PiecewisePolynomial | None
-    """None with smooth units, for which there is ``to_sympy``."""
     minima: tuple[Minimum, ...]
-    """From left to right. An end of ``between`` counts if the error rises from it."""
     least: Interval
-    """Holds the infimum. With step units no weight need attain it."""
     undecided: tuple[Interval, ...]
-    """With smooth units, the only other places where a minimum could be."""
     _inputs: Rationals = field(kw_only=True)
     _targets: Targets = field(kw_only=True)
+
+    _JSON = ("weight", "between", "function", "minima")
 
     @property
     def weight(self) -> str:
@@ -72,17 +100,15 @@ class ErrorCurve(Result):
         if self.function is not None:
             symbol = self.unknown.symbol
             return self.function.to_sympy(None if isinstance(symbol, str) else symbol)
-        squares = []
-        for row, (numbers, care) in enumerate(
-            zip(self._targets.values.fractions(), self._targets.care)
-        ):
+        squares, targets = [], self._targets
+        for row, (numbers, care) in enumerate(zip(targets.values.fractions(), targets.care)):
             outputs = self.unknown.to_sympy(self._inputs[row])
             outputs = outputs if len(numbers) > 1 else [outputs]
             squares += [(outputs[k] - sympy.S(numbers[k])) ** 2 for k in np.flatnonzero(care)]
         return sympy.Add(*squares)
 
-    def samples(self, low: Any, high: Any) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For drawing, in floats: weights and errors, with a pair for each unbroken stretch."""
+    def samples(self, low: NumberLike, high: NumberLike) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Weights from ``low`` to ``high`` and their errors, in floats, for each unbroken part."""
         low, high = _read_span((low, high), "auto")
         if self.function is None:
             weights = np.linspace(as_float(low), as_float(high), _SAMPLES)
@@ -127,22 +153,17 @@ class ErrorCurve(Result):
         )
 
     def to_json(self) -> Json:
-        return {
-            "weight": self.weight,
-            "between": self.between.to_json(),
-            "function": None if self.function is None else self.function.to_json(),
-            "minima": [minimum.to_json() for minimum in self.minima],
-            "least": enclosure_to_json(self.least),
-            "undecided": list(map(enclosure_to_json, self.undecided)),
-        }
+        """As for any result. A number that is not known exactly is ``[low, high]``."""
+        undecided = list(map(enclosure_to_json, self.undecided))
+        return super().to_json() | {"least": enclosure_to_json(self.least), "undecided": undecided}
 
 
 @public
 def error_curve(
     network: Network | UnknownWeight,
-    table: Any,
-    weight: Any = None,
-    between: Any = None,
+    table: TruthTableLike,
+    weight: str | tuple[str, str] | None = None,
+    between: Sequence[NumberLike] | None = None,
     *,
     places: int = 12,
     timeout: float | None = None,
@@ -151,10 +172,31 @@ def error_curve(
 ) -> ErrorCurve:
     """The squared error on a table as one weight varies, and all its local minima.
 
-    For piecewise linear units, step units included, all is exact and on the whole line unless
-    ``between=(low, high)`` is given. With smooth units the minima in ``between``, by default
-    (-10, 10), are enclosed to ``places`` decimal places.
+    For piecewise linear units, step units included, all is exact. With smooth units the minima are
+    enclosed.
 
+    Parameters
+    ----------
+    network : Network or UnknownWeight
+        The network, or one with its unknown weight already chosen.
+    table : TruthTableLike
+        The rows and their targets.
+    weight : str or pair of str, optional
+        The weight, as ``"x->h"``, ``"bias->h"`` or ``"threshold->h"``.
+    between : pair of numbers, optional
+        The range (low, high) of the weight. By default the whole line, and with smooth units
+        (-10, 10). With those it must lie within 10,000 of 0.
+    places : int
+        With smooth units, the decimal places to which minima are enclosed.
+    timeout, progress, floats
+
+    Returns
+    -------
+    ErrorCurve
+        The ``function``, its ``minima``, and the ``least`` error.
+
+    Examples
+    --------
     >>> net = Network.from_expression("h = abs(x); y = 2*h; y")
     >>> error_curve(net, [(1, 4), (2, 2)], "x->h").minima
     (w = -4/5: error = 36/5, w = 4/5: error = 36/5)
@@ -200,8 +242,8 @@ def _squares(
 ) -> Iterator[tuple[End, End, list[Fraction]]]:
     """For each cell of each row, the coefficients of that row's error."""
     for cells, lines in outputs_along(unknown.network, unknown.weight, inputs, budget, span):
-        misses = lines.lowered(targets.values[cells.owners].T)
-        both, scale = Rationals.concatenate([part[None] for part in misses]).integers
+        residuals = lines.lowered(targets.values[cells.owners].T)
+        both, scale = Rationals.concatenate([part[None] for part in residuals]).integers
         a, b = both.astype(object) * targets.care[cells.owners].T
         sums = np.array([(a * a).sum(axis=0), 2 * (a * b).sum(axis=0), (b * b).sum(axis=0)])
         yield from zip(cells.lows, cells.highs, rows_in_time(Rationals(sums.T, scale**2)))

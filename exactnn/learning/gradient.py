@@ -40,6 +40,7 @@ from exactnn.network.reals import MAX_BITS, Reals, precisions
 from exactnn.network.weight import Weight, find_weight, weights_of
 from exactnn.runtime.blocks import blocks
 from exactnn.tables.matching import fitted_table
+from exactnn.tables.table import TruthTableLike
 
 _SHOWN = 200
 
@@ -52,14 +53,32 @@ class Gradient(Result):
     """The squared error and its derivatives: Fractions, or with smooth units sympy expressions.
 
     Index it by a weight: ``"x->h"``, ``"bias->h"`` or ``"threshold->h"``.
+
+    Attributes
+    ----------
+    network : Network
+        The network at whose weights it is taken.
+    kinks : tuple of (int, str)
+        Each row and unit that is exactly on a kink. With any, the error may have no derivative.
+        A unit then takes its lower piece, and a max or a min the first of a tie.
+    places : int
+        The decimal places of each ``enclosure``.
+    error : Fraction or expression
+        The squared error.
+    biases : list of list
+        For each layer, the derivative by each bias.
+
+    Examples
+    --------
+    >>> slope = gradient(Network.from_expression("y = 2*x; y"), [(1, 5)])
+    >>> print(slope.error, slope["x->y"], slope["bias->y"])
+    9 -6 -6
     """
 
     network: Network
     kinks: tuple[tuple[int, str], ...]
-    """Each row and unit that is exactly on a kink. With any, the error may have no derivative, and
-    the numbers follow backpropagation's convention: the lower piece, and the first of a tie."""
     places: int
-    _evaluated: Evaluated = field(kw_only=True)
+    _forward: ForwardPass = field(kw_only=True)
 
     @property
     def error(self) -> Any:
@@ -79,11 +98,16 @@ class Gradient(Result):
         """For each row, the derivative by each of its inputs."""
         return self._exact[1].inputs.tolist()
 
+    @property
+    def gradient(self) -> dict[str, Any]:
+        """The derivative by each weight and bias, under its name."""
+        return {w.name: self._entry(self._exact[1], w) for w in weights_of(self.network)}
+
     def __getitem__(self, weight: Any) -> Any:
         found = find_weight(self.network, weight)
         return found.sign * self._entry(self._exact[1], found)
 
-    def enclosure(self, weight: Any = None) -> Interval:
+    def enclosure(self, weight: str | tuple[str, str] | None = None) -> Interval:
         """An interval that holds the derivative by a weight, or else the error."""
         if weight is None:
             return self._enclosed[0]
@@ -101,26 +125,26 @@ class Gradient(Result):
 
     @cached_property
     def _exact(self) -> tuple[Any, Derivatives]:
-        reals = self._evaluated.reals
+        reals = self._forward.reals
         if reals is None:
-            error, found = self._evaluated.derivatives(_same, _same, _rational_product)
+            error, found = self._forward.derivatives(_same, _same, _rational_product)
             return error, _each(Fraction, found)
         sympy = require("sympy")
         try:
-            error, found = self._evaluated.derivatives(_to_sympy(reals), sympy.S)
+            error, found = self._forward.derivatives(_to_sympy(reals), sympy.S)
         except RecursionError:
             raise LimitError("the network is too deep for sympy: use enclosure()") from None
         return error, _each(sympy.S, found)
 
     @cached_property
     def _enclosed(self) -> tuple[Interval, Derivatives]:
-        reals = self._evaluated.reals
+        reals = self._forward.reals
         if reals is None:
             return Interval(self.error, self.error), _each(lambda n: Interval(n, n), self._exact[1])
         for bits in precisions(balls.bits_for(self.places)):
             with ctx.workprec(bits):
                 real = partial(reals.ball, bits=bits)
-                error, found = self._evaluated.derivatives(real, balls.ball)
+                error, found = self._forward.derivatives(real, balls.ball)
                 numbers = [error, *(n for a in (*found.weights, *found.biases) for n in a.flat)]
                 result = self._span(error), _each(self._span, found)
                 if all(arb(number).rad() * 10**self.places < 0.5 for number in numbers):
@@ -156,7 +180,7 @@ class Gradient(Result):
 @public
 def gradient(
     network: Network,
-    table: Any,
+    table: TruthTableLike,
     *,
     places: int = 20,
     timeout: float | None = None,
@@ -164,8 +188,23 @@ def gradient(
 ) -> Gradient:
     """Backpropagate, exactly, the sum over all rows and outputs of (output - target)^2.
 
-    Any network will do, skip connections included. ``places`` is for the enclosures of smooth ones.
+    Parameters
+    ----------
+    network
+    table : TruthTableLike
+        The rows and their targets. "Don't care" cells are passed over.
+    places : int
+        With smooth units, the decimal places to which derivatives are enclosed.
+    timeout, floats
 
+    Returns
+    -------
+    Gradient
+        The ``error``, and its derivatives by all ``weights``, ``biases`` and ``inputs``. Index it
+        by the name of a weight.
+
+    Examples
+    --------
     >>> net = Network.from_expression("h = relu(2*x - 1); y = 3*h + x; y")
     >>> gradient(net, [(1, 5), (2, 5)])["x->h"]
     Fraction(66, 1)
@@ -173,12 +212,12 @@ def gradient(
     table = fitted_table(network, table, floats)
     places = read_count(places, "places", 0, MAX_PLACES)
     with (budget := Budget(timeout)).enforced():
-        evaluated = Evaluated(network, table.inputs, targets_of(network, table), budget)
+        forward = ForwardPass(network, table.inputs, targets_of(network, table), budget)
         kinks = tuple(
             (int(table.rows[row]), network.value_names[value])
-            for row, value in np.argwhere(evaluated.on_kink.T)
+            for row, value in np.argwhere(forward.on_kink.T)
         )
-        found = Gradient(network, kinks, places, _evaluated=evaluated)
+        found = Gradient(network, kinks, places, _forward=forward)
         if timeout is not None:  # The derivatives are otherwise worked out on first use.
             found.enclosure()
     return found
@@ -219,20 +258,23 @@ def _to_sympy(reals: Reals) -> Callable[[Form], Any]:
     return convert
 
 
-class Evaluated:
-    """The table is taken in blocks of rows, whose errors and derivatives add up."""
+class ForwardPass:
+    """A network evaluated exactly on a table, in blocks of rows whose derivatives add up."""
 
     def __init__(
-        self, network: Network, inputs: Rationals, targets: Targets, budget: Budget
+        self,
+        network: Network,
+        inputs: Rationals,
+        targets: Targets,
+        budget: Budget,
+        block_values: int = _VALUES_AT_ONCE,
     ) -> None:
         self.reals = Reals() if network.is_smooth else None
-        self._blocks = [
-            _Block(network, inputs[rows], _rows_of(targets, rows), self.reals, budget)
-            for rows in blocks(
-                len(inputs), max(_LEAST_ROWS, _VALUES_AT_ONCE // network.value_count)
-            )
+        self.blocks = [
+            _Block(network, inputs[rows], targets.take(rows), self.reals, budget)
+            for rows in blocks(len(inputs), max(_LEAST_ROWS, block_values // network.value_count))
         ]
-        self.on_kink = np.hstack([block.on_kink for block in self._blocks])
+        self.on_kink = np.hstack([block.on_kink for block in self.blocks])
 
     def derivatives(
         self,
@@ -241,11 +283,9 @@ class Evaluated:
         multiply: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
     ) -> tuple[Any, Derivatives]:
         """The error and its derivatives, in the numbers that the two functions convert to."""
-        network = self._blocks[0].network
+        network = self.blocks[0].network
         matrices = [mapped(rational, layer.dense_weights().fractions()) for layer in network.layers]
-        parts = (
-            b.derivatives(matrices, real, rational, multiply or _product) for b in self._blocks
-        )
+        parts = (b.derivatives(matrices, real, rational, multiply or _product) for b in self.blocks)
         error, (weights, biases, first) = next(parts)
         inputs = [first]
         for own, found in parts:
@@ -254,10 +294,6 @@ class Evaluated:
             biases = list(map(np.add, biases, found.biases))
             inputs.append(found.inputs)
         return error, Derivatives(weights, biases, np.vstack(inputs))
-
-
-def _rows_of(targets: Targets, rows: slice) -> Targets:
-    return Targets(targets.values[rows], targets.care[rows])
 
 
 def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -302,12 +338,15 @@ class _Block:
         for start, layer, own in zip(network.starts, network.layers, gains):
             for activation, units in layer.groups.items():
                 if activation.is_smooth:
-                    own[layer.row_starts[units]] = smooth_gain(
-                        activation.kind, values[start + units]
-                    )
-        misses = values[list(network.outputs)] - mapped(rational, self.targets.values.fractions().T)
-        misses[~self.targets.care.T] = rational(Fraction(0))
-        return (misses * misses).sum(), backward(network, weights, values, gains, misses, multiply)
+                    rows = layer.row_starts[units]
+                    own[rows] = smooth_gain(activation.kind, values[start + units])
+        residuals = values[list(network.outputs)] - mapped(
+            rational, self.targets.values.fractions().T
+        )
+        residuals[~self.targets.care.T] = rational(Fraction(0))
+        return (residuals * residuals).sum(), backward(
+            network, weights, values, gains, residuals, multiply
+        )
 
     def _real_signs(self, forms: np.ndarray) -> np.ndarray:
         assert self.reals is not None

@@ -1,17 +1,20 @@
 """Learning a table by a rule, pass after pass, until it is met or provably never will be."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import GRACE, Budget
 from exactnn.base.errors import InputError, OutOfTime
+from exactnn.base.like import NumberLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.learning.rules import Perceptron, Rule, Trainer, Visit
-from exactnn.learning.run import Cycle, LearningRun, Status, Steps
+from exactnn.learning.run import Cycle, LearningRun, RunStatus, Steps
 from exactnn.learning.start import (
     MAX_PASSES,
     check_reachable,
@@ -26,24 +29,24 @@ from exactnn.network.network import Network, as_network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.solver import check_size
 from exactnn.tables.matching import fitted_table
-from exactnn.tables.table import Table
+from exactnn.tables.table import Table, TruthTableLike
 from exactnn.tables.truth_tables import as_table
 
 
 @public
 def learn(
-    table: Any,
+    table: TruthTableLike,
     start: Network | None = None,
     *,
     rule: str | Rule = "perceptron",
-    rate: Any = None,
-    threshold_rate: Any = None,
-    clip: Any = None,
+    rate: NumberLike | None = None,
+    threshold_rate: NumberLike | None = None,
+    clip: NumberLike | Sequence[NumberLike] | None = None,
     passes: int = 100,
     hidden: int | None = None,
     unit: ActivationLike | None = None,
-    weight: Any = None,
-    threshold: Any = None,
+    weight: NumberLike | None = None,
+    threshold: NumberLike | None = None,
     stop_at_cycle: bool = True,
     timeout: float | None = None,
     progress: Progress = False,
@@ -51,16 +54,56 @@ def learn(
 ) -> LearningRun:
     """Show a network the rows of a table in order, and correct it by a rule, in exact arithmetic.
 
-    ``"perceptron"``: where a unit fails to fire, add ``rate`` (1/5) times its inputs to its weights
-    and take ``threshold_rate`` (the rate) from its threshold; where it fires wrongly, the reverse.
-    ``"delta"``: the same, times the difference between the wanted sum and the sum. A function of a
-    ``Situation`` is a rule too. After each step the weights are brought back into ``clip``.
+    A step adds ``rate * miss * input`` to each weight, takes ``threshold_rate * miss`` from the
+    threshold, and brings the weights back into ``clip``.
 
-    Without ``start``, every weight is ``weight`` and every threshold ``threshold`` (both 0), in
-    units of the kind ``unit``, with ``hidden`` threshold units before them.
+    Parameters
+    ----------
+    table : TruthTableLike
+        A `Table`, rows, or a truth table such as ``"0110"``.
+    start : Network, optional
+        A layer of output units, with at most one layer of threshold units before it. By default
+        it is made from ``hidden``, ``unit``, ``weight`` and ``threshold``.
+    rule : {"perceptron", "delta"} or callable
+        For "perceptron" the miss is 1 where a unit fails to fire, and -1 where it fires wrongly.
+        For "delta" it is the target minus the pre-activation, and a threshold unit's target is 1
+        or -1. A function takes a `Situation`, and returns new weights and a threshold, or None.
+    rate : number, optional
+        By default 1/5, and for the delta rule the largest 1/n that overshoots no row.
+    threshold_rate : number, optional
+        By default ``rate``. With 0 the thresholds stay fixed.
+    clip : number or pair, optional
+        The range (low, high) of the weights, or c for (-c, c). Thresholds are not clipped.
+    passes : int
+        The most passes over the table.
+    hidden : int, optional
+        The number of hidden threshold units. On a wrong row one of them may be switched, so that
+        the outputs can tell the rows apart. That can cycle on a table that the network could meet.
+    unit : ActivationLike, optional
+        The kind of the outputs: by default ``"step>"``, and ``"linear"`` for the delta rule.
+    weight, threshold : number, optional
+        What every weight and every threshold starts at, by default 0.
+    stop_at_cycle : bool
+        Whether to stop when the weights repeat. Pass False with a rule that has a memory.
+    timeout, progress, floats
 
-    A state that returns proves a cycle. Pass ``stop_at_cycle=False`` with a rule that has a memory.
+    Returns
+    -------
+    LearningRun
+        True if it converged. It has the ``status``, ``network``, ``errors`` and ``steps``.
 
+    Raises
+    ------
+    LimitError
+        If a weight grows past 150,000 bits, as it soon does under the delta rule.
+
+    See Also
+    --------
+    backpropagate : Gradient descent for any network without threshold units.
+    linear_fit : The least-squares fit, which the delta rule tends to as its rate shrinks.
+
+    Examples
+    --------
     >>> learn("0001").status, learn("0110").status
     ('converged', 'cycle')
     """
@@ -92,19 +135,19 @@ def _run(
     trainer: Trainer, table: Table, passes: int, stop_at_cycle: bool, budget: Budget
 ) -> LearningRun:
     is_plain = trainer.rule == "perceptron" and len(trainer.start.layers) == 1
-    states, quick = [trainer.first_state()], Perceptron(trainer) if is_plain else None
+    states, fast_path = [trainer.first_state()], Perceptron(trainer) if is_plain else None
     errors, seen = [trainer.error(trainer.start)], {states[0]: 0}
-    kept: list[list[Visit]] = []
+    records: list[list[Visit]] = []
     mistakes, cycle = 0, None
     error: Fraction | int
-    status: Status = "out of passes"
+    status: RunStatus = "out of passes"
     while errors[-1] and len(states) <= passes and cycle is None:
         visits: list[Visit] | None = [] if callable(trainer.rule) else None
         try:
             budget.check()
             with budget.enforced():
-                if quick is not None:
-                    state, made, error = quick.run_pass(states[-1])
+                if fast_path is not None:
+                    state, made, error = fast_path.run_pass(states[-1])
                 else:
                     state, made = trainer.run_pass(states[-1], budget, visits)
                     error = trainer.error(trainer.network(state))
@@ -112,14 +155,14 @@ def _run(
             status = "timeout"
             break
         if visits is not None:
-            kept.append(visits)
+            records.append(visits)
         if stop_at_cycle and (earlier := seen.setdefault(state, len(states))) < len(states):
             status, cycle = "cycle", Cycle(earlier, len(states) - earlier)
         states.append(state)
         errors.append(error)
         mistakes += made
         budget.report((len(states) - 1) / passes)
-    if callable(trainer.rule):  # Its steps are kept, and a function need not pickle.
+    if callable(trainer.rule):  # Its steps are records, and a function need not pickle.
         trainer = replace(trainer, rule="own")
     return LearningRun(
         status if errors[-1] else "converged",
@@ -128,7 +171,7 @@ def _run(
         "wrong rows" if trainer.counts_rows else "squared error",
         mistakes,
         cycle,
-        Steps(trainer, table.rows.tolist(), states, kept),
+        Steps(trainer, table.rows.tolist(), states, records),
         table,
         _trainer=trainer,
         _seconds=budget.remaining + GRACE,

@@ -15,28 +15,56 @@ from exactnn.base.numerals import excerpt
 from exactnn.exact.rationals import Rationals, Vector, largest, narrowed
 from exactnn.exact.reading import read_arrays
 from exactnn.learning.targets import Targets, sum_of_squares
-from exactnn.learning.units import HiddenLayer, Rates, Reading, Unit, fires, threshold_value
+from exactnn.learning.units import (
+    HiddenLayer,
+    Rates,
+    ScaledInputs,
+    TrainedUnit,
+    fires,
+    threshold_value,
+)
 from exactnn.network.network import Network
 from exactnn.runtime.blocks import blocks
 from exactnn.runtime.kernels import Kernel
 
 _WORDS_AT_ONCE = 2**20
 
-State = tuple[Unit, ...]
+UnitStates = tuple[TrainedUnit, ...]
 """The hidden units, if any, then the output units."""
 _COMPILED_FROM = 20_000
 """On a table of fewer numbers a run is over before a kernel is loaded."""
 
 
 class Situation(NamedTuple):
-    """What a rule of one's own is told about one output unit on one row."""
+    """What a learning rule of one's own is told about one output unit on one row.
+
+    Attributes
+    ----------
+    inputs : tuple of Fraction
+        What the unit reads: the row, or the values of the hidden units.
+    weights : tuple of Fraction
+        Its weights before the step.
+    threshold : Fraction
+        Its threshold before the step.
+    sum : Fraction
+        Weights times inputs, which the unit compares with its threshold.
+    output, wanted : Fraction
+        What the unit gives, and what the table asks.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> def hebb(unit):
+    ...     if unit.output < unit.wanted:
+    ...         return [w + x for w, x in zip(unit.weights, unit.inputs)], unit.threshold
+    >>> xn.learn("0111", rule=hebb).status
+    'converged'
+    """
 
     inputs: Vector
-    """What the unit reads: the row, or the values of the hidden units."""
     weights: Vector
     threshold: Fraction
     sum: Fraction
-    """Weights times inputs, which the unit compares with its threshold."""
     output: Fraction
     wanted: Fraction
 
@@ -46,11 +74,11 @@ Rule = Callable[[Situation], tuple[Any, Any] | None]
 
 
 class Visit(NamedTuple):
-    """One row's turn."""
+    """What happened when one row was shown."""
 
     excesses: list[tuple[int, int]]
-    """For each output unit its sum minus its threshold, as a quotient, when the row arrived."""
-    changes: list[tuple[int, Unit]]
+    """Each output unit's pre-activation before the step, as a numerator and a denominator."""
+    changes: list[tuple[int, TrainedUnit]]
 
 
 @dataclass(frozen=True)
@@ -62,14 +90,14 @@ class Trainer:
     rates: Rates
     rule: str | Rule
 
-    def first_state(self) -> State:
+    def first_state(self) -> UnitStates:
         return tuple(
-            Unit.of([*weights, -bias])
+            TrainedUnit.of([*weights, -bias])
             for layer in self.start.layers
             for weights, bias in zip(layer.dense_weights().fractions(), layer.bias.fractions())
         )
 
-    def network(self, state: State) -> Network:
+    def network(self, state: UnitStates) -> Network:
         layers, units = [], iter(state)
         for layer in self.start.layers:
             own = [next(units) for _ in layer.activations]
@@ -83,21 +111,18 @@ class Trainer:
     def counts_rows(self) -> bool:
         return all(activation.is_threshold for activation in self.start.layers[-1].groups)
 
-    def error(self, network: Network) -> Fraction | int:
-        """The number of wrong rows, or with a linear output the squared error."""
+    def error(self, network: Network, words: int = _WORDS_AT_ONCE) -> Fraction | int:
+        """The number of wrong rows, or else the squared error, in blocks of so many words."""
         bits = max(layer.bias.denominator.bit_length() for layer in network.layers)
         total: Fraction | int = 0
-        for rows in blocks(
-            len(self.inputs), _WORDS_AT_ONCE // network.value_count // (1 + bits // 64)
-        ):
-            targets = Targets(self.targets.values[rows], self.targets.care[rows])
-            misses = targets.misses(network.outputs_at(self.inputs[rows]))
-            wrong = int((misses.values != 0).any(axis=1).sum())
-            total += wrong if self.counts_rows else sum_of_squares(misses)
+        for rows in blocks(len(self.inputs), words // network.value_count // (1 + bits // 64)):
+            residuals = self.targets.take(rows).residuals(network.outputs_at(self.inputs[rows]))
+            wrong = int((residuals.values != 0).any(axis=1).sum())
+            total += wrong if self.counts_rows else sum_of_squares(residuals)
         return total
 
     @cached_property
-    def rows(self) -> list[Reading]:
+    def rows(self) -> list[ScaledInputs]:
         values, scale = self.inputs.integers
         return [(*row, -scale) for row in values.tolist()]
 
@@ -106,8 +131,8 @@ class Trainer:
         return np.where(self.targets.care, self.targets.values.fractions(), np.array(None)).tolist()
 
     def run_pass(
-        self, state: State, budget: Budget, record: list[Visit] | None = None
-    ) -> tuple[State, int]:
+        self, state: UnitStates, budget: Budget, record: list[Visit] | None = None
+    ) -> tuple[UnitStates, int]:
         """The state after the pass, and the mistakes in it."""
         first = len(state) - self.start.output_count
         outputs, mistakes = list(state[first:]), 0
@@ -151,8 +176,8 @@ class Trainer:
         return excess * wanted.denominator != wanted.numerator * scale
 
     def _corrected(
-        self, k: int, unit: Unit, reading: Reading, excess: int, wanted: Fraction
-    ) -> Unit | None:
+        self, k: int, unit: TrainedUnit, reading: ScaledInputs, excess: int, wanted: Fraction
+    ) -> TrainedUnit | None:
         activation, scale = self.start.layers[-1].activations[k], unit.denominator * -reading[-1]
         if self.rule == "perceptron":
             direction = (wanted == 1) - fires(activation, excess)
@@ -170,16 +195,16 @@ class Trainer:
         return self.rates.clipped(_read_answer(answer, len(weights))).reduced()
 
 
-def _read_answer(answer: Any, count: int) -> Unit:
+def _read_answer(answer: Any, count: int) -> TrainedUnit:
     if not isinstance(answer, tuple | list) or len(answer) != 2:
         raise InputError(f"a rule returns (weights, threshold) or None, not {excerpt(answer)}")
     weights, threshold = read_arrays(dict(zip(("the rule's weights", "its threshold"), answer)))
     if weights.shape != (count,) or threshold.shape:
         raise InputError(f"the rule must return {count} weights and one threshold")
-    return Unit.of([*weights.fractions(), threshold.fractions().item()])
+    return TrainedUnit.of([*weights.fractions(), threshold.fractions().item()])
 
 
-def _correct(rows: Any, sides: Any, unit: Any, steps: Any, limits: Any, wrong: Any) -> int:
+def _perceptron_pass(rows: Any, sides: Any, unit: Any, steps: Any, limits: Any, wrong: Any) -> int:
     """One pass for one unit. ``limits``: the least excess that fires, and the weights' range.
 
     Returns the mistakes, and marks in ``wrong`` the rows on which the unit is wrong at the end.
@@ -203,11 +228,15 @@ def _correct(rows: Any, sides: Any, unit: Any, steps: Any, limits: Any, wrong: A
     return mistakes
 
 
-_kernel = Kernel(_correct)
+_kernel = Kernel(_perceptron_pass)
 
 
 class Perceptron:
-    """Gives what ``Trainer.run_pass`` and ``Trainer.error`` give, with no record kept."""
+    """The perceptron rule on a single layer: as ``Trainer``, but faster and with no record.
+
+    Every number stays on one lattice. One function serves Python's integers and, on a large table
+    while they cannot wrap, compiled int64.
+    """
 
     def __init__(self, trainer: Trainer) -> None:
         self._trainer = trainer
@@ -220,7 +249,7 @@ class Perceptron:
             rows = np.column_stack([values, np.full(len(values), -self._scale)])
             self._rows = np.ascontiguousarray(rows, np.int64)
 
-    def run_pass(self, state: State) -> tuple[State, int, int]:
+    def run_pass(self, state: UnitStates) -> tuple[UnitStates, int, int]:
         """The state after a pass, the mistakes in it, and the rows that are wrong after it."""
         (rate, threshold_rate, *ends), rate_scale = self._trainer.rates.integers
         units, mistakes, wrong = [], 0, np.zeros(self._sides.shape[1], bool)
@@ -238,8 +267,8 @@ class Perceptron:
                 mistakes += int(_kernel(self._rows, sides, *arrays, wrong))
                 numerators = arrays[0].tolist()
             else:
-                mistakes += _correct(
+                mistakes += _perceptron_pass(
                     self._trainer.rows, sides.tolist(), numerators, steps, limits, wrong
                 )
-            units.append(Unit(tuple(numerators), common).reduced())
+            units.append(TrainedUnit(tuple(numerators), common).reduced())
         return tuple(units), mistakes, int(np.count_nonzero(wrong))

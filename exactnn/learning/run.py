@@ -1,4 +1,4 @@
-"""The result of a run of a learning rule."""
+"""The result of a run of a learning rule, with every step of it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,13 +23,13 @@ from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
 from exactnn.exact.rationals import Vector
 from exactnn.learning.novikoff import mistake_bound
-from exactnn.learning.rules import State, Trainer, Visit
+from exactnn.learning.rules import Trainer, UnitStates, Visit
 from exactnn.network.network import Network
 from exactnn.separation.hyperplane import Separation, separate
 from exactnn.tables.labels import DONT_CARE
 from exactnn.tables.table import Table
 
-Status = Literal["converged", "cycle", "out of passes", "timeout"]
+RunStatus = Literal["converged", "cycle", "out of passes", "timeout"]
 
 
 class Change(NamedTuple):
@@ -54,6 +54,8 @@ class Step(Result):
     wanted: tuple[Fraction | None, ...]
     changes: tuple[Change, ...]
 
+    _JSON = ("pass_number", "row", "inputs", "output", "changes")
+
     def __str__(self) -> str:
         changes = "".join(
             f"\n  {unit}: weights {format_point(weights)}, threshold {format_number(threshold)}"
@@ -68,28 +70,17 @@ class Step(Result):
         return ["-" if value is None else format_number(value) for value in self.wanted]
 
     def to_json(self) -> Json:
-        changes = [
-            {"unit": unit, "weights": format_numbers(weights), "threshold": format_number(level)}
-            for unit, weights, level in self.changes
-        ]
-        return {
-            "pass": self.pass_number,
-            "row": self.row,
-            "inputs": format_numbers(self.inputs),
-            "output": format_numbers(self.output),
-            "wanted": self._wanted_texts(),
-            "changes": changes,
-        }
+        return super().to_json() | {"pass": self.pass_number, "wanted": self._wanted_texts()}
 
 
 class Steps(Sequence[Step]):
-    """One Step for each row of each pass."""
+    """One Step for each row of each pass. Those of a built-in rule are replayed when asked for."""
 
     def __init__(
         self,
         trainer: Trainer,
         rows: Sequence[int],
-        states: Sequence[State],
+        states: Sequence[UnitStates],
         kept: Sequence[list[Visit]],
     ) -> None:
         self._trainer, self._rows, self._states, self._kept = trainer, rows, states, kept
@@ -144,22 +135,54 @@ class Cycle(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LearningRun(Result):
-    """What ``learn`` did. It is true just if it converged, and has no truth value at a timeout."""
+    """What `learn` did. It is true just if it converged, and has no truth value after a timeout.
 
-    status: Status
+    Printing it adds ``mistake_bound`` and ``obstacle`` only as far as the timeout allows. Asked for
+    by name, they take as long as they need.
+
+    Attributes
+    ----------
+    status : {"converged", "cycle", "out of passes", "timeout"}
+        Only in the first case does the network meet every row.
+    network : Network
+        As it stood after the last whole pass.
+    errors : tuple
+        Before the first pass and after each: the wrong rows, or for linear units the squared error.
+    error_name : str
+        Which of those two it is.
+    mistakes : int
+        How often an output was wrong when its row was shown, or one's own rule changed its unit.
+    cycle : Cycle or None
+        All weights after pass ``start + length`` equal those after pass ``start``, so no later
+        pass ends right.
+    steps : sequence of Step
+        For each row of each pass: its ``inputs``, ``output``, ``wanted`` and ``changes``.
+    table : Table
+        The rows that were shown.
+    passes : int
+        The number of whole passes.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> run = xn.learn("0110")
+    >>> run.status, xn.check(run.certificate).kind
+    ('cycle', 'inseparable')
+    """
+
+    status: RunStatus
     network: Network
-    """As it stood after the last whole pass."""
     errors: tuple[Fraction | int, ...]
-    """Before the first pass and after each: wrong rows, or for linear units the squared error."""
     error_name: str
     mistakes: int
-    """How often an output was wrong when its row was shown, or one's own rule changed its unit."""
     cycle: Cycle | None
     steps: Steps
     table: Table
     _trainer: Trainer = field(kw_only=True)
     _seconds: float = field(kw_only=True)
     """What is left of the timeout, for the remarks that printing adds."""
+
+    _JSON = ("status", "passes", "mistakes", "error_name", "cycle", "network")
 
     def __bool__(self) -> bool:
         if self.status == "timeout":
@@ -264,15 +287,8 @@ class LearningRun(Result):
 
     @public
     def to_json(self, steps: bool = False) -> Json:
+        """As for any result. With ``steps``, every step is listed too."""
         bound = self._bound_in_time(Budget(self._seconds))
-        data = {
-            "status": self.status,
-            "passes": self.passes,
-            "mistakes": self.mistakes,
-            "mistake_bound": None if bound is None else format_number(bound),
-            "error_name": self.error_name,
-            "errors": format_numbers(self.errors),
-            "cycle": None if self.cycle is None else self.cycle._asdict(),
-            "network": self.network.to_json(),
-        }
+        data = super().to_json() | {"errors": format_numbers(self.errors)}
+        data["mistake_bound"] = None if bound is None else format_number(bound)
         return data | {"steps": [step.to_json() for step in self.steps]} if steps else data

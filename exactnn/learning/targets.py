@@ -19,7 +19,10 @@ class Targets(NamedTuple):
     values: Rationals
     care: np.ndarray
 
-    def misses(self, outputs: Rationals) -> Rationals:
+    def take(self, rows: slice) -> "Targets":
+        return Targets(self.values[rows], self.care[rows])
+
+    def residuals(self, outputs: Rationals) -> Rationals:
         """Outputs minus targets, and 0 where the table does not care."""
         numerators, denominator = add(outputs, -self.values).integers
         return Rationals(numerators * self.care, denominator)

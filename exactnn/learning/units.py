@@ -1,4 +1,4 @@
-"""A unit under training, in integers over one denominator, and the step that moves it."""
+"""Units under training, in integers over one denominator, and the steps that move them."""
 
 import math
 from collections.abc import Sequence
@@ -21,33 +21,33 @@ from exactnn.tables.matching import off_value
 MAX_WEIGHT_BITS = 150_000
 """The longest that a weight may grow. Under the delta rule it gains digits with every step."""
 
-Reading = Sequence[int]
+ScaledInputs = Sequence[int]
 """What a unit reads, then -1 for its threshold, all times one positive scale."""
 
 
-class Unit(NamedTuple):
+class TrainedUnit(NamedTuple):
     numerators: tuple[int, ...]
     """Of the weights, then of the threshold."""
     denominator: int
 
     @staticmethod
-    def of(numbers: Sequence[Fraction]) -> "Unit":
+    def of(numbers: Sequence[Fraction]) -> "TrainedUnit":
         numerators, denominator = cleared(numbers)
-        return Unit(tuple(numerators), denominator)
+        return TrainedUnit(tuple(numerators), denominator)
 
     @property
     def numbers(self) -> Vector:
         return tuple(Fraction(numerator, self.denominator) for numerator in self.numerators)
 
-    def excess(self, reading: Reading) -> int:
-        """The sum minus the threshold, times the denominator and the reading's scale."""
+    def excess(self, reading: ScaledInputs) -> int:
+        """The pre-activation, times the denominator and the scale of the inputs."""
         return sum(map(mul, self.numerators, reading))
 
-    def reduced(self) -> "Unit":
+    def reduced(self) -> "TrainedUnit":
         factor = math.gcd(self.denominator, *self.numerators)
-        return Unit(tuple(n // factor for n in self.numerators), self.denominator // factor)
+        return TrainedUnit(tuple(n // factor for n in self.numerators), self.denominator // factor)
 
-    def checked(self) -> "Unit":
+    def checked(self) -> "TrainedUnit":
         if max(self.denominator, *map(abs, self.numerators)).bit_length() > MAX_WEIGHT_BITS:
             raise LimitError(
                 f"the exact weights have grown past the limit of {MAX_WEIGHT_BITS:,} bits: "
@@ -77,7 +77,9 @@ class Rates:
         """The two rates, then the ends of the range if there is one, over one denominator."""
         return cleared([self.rate, self.threshold_rate, *(self.clip or ())])
 
-    def moved(self, unit: Unit, reading: Reading, top: int, bottom: int = 1) -> Unit:
+    def moved(
+        self, unit: TrainedUnit, reading: ScaledInputs, top: int, bottom: int = 1
+    ) -> TrainedUnit:
         """After ``top / bottom`` steps towards a larger sum on this reading."""
         (rate, threshold_rate, *_), scale = self.integers
         step_scale = bottom * scale * -reading[-1]
@@ -88,24 +90,35 @@ class Rates:
         numerators[-1] = old * unit.numerators[-1] + threshold_rate * new * reading[-1]
         return self._clipped(numerators, common)
 
-    def clipped(self, unit: Unit) -> Unit:
+    def clipped(self, unit: TrainedUnit) -> TrainedUnit:
         scale = self.integers[1]
         return self._clipped([n * scale for n in unit.numerators], unit.denominator * scale)
 
-    def _clipped(self, numerators: list[int], denominator: int) -> Unit:
+    def _clipped(self, numerators: list[int], denominator: int) -> TrainedUnit:
         (_, _, *ends), scale = self.integers
         if ends:
             low, high = (end * (denominator // scale) for end in ends)
             numerators[:-1] = [low if n < low else high if n > high else n for n in numerators[:-1]]
-        return Unit(tuple(numerators), denominator)
+        return TrainedUnit(tuple(numerators), denominator)
 
 
 class HiddenLayer:
+    """Hidden threshold units, which learn so that the outputs can tell the rows apart.
+
+    Two rows *clash* if the output layer reads the same values on both, but they ask for different
+    outputs. On a wrong row at most one hidden unit is switched, by as few perceptron steps as it
+    takes. Units nearer to their threshold are tried first, as in Widrow's Madaline. Of two equals
+    the earlier is tried first, which breaks the symmetry of units that start alike.
+
+    - If the row clashes, it is the first unit that leaves it fewer clashes, or else the nearest.
+    - If not, it is the first spare unit: one that is constant, or the same as another, on all rows.
+    """
+
     def __init__(
         self,
         network: Network,
-        units: Sequence[Unit],
-        rows: Sequence[Reading],
+        units: Sequence[TrainedUnit],
+        rows: Sequence[ScaledInputs],
         wanted: Sequence[Sequence[Fraction | None]],
     ) -> None:
         self.units = list(units)
@@ -115,7 +128,7 @@ class HiddenLayer:
         self._skipping = [source for source in self._sources if source < network.input_count]
         self._on = np.array([self._firing(j, unit) for j, unit in enumerate(units)])
 
-    def reading(self, index: int) -> Reading:
+    def reading(self, index: int) -> ScaledInputs:
         """What the output units read on a row."""
         *inputs, minus_scale = self._rows[index]
         own = map(threshold_value, self._activations, self._on[:, index].tolist())
@@ -137,21 +150,21 @@ class HiddenLayer:
             self.units[chosen] = self._switched(chosen, row, rates)
         return chosen
 
-    def _firing(self, j: int, unit: Unit) -> list[bool]:
+    def _firing(self, j: int, unit: TrainedUnit) -> list[bool]:
         check_time()
         return [fires(self._activations[j], unit.excess(row)) for row in self._rows]
 
-    def _tried(self, j: int, row: Reading, rates: Rates) -> np.ndarray:
+    def _tried(self, j: int, row: ScaledInputs, rates: Rates) -> np.ndarray:
         on = self._on.copy()
         on[j] = self._firing(j, self._switched(j, row, rates))
         return on
 
-    def _switched(self, j: int, row: Reading, rates: Rates) -> Unit:
+    def _switched(self, j: int, row: ScaledInputs, rates: Rates) -> TrainedUnit:
         """Each step moves the threshold, so enough of them do it; their number is bisected."""
         unit, activation = self.units[j], self._activations[j]
         was_on = fires(activation, unit.excess(row))
 
-        def after(steps: int) -> Unit:
+        def after(steps: int) -> TrainedUnit:
             return rates.moved(unit, row, -steps if was_on else steps)
 
         def is_enough(steps: int) -> bool:

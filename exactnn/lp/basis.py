@@ -1,4 +1,4 @@
-"""The square system of rows that are tight at the simplex method's current point."""
+"""The basis of the simplex method: a square system of the rows that are tight at its point."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,13 +7,12 @@ from flint import fmpz_mat, nmod_mat
 
 from exactnn.base.budget import Budget
 from exactnn.base.long_steps import in_child_process, is_long_solve
-from exactnn.exact import linear
-from exactnn.exact.linear import pivot_columns
+from exactnn.exact.linear import Matrix, integer_matrix, nullspace, pivot_columns
 
 Scaled = tuple[list[Any], Any]
 """A rational vector as flint integers over one positive denominator."""
 
-_SPARSE_FROM = 40
+_BLOCKS_FROM = 40
 """The size from which it pays to take rows on a single variable out of a solve."""
 
 _PRIME = 2**61 - 1
@@ -22,8 +21,8 @@ _PRIME = 2**61 - 1
 class Basis:
     """As many independent rows (a, b) as there are variables.
 
-    A member is the index of a row, or ``~j`` for a pin: the stand-in row x_j = 0, which holds a
-    variable that no real row holds yet.
+    A member is the index of a row, or ``~j`` for a *pin*: the artificial row x_j = 0, which keeps
+    a free variable nonbasic until a real row takes its place.
     """
 
     def __init__(self, rows: Sequence[Sequence[int]], size: int, bits: int) -> None:
@@ -55,18 +54,18 @@ class Basis:
 
     def solve(self, right: Sequence[int]) -> Scaled:
         """The x at which the members take these values."""
-        if not self._is_sparse():
+        if not self._has_bounds():
             return self._solve(self._matrix, right)
-        return self._solve_sparse(right, transposed=False)
+        return self._solve_in_blocks(right, transposed=False)
 
     def combine(self, target: Sequence[int]) -> Scaled:
         """The multiples of the members whose sum is the target."""
-        if not self._is_sparse():
+        if not self._has_bounds():
             return self._solve(self._matrix.transpose(), target)
-        return self._solve_sparse(target, transposed=True)
+        return self._solve_in_blocks(target, transposed=True)
 
-    def _is_sparse(self) -> bool:
-        return self.size >= _SPARSE_FROM and any(
+    def _has_bounds(self) -> bool:
+        return self.size >= _BLOCKS_FROM and any(
             member < 0 or self._rows[member].count(0) >= self.size - 1 for member in self.members
         )
 
@@ -75,7 +74,7 @@ class Basis:
             return list(self._rows[member][:-1])
         return [0] * ~member + [1] + [0] * (self.size + member)
 
-    def _solve_sparse(self, right: Sequence[int], transposed: bool) -> Scaled:
+    def _solve_in_blocks(self, right: Sequence[int], transposed: bool) -> Scaled:
         """Bounds and pins make the matrix block triangular, with one block that is diagonal."""
         normals = [self._normal(member) for member in self.members]
         singles = {
@@ -129,7 +128,7 @@ def _divide(pairs: list[tuple[Any, Any]]) -> Scaled:
     return [entry * (common // divisor) for entry, divisor in pairs], common
 
 
-def spanning_rows(matrix: linear.Matrix) -> list[int]:
+def spanning_rows(matrix: Matrix) -> list[int]:
     """The indices of independent rows of which all others are combinations.
 
     Rows that are independent modulo a prime are independent. They span the rest if every vector
@@ -138,12 +137,12 @@ def spanning_rows(matrix: linear.Matrix) -> list[int]:
     >>> spanning_rows([[0, 0], [1, 2], [2, 4], [1, 2 + _PRIME]])
     [1, 3]
     """
-    whole = linear.integer_matrix(matrix)[0]
+    whole = integer_matrix(matrix)[0]
     width = whole.ncols()
-    chosen = linear.pivot_columns(*nmod_mat(whole.transpose(), _PRIME).rref())
+    chosen = pivot_columns(*nmod_mat(whole.transpose(), _PRIME).rref())
     while len(chosen) < width:
         part = fmpz_mat(len(chosen), width, [whole[i, j] for i in chosen for j in range(width)])
-        products = whole * fmpz_mat(linear.nullspace(part)).transpose()
+        products = whole * fmpz_mat(nullspace(part)).transpose()
         if products.is_zero():
             break
         chosen.append(next(index for index, row in enumerate(products.tolist()) if any(row)))

@@ -1,23 +1,21 @@
 """Linear programs as users write them, with the argument names of scipy's linprog."""
 
+from __future__ import annotations
+
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from exactnn.base.arguments import check_choice
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.numerals import (
-    format_number,
-    format_numbers,
-    format_point,
-    format_readable,
-    long_repr,
-)
-from exactnn.base.result import Json, Result
+from exactnn.base.like import MatrixLike, NumberLike, RangesLike, VectorLike
+from exactnn.base.numerals import format_point, format_readable, long_repr
+from exactnn.base.public import public
+from exactnn.base.result import Result
 from exactnn.exact.linear import Number
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_array
@@ -27,11 +25,27 @@ from exactnn.lp.simplex import Status
 MAX_ENTRIES = 50_000_000
 """The most entries of the dense rows, with one for each bound, and of the square basis."""
 
+BoundsLike: TypeAlias = RangesLike | Sequence[NumberLike | None] | None
+"""One pair (low, high) for all variables, or a pair for each. None or an infinity is no bound."""
+_ArgumentLike: TypeAlias = MatrixLike | VectorLike | BoundsLike | NumberLike
+
 
 class Multipliers(NamedTuple):
-    """A weight for each constraint, written A_ub x <= b_ub, A_eq x = b_eq, -x <= -low, x <= high.
+    """A weight for each constraint of a linear program.
 
-    Only the weights in ``eq`` can be negative. A bound that is absent has the weight 0.
+    Only the weights of equations can be negative. A bound that is absent has the weight 0.
+
+    Attributes
+    ----------
+    ub, eq : tuple of Fraction
+        One for each row of ``A_ub x <= b_ub``, and of ``A_eq x = b_eq``.
+    lower, upper : tuple of Fraction
+        One for each variable's ``-x <= -low``, and for its ``x <= high``.
+
+    Examples
+    --------
+    >>> maximize([3, 2], A_ub=[[2, 1], [1, 3]], b_ub=[4, 5], bounds=(0, None)).duals.ub
+    (Fraction(7, 5), Fraction(1, 5))
     """
 
     ub: Vector
@@ -45,20 +59,41 @@ class Multipliers(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Solution(Result):
-    """The answer to a linear program, with its proof."""
+    """The answer to a linear program, with its proof. Fields that do not apply are None.
+
+    Attributes
+    ----------
+    status : {"optimal", "infeasible", "unbounded"}
+        Which of the three cases holds.
+    value : Fraction or None
+        The optimum.
+    point : tuple of Fraction or None
+        An optimal point, or the feasible point at which the ray starts.
+    duals : Multipliers or None
+        For an optimum: so weighted, the constraints add up to ``c.x <= value``, or for a minimum
+        to ``-c.x <= -value``.
+    farkas : Multipliers or None
+        If infeasible: so weighted, the constraints add up to ``0 <=`` a negative number. None of
+        those with a weight can be left out.
+    ray : tuple of Fraction or None
+        If unbounded: ``point + t * ray`` is feasible for all t >= 0, and the objective improves
+        along it.
+
+    Examples
+    --------
+    >>> solve([0], A_ub=[[1], [-2]], b_ub=[0, -1]).farkas.ub
+    (Fraction(2, 1), Fraction(1, 1))
+    """
 
     status: Status
-    """``"optimal"``, ``"infeasible"`` or ``"unbounded"``."""
     value: Fraction | None = None
-    """The optimum."""
     point: Vector | None = None
-    """An optimal point, or the feasible point at which the ray starts."""
     duals: Multipliers | None = None
-    """The constraints so weighted sum to c.x <= value (maximum) or -c.x <= -value (minimum)."""
     farkas: Multipliers | None = None
-    """The constraints so weighted sum to 0 <= something negative."""
     ray: Vector | None = None
-    """A direction that keeps the point feasible and improves the objective without end."""
+
+    _JSON = ("status",)
+    _JSON_IF_SET = ("value", "point", "ray", "duals", "farkas")
 
     def __str__(self) -> str:
         if self.point is None:
@@ -69,40 +104,54 @@ class Solution(Result):
             )
         return f"optimal: {format_readable(self.value)} at {format_point(self.point)}"
 
-    def to_json(self) -> Json:
-        data: Json = {"status": self.status}
-        if self.value is not None:
-            data["value"] = format_number(self.value)
-        for key, vector in (("point", self.point), ("ray", self.ray)):
-            if vector is not None:
-                data[key] = format_numbers(vector)
-        for key, weights in (("duals", self.duals), ("farkas", self.farkas)):
-            if weights is not None:
-                data[key] = dict(zip(weights._fields, map(format_numbers, weights)))
-        return data
 
-
+@public
 def solve(
-    c: Any,
-    A_ub: Any = None,
-    b_ub: Any = None,
-    A_eq: Any = None,
-    b_eq: Any = None,
-    bounds: Any = None,
+    c: VectorLike,
+    A_ub: MatrixLike | None = None,
+    b_ub: VectorLike | None = None,
+    A_eq: MatrixLike | None = None,
+    b_eq: VectorLike | None = None,
+    bounds: BoundsLike = None,
     *,
     sense: Literal["min", "max"] = "min",
     floats: Floats = "auto",
     timeout: float | None = None,
 ) -> Solution:
-    """Optimize c.x subject to A_ub x <= b_ub, A_eq x = b_eq and bounds, exactly.
+    """Optimize c.x subject to ``A_ub x <= b_ub``, ``A_eq x = b_eq`` and bounds, exactly.
 
-    ``bounds`` is one pair (low, high) for all variables, or a pair for each; None or an infinity
-    means no bound. Unlike linprog's, **variables are free by default**.
+    The arguments are those of ``scipy.optimize.linprog``, but **variables are free by default**.
+    linprog proposes the answer, and exact pivoting proves or repairs it.
 
+    Parameters
+    ----------
+    c : VectorLike
+        The objective. Numbers may be integers, Fractions, floats, or text such as ``"2/3"``.
+    A_ub, A_eq : MatrixLike, optional
+        The left sides of the inequalities and of the equations. They may be sparse matrices.
+    b_ub, b_eq : VectorLike, optional
+        Their right sides.
+    bounds : BoundsLike, optional
+        One pair (low, high) for all variables, or one for each. None or an infinity is no bound.
+    sense : {"min", "max"}
+        Whether to minimize or to maximize.
+    floats, timeout
+
+    Returns
+    -------
+    Solution
+        Its ``status`` is "optimal", with ``value``, ``point`` and ``duals``; "infeasible", with
+        ``farkas``; or "unbounded", with ``point`` and ``ray``.
+
+    See Also
+    --------
+    linprog : The same with scipy's defaults and scipy's result.
+
+    Examples
+    --------
     >>> solve([1, 1], A_ub=[[-3, -1], [-1, -2]], b_ub=[-1, -1], bounds=(0, None))
     optimal: 3/5 at (1/5, 2/5)
     """
-    check_choice(sense, "sense", ("min", "max"))
     budget = Budget(timeout)
     ends, present = bound_ends(bounds)
     given = {"c": c, "A_ub": A_ub, "b_ub": b_ub, "A_eq": A_eq, "b_eq": b_eq, "bounds": ends}
@@ -132,18 +181,50 @@ def solve(
     return Solution("optimal", sign * found.value, found.point, duals=proof)
 
 
-def minimize(c: Any, *constraints: Any, **options: Any) -> Solution:
-    """``solve`` with ``sense="min"``."""
-    return solve(c, *constraints, sense="min", **options)
+def minimize(c: VectorLike, *constraints: _ArgumentLike, **options: _ArgumentLike) -> Solution:
+    """Minimize c.x exactly. Variables are free by default.
 
+    Parameters
+    ----------
+    c : VectorLike
+        The objective.
+    *constraints, **options
+        The other arguments of `solve`: ``A_ub, b_ub, A_eq, b_eq, bounds``, ``floats``, ``timeout``.
 
-def maximize(c: Any, *constraints: Any, **options: Any) -> Solution:
-    """``solve`` with ``sense="max"``.
+    Returns
+    -------
+    Solution
+        The optimum, a Farkas vector or a ray, as from `solve` with ``sense="min"``.
 
-    >>> maximize([1, 0], A_ub=[[0, 1]], b_ub=[1])
-    unbounded: from (0, 1) along (1, 0)
+    Examples
+    --------
+    >>> minimize([1, 1], A_eq=[[1, -2]], b_eq=[0])
+    unbounded: from (0, 0) along (-2, -1)
     """
-    return solve(c, *constraints, sense="max", **options)
+    return solve(c, *constraints, sense="min", **options)  # type: ignore[arg-type]
+
+
+def maximize(c: VectorLike, *constraints: _ArgumentLike, **options: _ArgumentLike) -> Solution:
+    """Maximize c.x exactly. Variables are free by default.
+
+    Parameters
+    ----------
+    c : VectorLike
+        The objective.
+    *constraints, **options
+        The other arguments of `solve`: ``A_ub, b_ub, A_eq, b_eq, bounds``, ``floats``, ``timeout``.
+
+    Returns
+    -------
+    Solution
+        The optimum, a Farkas vector or a ray, as from `solve` with ``sense="max"``.
+
+    Examples
+    --------
+    >>> maximize([3, 2], A_ub=[[2, 1], [1, 3]], b_ub=[4, 5], bounds=(0, None))
+    optimal: 33/5 at (7/5, 6/5)
+    """
+    return solve(c, *constraints, sense="max", **options)  # type: ignore[arg-type]
 
 
 def bound_ends(bounds: Any) -> tuple[list[list[Any]], list[list[bool]]]:

@@ -1,10 +1,13 @@
-"""Exact LP on rows of exact numbers: the entry point for the rest of the package."""
+"""Exact LP on rows of exact numbers, all at once or by row generation: the inner entry points."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import Any
 
 from exactnn.base.budget import Budget, enforced_budget
 from exactnn.exact.linear import Number, cleared
+from exactnn.exact.rationals import Vector
+from exactnn.lp.basis import spanning_rows
 from exactnn.lp.proposal import propose
 from exactnn.lp.simplex import Outcome, Simplex
 
@@ -24,7 +27,7 @@ def maximize_rows(
 
     The last ``equations`` rows hold with equality. Entries are Python ints or Fractions, and are
     not validated. ``start`` names rows that are thought to be tight, in place of linprog's
-    proposal. A small program of an inner loop needs neither, and is pivoted from scratch.
+    proposal. If ``is_inner``, a small program needs neither, and is pivoted from scratch.
 
     >>> found = maximize_rows([1, 1], [(2, 0, 1), (0, 1, 3)])
     >>> found.status, found.value, found.multipliers
@@ -44,6 +47,49 @@ def maximize_rows(
         if scaled[row][1] != cost_scale:
             multipliers[row] = weight * Fraction(scaled[row][1], cost_scale)
     return Outcome(status, value / cost_scale, point, dict(sorted(multipliers.items())), ray)
+
+
+def maximize_by_row_generation(
+    objective: Sequence[Number],
+    rows: list[list[Number]],
+    violated_rows: Callable[[Vector], list[list[Number]]],
+    budget: Budget,
+    start: Sequence[int] | None = None,
+    is_inner: bool = True,
+) -> Outcome:
+    """``maximize_rows`` for a program with too many rows to list, of which few matter.
+
+    It solves the working set ``rows``, appends the ``violated_rows`` of the optimum to that list,
+    and repeats until there are none. The first rows must bound the objective, or the outcome is
+    "unbounded". With a ``start``, each later round starts from the basis of the round before.
+
+    >>> cuts = [[1, 9], [1, 5], [1, 7]]
+    >>> violated = lambda point: [row for row in cuts if point[0] > row[1]][:1]
+    >>> maximize_by_row_generation([1], cuts[:1], violated, Budget()).multipliers
+    {1: Fraction(1, 1)}
+    """
+    while True:
+        solve = _maximize_wide if 2 * len(rows) < len(objective) else maximize_rows
+        outcome = solve(objective, rows, budget=budget, start=start, is_inner=is_inner)
+        if outcome.status != "optimal" or not (more := violated_rows(outcome.point)):
+            return outcome
+        rows += more
+        start = None if start is None else list(outcome.multipliers)
+
+
+def _maximize_wide(
+    objective: Sequence[Number], rows: Sequence[Sequence[Number]], **options: Any
+) -> Outcome:
+    """A variable whose column is a combination of others can be 0, which keeps the basis small."""
+    used = spanning_rows([cleared(column)[0] for column in zip(objective, *rows)])
+    narrow = [[*(row[j] for j in used), row[-1]] for row in rows]
+    outcome = maximize_rows([objective[j] for j in used], narrow, **options)
+
+    def widened(vector: Vector) -> Vector:
+        entries, zero = dict(zip(used, vector)), Fraction(0)
+        return tuple(entries.get(j, zero) for j in range(len(objective)))
+
+    return outcome._replace(point=widened(outcome.point), ray=widened(outcome.ray))
 
 
 def is_small(rows: int, variables: int, bits: int) -> bool:

@@ -1,5 +1,7 @@
 """``scipy.optimize.linprog``'s own arguments, defaults and result, with exact numbers in them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -9,12 +11,14 @@ import numpy as np
 
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, OutOfTime, Unsupported
+from exactnn.base.like import MatrixLike, NumberLike, VectorLike
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.base.signals import uninterrupted
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, is_sequence, read_array
-from exactnn.lp.general import Solution, bound_ends, read_matrix, solve
+from exactnn.lp.general import BoundsLike, Solution, bound_ends, read_matrix, solve
 
 _STATUSES = {"optimal": 0, "infeasible": 2, "unbounded": 3}
 _METHODS = ("highs", "highs-ds", "highs-ipm", "interior-point", "revised simplex", "simplex")
@@ -22,18 +26,19 @@ _OUT_OF_TIME = 1
 _PARTS = ("ineqlin", "eqlin", "lower", "upper")
 
 
+@public
 def linprog(
-    c: Any,
-    A_ub: Any = None,
-    b_ub: Any = None,
-    A_eq: Any = None,
-    b_eq: Any = None,
-    bounds: Any = (0, None),
+    c: VectorLike,
+    A_ub: MatrixLike | None = None,
+    b_ub: VectorLike | NumberLike | None = None,
+    A_eq: MatrixLike | None = None,
+    b_eq: VectorLike | NumberLike | None = None,
+    bounds: BoundsLike = (0, None),
     method: str = "highs",
     callback: None = None,
-    options: Mapping[str, Any] | None = None,
-    x0: Any = None,
-    integrality: Any = None,
+    options: Mapping[str, object] | None = None,
+    x0: VectorLike | None = None,
+    integrality: VectorLike | int | None = None,
     *,
     floats: Floats = "auto",
 ) -> Any:
@@ -49,8 +54,7 @@ def linprog(
         ``time_limit`` is kept. Tolerances and the other options change nothing.
     callback, integrality
         A callback and integer variables are refused.
-    floats : {"auto", "binary"}
-        With ``"binary"``, every float means its bits.
+    floats
 
     Returns
     -------
@@ -80,16 +84,18 @@ def linprog(
         raise Unsupported("linprog solves linear programs, and takes no integer variables")
     if not isinstance(options, Mapping | None):
         raise InputError(f"options must be a dict, not {excerpt(options)}")
-    cost = _squeezed(c, "c", floats)
-    systems = [
+    cost: Any = _squeezed(c, "c", floats)
+    systems: list[Any] = [
         (read_matrix(A_ub, "A_ub", floats), _squeezed(b_ub, "b_ub", floats)),
         (read_matrix(A_eq, "A_eq", floats), _squeezed(b_eq, "b_eq", floats)),
     ]
-    pairs, timeout = _pairs(bounds), (options or {}).get("time_limit")
+    (A_ub, b_ub), (A_eq, b_eq) = systems
+    pairs = _pairs(bounds)
+    timeout: Any = (options or {}).get("time_limit")
     result = OptimizeResult(dict.fromkeys(("x", "fun", "slack", "con", "solution")), nit=0)
     result.update({part: OptimizeResult(residual=None, marginals=None) for part in _PARTS})
     try:
-        found = solve(cost, *systems[0], *systems[1], pairs, floats=floats, timeout=timeout)
+        found = solve(cost, A_ub, b_ub, A_eq, b_eq, pairs, floats=floats, timeout=timeout)
     except OutOfTime as error:
         result.update(status=_OUT_OF_TIME, success=False, message=str(error))
         return result

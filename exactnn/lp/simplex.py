@@ -41,21 +41,27 @@ class Outcome(NamedTuple):
 
 
 class Simplex:
+    """A program and its current basis. A *price* is the dual value of a row of the basis."""
+
     def __init__(
-        self, objective: Sequence[int], rows: Sequence[Sequence[int]], equations: int
+        self,
+        objective: Sequence[int],
+        rows: Sequence[Sequence[int]],
+        equations: int,
+        stall_limit: int = STALL_LIMIT,
     ) -> None:
         self.objective, self.rows = objective, rows
         self.first_equation = len(rows) - equations
-        self.favoured: Sequence[int] = ()
+        self._proposed: Sequence[int] = ()
         self._matrix = fmpz_mat(len(rows), len(objective) + 1, list(chain(*rows)))
         self._sizes = [max(map(abs, row[:-1]), default=0) or 1 for row in rows]
-        self._stalled = 0
+        self._stalled, self._stall_limit = 0, stall_limit
         self.bits = max(self._sizes, default=1).bit_length()
         self.basis = Basis(rows, len(objective), self.bits)
 
     def start_from(self, rows: Sequence[int], pins: Sequence[int]) -> None:
         """Begin at the first independent ones of these rows, filled up with pins in this order."""
-        self.favoured = rows
+        self._proposed = rows
         self.basis.start_from([*rows, *(~column for column in pins)])
 
     def run(self, budget: Budget) -> Outcome:
@@ -66,18 +72,18 @@ class Simplex:
             excess = self._excess(point)
             row = self._violated(excess)
             if row is None:
-                return self._climb(point, excess, budget)
+                return self._primal_phase(point, excess, budget)
             budget.check()
             sign = 1 if excess[row] > 0 else -1
-            shares = self.basis.combine([sign * entry for entry in self.rows[row][:-1]])
-            place = self._pin_to_drop(shares[0])
+            column, scale = self.basis.combine([sign * entry for entry in self.rows[row][:-1]])
+            place = self._pin_to_drop(column)
             if place is not None:
                 prices, self._stalled = None, 0
             else:
                 prices = prices or self._feasible_prices()
-                place = self._dual_step(prices, *shares)
+                place = self._dual_step(prices, column, scale)
                 if place is None:
-                    farkas = self._by_row(([-share for share in shares[0]], shares[1]))
+                    farkas = self._by_row(([-entry for entry in column], scale))
                     return Outcome("infeasible", Fraction(0), (), farkas | {row: Fraction(sign)})
             self.basis.replace(place, row)
 
@@ -87,26 +93,27 @@ class Simplex:
         column = fmpz_mat(len(numerators) + 1, 1, [*numerators, -denominator])
         return (self._matrix * column).entries()
 
-    def _blocks(self, rates: list[Any]) -> list[int]:
+    def _exceeding(self, rates: list[Any]) -> list[int]:
         """The inequalities with a positive entry and the equations with a nonzero one."""
         first = self.first_equation
         return [row for row, rate in enumerate(rates) if rate and (rate > 0 or row >= first)]
 
     def _violated(self, excess: list[Any]) -> int | None:
-        rows = self._blocks(excess)
-        if not rows or self._stalled >= STALL_LIMIT:
+        """The row to enter in a dual pivot: a proposed one, an equation, or the most violated."""
+        rows = self._exceeding(excess)
+        if not rows or self._stalled >= self._stall_limit:
             return rows[0] if rows else None
-        if self.favoured:
+        if self._proposed:
             violated = set(rows)
-            rows = [row for row in self.favoured if row in violated][:1] or rows
-            self.favoured = ()
+            rows = [row for row in self._proposed if row in violated][:1] or rows
+            self._proposed = ()
         if rows[-1] >= self.first_equation:
             return rows[-1]
         return max(rows, key=lambda row: (excess[row] << 16) // self._sizes[row])
 
-    def _pin_to_drop(self, shares: list[Any]) -> int | None:
+    def _pin_to_drop(self, column: list[Any]) -> int | None:
         members = self.basis.members
-        return next((at for at, share in enumerate(shares) if share and members[at] < 0), None)
+        return next((at for at, entry in enumerate(column) if entry and members[at] < 0), None)
 
     def _feasible_prices(self) -> list[Any]:
         """The basis's multipliers for an objective near ours for which they are all positive.
@@ -122,23 +129,23 @@ class Simplex:
             for place, (price, size) in enumerate(zip(prices, sizes))
         ]
 
-    def _dual_step(self, prices: list[Any], shares: list[Any], scale: Any) -> int | None:
+    def _dual_step(self, prices: list[Any], column: list[Any], scale: Any) -> int | None:
         """The place whose price reaches 0 first as the new row's grows. Updates the prices."""
         members = self.basis.members
         ratios = [
-            (prices[place] / share, members[place], place)
-            for place, share in enumerate(shares)
-            if share > 0 and members[place] < self.first_equation
+            (prices[place] / entry, members[place], place)
+            for place, entry in enumerate(column)
+            if entry > 0 and members[place] < self.first_equation
         ]
         if not ratios:
             return None
         step, _, leaving = min(ratios)
         self._stalled = 0 if step else self._stalled + 1
-        prices[:] = [price - step * share for price, share in zip(prices, shares)]
+        prices[:] = [price - step * entry for price, entry in zip(prices, column)]
         prices[leaving] = step * scale
         return leaving
 
-    def _climb(self, point: Scaled, excess: list[Any], budget: Budget) -> Outcome:
+    def _primal_phase(self, point: Scaled, excess: list[Any], budget: Budget) -> Outcome:
         """Primal pivots from a feasible point."""
         self._stalled = 0
         while True:
@@ -151,12 +158,12 @@ class Simplex:
             unit[place] = 1 if prices[0][place] > 0 else -1
             direction = self.basis.solve(unit)[0]
             rates = self._excess((direction, 0))
-            blocks = self._blocks(rates)
-            if not blocks:
+            blocking = self._exceeding(rates)
+            if not blocking:
                 ray = tuple(map(Fraction, primitive([int(entry) for entry in direction])))
                 return Outcome("unbounded", self._value(point), _vector(point), {}, ray)
-            row = blocks[0]
-            for other in blocks[1:]:
+            row = blocking[0]
+            for other in blocking[1:]:
                 if excess[other] * abs(rates[row]) > excess[row] * abs(rates[other]):
                     row = other
             self._stalled = 0 if excess[row] else self._stalled + 1
@@ -165,12 +172,13 @@ class Simplex:
             excess = self._excess(point)
 
     def _improving(self, prices: list[Any]) -> int | None:
+        """The place in the basis of the row to leave in a primal pivot, or None at an optimum."""
         members = self.basis.members
         pin = self._pin_to_drop(prices)
         if pin is not None:
             return pin
         places = [at for at, p in enumerate(prices) if p < 0 and members[at] < self.first_equation]
-        if self._stalled >= STALL_LIMIT:
+        if self._stalled >= self._stall_limit:
             return min(places, key=members.__getitem__, default=None)
         return min(places, key=lambda at: prices[at] * self._sizes[members[at]], default=None)
 

@@ -1,1 +1,1 @@
-"""Hyperplanes, classes, polynomial degree, threshold functions and synthesis."""
+"""Separating classes of points: hyperplanes, margins, layers, polynomials and exact fits."""

@@ -1,58 +1,91 @@
 """The lowest degree of a polynomial that separates two sets of points."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import count, islice
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from exactnn.base.arguments import read_count
 from exactnn.base.errors import LimitError, OutOfTime, require
 from exactnn.base.numerals import Verbatim, format_linear, format_names, format_number
+from exactnn.base.public import public
 from exactnn.base.result import Json
 from exactnn.certificates.polynomials import MAX_DEGREE
 from exactnn.exact.rationals import Rationals, largest, narrowed
 from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.hyperplane import Witness
-from exactnn.separation.inputs import refuse_boxes, two_classes
-from exactnn.separation.points import Cloud
-from exactnn.separation.problem import Task
-from exactnn.separation.proofs import Certified, described, side_name
-from exactnn.separation.solver import MAX_WORKING_ENTRIES, Share, decide
+from exactnn.separation.hyperplane import Witness, witness_of
+from exactnn.separation.inputs import PointSetLike, refuse_boxes, two_classes
+from exactnn.separation.points import PointSet
+from exactnn.separation.problem import Problem
+from exactnn.separation.proofs import CLASS_KEYS, TwoClassResult
+from exactnn.separation.solver import MAX_WORKING_ENTRIES, FarkasMultiplier, decide
 
 Monomial = tuple[int, ...]
 """The column of each factor, in order: x1 * x1 * x3 is (0, 0, 2)."""
 
 
 @dataclass(frozen=True, repr=False)
-class LowestDegree(Certified):
-    """A separating polynomial of the lowest degree, and the proof for the degree below."""
+class LowestDegree(TwoClassResult):
+    """A separating polynomial of the lowest degree, and the proof for the degree below.
+
+    It is true if there is a polynomial, and has no truth value after a timeout.
+
+    Attributes
+    ----------
+    status : {"finished", "timeout"}
+        After a timeout, ``ruled_out`` and ``witness`` hold what had been proved.
+    degree : int or None
+        None if a point is in both classes, if ``max_degree`` is not enough, or after a timeout.
+    terms : dict
+        The coefficient of each monomial, which lists its factors: x1 * x1 * x3 is (0, 0, 2).
+    ruled_out : int or None
+        The highest degree that the witness rules out: -1 for none, and None for all.
+    witness : Witness or None
+        Weights with which both classes have the same average of every polynomial of that degree.
+
+    Examples
+    --------
+    >>> found = lowest_degree([0, 2], [1], max_degree=1)
+    >>> found.degree, found.ruled_out
+    (None, 1)
+    """
 
     degree: int | None
-    """None if a point is in both classes, or if no degree up to ``max_degree`` is enough."""
     terms: dict[Monomial, Fraction]
     ruled_out: int | None
-    """The highest degree that the witness rules out: -1 for none, and None for all."""
     witness: Witness | None
-    """Weights with which both classes have the same average of every polynomial of that degree."""
-    task: Task = field(compare=False)
+    _problem: Problem = field(compare=False)
+    status: Literal["finished", "timeout"] = "finished"
+
+    _JSON = ("status", "degree", "witness", *CLASS_KEYS)
 
     @property
     def polynomial(self) -> Any:
-        """A sympy expression in the column names: > 0 on positive points and < 0 on negative."""
+        """A sympy expression in the columns: > 0 on the positive points and < 0 on the negative.
+
+        If two columns have one name, each symbol also has its column's place, as in ``u[2]``.
+        """
         if self.degree is None:
             return None
         sympy = require("sympy")
-        symbols = [sympy.Symbol(name) for name in self.task.columns]
+        names = self.columns
+        if len(set(names)) < len(names):
+            names = tuple(f"{name}[{place}]" for place, name in enumerate(names, 1))
+        symbols = list(map(sympy.Symbol, names))
         terms = self.terms.items()
         return sympy.Add(*(sympy.Mul(c.numerator, *(symbols[j] for j in m)) for m, c in terms))
 
     def __bool__(self) -> bool:
         """Whether a polynomial of an allowed degree separates the classes."""
+        if self.status == "timeout":
+            raise OutOfTime(f"time ran out, with the degree known to be above {self.ruled_out}")
         return self.degree is not None
 
     def _certificate(self) -> Json:
@@ -60,16 +93,15 @@ class LowestDegree(Certified):
         if self.degree is not None:
             terms = self.terms.items()
             entries = [{"factors": list(m), "coefficient": format_number(c)} for m, c in terms]
-            parts.append(proofs.about(self.task, "polynomial", terms=entries))
+            parts.append(proofs.about(self._problem, "polynomial", terms=entries))
         if self.witness is not None:
             below = "any" if self.ruled_out is None else self.ruled_out
-            parts.append(
-                proofs.refutation(self.task, self.witness.shares, "no_polynomial", degree=below)
-            )
+            farkas = self.witness._multipliers
+            parts.append(proofs.refutation(self._problem, farkas, "no_polynomial", degree=below))
         return proofs.together(parts)
 
     def _formula(self) -> str:
-        columns = format_names(self.task.columns)
+        columns = format_names(self.columns)
 
         def power(monomial: Monomial, j: int) -> str:
             return columns[j] + f"**{monomial.count(j)}" * (monomial.count(j) > 1)
@@ -79,26 +111,26 @@ class LowestDegree(Certified):
 
     def __str__(self) -> str:
         if self.degree is None:
-            return self.to_text()
-        sides = f"> 0 on {side_name(self.task, 0)} and < 0 on {side_name(self.task, 1)}"
+            return "Out of time. So far:\n" * (self.status == "timeout") + self.to_text()
+        sides = f"> 0 on {self._side(0)} and < 0 on {self._side(1)}"
         text = f"The lowest degree is {self.degree}: {self._formula()} is {sides}."
         if self.witness is None:
             return text
-        size = len(self.witness.shares)
+        size = len(self.witness._multipliers)
         return f"{text}\nDegree {self.ruled_out} is ruled out by {size} of the points."
 
     def to_json(self) -> Json:
-        return {
-            "degree": self.degree,
+        """As for any result. ``polynomial`` is a text, and ``ruled_out`` is "any" for None."""
+        return super().to_json() | {
             "polynomial": None if self.degree is None else self._formula(),
             "ruled_out": "any" if self.ruled_out is None else self.ruled_out,
-            "witness": None if self.witness is None else self.witness.to_json(),
-        } | described(self.task)
+        }
 
 
+@public
 def lowest_degree(
-    positive: Any,
-    negative: Any = None,
+    positive: PointSetLike,
+    negative: PointSetLike | None = None,
     *,
     max_degree: int | None = None,
     columns: Sequence[str] | None = None,
@@ -108,70 +140,85 @@ def lowest_degree(
 ) -> LowestDegree:
     """Find a polynomial of the lowest degree that is > 0 on one set and < 0 on the other.
 
-    There is one unless the sets share a point. Its coefficients are integers.
+    There is one unless the sets have a point in common. Its coefficients are integers.
 
+    Parameters
+    ----------
+    positive, negative
+    max_degree : int, optional
+        The highest degree to try.
+    columns, floats, timeout, progress
+
+    Returns
+    -------
+    LowestDegree
+        The ``degree`` and the ``polynomial``, with a ``witness`` against the degree below.
+
+    Examples
+    --------
     >>> found = lowest_degree([(0, 1), (1, 0)], [(0, 0), (1, 1)], columns="xy")
     >>> found.degree, found.polynomial
     (2, -4*x*y + 2*x + 2*y - 1)
     """
     max_degree = None if max_degree is None else read_count(max_degree, "max_degree")
-    task = two_classes(positive, negative, columns, floats, {})
-    refuse_boxes(task, "separation by a polynomial")
-    points = Rationals(*task.points.integers)
-    shared = _shared_point(task, points.values)
-    if shared:
-        return LowestDegree(None, {}, None, Witness.of(task, shared), task)
-    witness = None
+    problem = two_classes(positive, negative, columns, floats, {})
+    refuse_boxes(problem, "separation by a polynomial")
+    points = Rationals(*problem.points.integers)
+    if witness := _shared_point(problem, points.values):
+        return LowestDegree(None, {}, None, witness, problem)
     with watch("raising the degree", timeout, progress) as budget:
-        for degree, (monomials, lifted) in enumerate(_lifts(task, points)):
+        for degree, (monomials, lifted) in enumerate(_lifts(problem, points)):
             budget.report(None, f"degree {degree}, {len(monomials) + 1} terms")
             try:
-                unknowns, shares = decide(lifted, budget)
-            except OutOfTime as error:
-                raise OutOfTime(f"{error}: the degree is at least {degree}") from None
+                unknowns, multipliers = decide(lifted, budget)
+            except OutOfTime:
+                if witness is None:
+                    raise
+                return LowestDegree(None, {}, degree - 1, witness, problem, "timeout")
             if unknowns is not None:
                 terms = sorted(zip([*monomials, ()], unknowns), key=lambda term: -len(term[0]))
-                return LowestDegree(
-                    degree, {m: c for m, c in terms if c}, degree - 1, witness, task
-                )
-            witness = Witness.of(task, [_share(task, *s[:2], s.weight) for s in shares])
+                nonzero = {monomial: c for monomial, c in terms if c}
+                return LowestDegree(degree, nonzero, degree - 1, witness, problem)
+            witness = _witness(problem, {(m.group, m.place): m.weight for m in multipliers})
             if degree == max_degree:
                 break
-    return LowestDegree(None, {}, degree, witness, task)
+    return LowestDegree(None, {}, degree, witness, problem)
 
 
-def _share(task: Task, group: int, place: int, weight: Fraction) -> Share:
-    return Share(group, place, 0, weight, tuple(map(Fraction, task.clouds[group].point(place))))
+def _witness(problem: Problem, weights: dict[tuple[int, int], Fraction]) -> Witness:
+    """From a weight for each group and index."""
+    farkas = [
+        FarkasMultiplier(group, i, 0, weight, tuple(map(Fraction, problem.sets[group].point(i))))
+        for (group, i), weight in weights.items()
+    ]
+    return witness_of(problem, farkas)
 
 
-def _shared_point(task: Task, points: np.ndarray) -> list[Share]:
-    rows, split = list(map(tuple, points.tolist())), len(task.clouds[0])
+def _shared_point(problem: Problem, points: np.ndarray) -> Witness | None:
+    rows, split = list(map(tuple, points.tolist())), len(problem.sets[0])
     positive = {row: index for index, row in enumerate(rows[:split])}
     for index, row in enumerate(rows[split:]):
         if row in positive:
-            return [
-                _share(task, 0, positive[row], Fraction(1)),
-                _share(task, 1, index, Fraction(1)),
-            ]
-    return []
+            return _witness(problem, {(0, positive[row]): Fraction(1), (1, index): Fraction(1)})
+    return None
 
 
-def _lifts(task: Task, points: Rationals) -> Iterator[tuple[list[Monomial], Task]]:
-    """For degree 0, 1, ...: the monomials, and the linear task on their values.
+def _lifts(problem: Problem, points: Rationals) -> Iterator[tuple[list[Monomial], Problem]]:
+    """For degree 0, 1, ...: the monomials, and the linear problem on their values.
 
     Where a column takes k values, its k-th power equals a polynomial of lower degree in it, and is
     left out. So are monomials that are 0 on every point.
     """
-    columns, split = points.values, len(task.clouds[0])
+    columns, split = points.values, len(problem.sets[0])
     powers = [len(np.unique(column)) - 1 for column in columns.T]
     monomials: list[Monomial] = []
     features = Rationals(np.zeros((len(columns), 0), dtype=np.int64))
     newest: list[Monomial] = [()]
     values = np.ones((len(columns), 1), dtype=np.int64)
     for degree in count(1):
-        halves = map(Cloud.of, (features[:split], features[split:]))
-        groups = tuple(replace(group, cloud=half) for group, half in zip(task.groups, halves))
-        yield monomials, Task(("",) * len(monomials), groups)
+        halves = map(PointSet.of, (features[:split], features[split:]))
+        groups = tuple(replace(group, points=half) for group, half in zip(problem.groups, halves))
+        yield monomials, Problem(("",) * len(monomials), groups)
         room = MAX_WORKING_ENTRIES // len(columns) - len(monomials)
         steps = list(islice(_extensions(newest, powers), max(room, 0) + 1))
         if len(steps) > room or degree > MAX_DEGREE:

@@ -1,48 +1,76 @@
-"""The fewest points to drop so that the rest are separable."""
+"""The fewest points to drop so that the rest are separable: by branch and cut, or by a sweep.
+
+Every witness must lose a point. So the count is at least the optimum of a covering LP over the
+witnesses found so far. HiGHS proposes that LP's duals, and the bound is worked out from them in
+integers, which makes it valid whatever they are.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime, Unsupported
 from exactnn.base.numerals import format_linear
+from exactnn.base.public import public
 from exactnn.base.result import Json
-from exactnn.base.signals import uninterrupted
 from exactnn.exact.rationals import Vector, largest
 from exactnn.exact.reading import Floats
+from exactnn.lp.highs import WarmProgram
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.inputs import Conditions, two_classes
-from exactnn.separation.problem import Task
-from exactnn.separation.proofs import Certified, Support, described, side_name
+from exactnn.separation.inputs import Conditions, PointSetLike, two_classes
+from exactnn.separation.problem import Problem
+from exactnn.separation.proofs import CLASS_KEYS, Support, TwoClassResult
 from exactnn.separation.proposal import regression_plane
 from exactnn.separation.solver import rounded, solve_among
 
-with uninterrupted():
-    import highspy
-_ONE = 2**24
-"""Duals are rounded down to multiples of 1 / _ONE."""
+_DUAL_SCALE = 2**24
+"""Duals are rounded down to multiples of 1 / _DUAL_SCALE."""
 _ROOT_ROUNDS, _NODE_ROUNDS = 40, 2
 _FLOAT_SPAN = 2**24
 """Below this, two different quotients of differences of coordinates round to different floats."""
 
 
 @dataclass(frozen=True, repr=False)
-class Dropping(Certified):
-    """Points to drop and a hyperplane for the rest. The certificate proves them enough."""
+class Dropping(TwoClassResult):
+    """Points to drop, and a hyperplane for the rest.
+
+    The certificate proves that they are enough. That fewer are not is decided exactly too, but has
+    no certificate.
+
+    Attributes
+    ----------
+    count : int
+        The number of points to drop.
+    dropped : Support
+        The ``positive`` and the ``negative`` ones, by index or by row number in a table.
+    weights, bias : tuple of Fraction, Fraction
+        The hyperplane that separates the rest.
+    at_least : int
+        A proved lower bound. It is below ``count`` only if time ran out.
+
+    Examples
+    --------
+    >>> found = fewest_to_drop([(0, 1), (1, 0)], [(0, 0), (1, 1)])
+    >>> found.count, found.minimal
+    (1, True)
+    """
 
     count: int
     dropped: Support
     weights: Vector
     bias: Fraction
     at_least: int
-    """A proved lower bound. It is below ``count`` only if time ran out."""
-    task: Task = field(compare=False)
+    _problem: Problem = field(compare=False)
+
+    _JSON = ("status", "count", "minimal", "at_least", "dropped", "weights", "bias", *CLASS_KEYS)
 
     @property
     def minimal(self) -> bool:
@@ -52,16 +80,14 @@ class Dropping(Certified):
     def _certificate(self) -> Json:
         dropped = [
             {"class": number, "index": index}
-            for number, (group, rows) in enumerate(zip(self.task.groups, map(set, self.dropped)))
-            for index, row in enumerate(group.rows.tolist())
-            if row in rows
+            for number, (group, rows) in enumerate(zip(self._problem.groups, self.dropped))
+            for index in np.flatnonzero(np.isin(group.rows, rows)).tolist()
         ]
-        unit = proofs.unit(self.weights, self.bias)
-        return proofs.about(self.task, "separable", units=[unit], dropped=dropped)
+        return proofs.about(self._problem, "separable", (*self.weights, self.bias), dropped=dropped)
 
     def __str__(self) -> str:
-        form = format_linear(self.weights, self.task.columns, self.bias)
-        side = f" It is > 0 on {side_name(self.task, 0)}." * bool(self.task.undecided)
+        form = format_linear(self.weights, self.columns, self.bias)
+        side = f" It is > 0 on {self._side(0)}." * bool(self._problem.undecided)
         if not self.count:
             return f"Nothing has to be dropped: {form} separates the points.{side}"
         fewest = "and fewer are not enough"
@@ -70,18 +96,19 @@ class Dropping(Certified):
         lines = [f"Drop {self.count} of the points, {fewest}:"]
         for group, rows in enumerate(self.dropped):
             if rows:
-                lines.append(f"    of {side_name(self.task, group)}: {', '.join(map(str, rows))}")
+                lines.append(f"    of {self._side(group)}: {', '.join(map(str, rows))}")
         return "\n".join([*lines, f"Then {form} separates the rest.{side}"])
 
-    def to_json(self) -> Json:
-        data: Json = {"count": self.count, "minimal": self.minimal, "at_least": self.at_least}
-        data["dropped"] = self.dropped.to_json()
-        return data | proofs.unit(self.weights, self.bias) | described(self.task)
+    @property
+    def status(self) -> Literal["finished", "timeout"]:
+        """It is "timeout" unless the count is proved ``minimal``."""
+        return "finished" if self.minimal else "timeout"
 
 
+@public
 def fewest_to_drop(
-    positive: Any,
-    negative: Any = None,
+    positive: PointSetLike,
+    negative: PointSetLike | None = None,
     *,
     columns: Sequence[str] | None = None,
     floats: Floats = "auto",
@@ -89,83 +116,99 @@ def fewest_to_drop(
     progress: Progress = False,
     **conditions: Unpack[Conditions],
 ) -> Dropping:
-    """Find the fewest points without which the rest are separable: the best training error.
+    """Find the fewest points without which the rest are separable: the least training error.
 
-    The problem is NP-hard. When time runs out the answer is the best one found, with ``minimal``
-    False and a proved lower bound. Points and side conditions are those of ``separate``.
+    With one or two inputs and no side conditions, a sweep tries every line. Otherwise the problem
+    is NP-hard, and the search slows quickly as the count grows.
 
+    Parameters
+    ----------
+    positive, negative, columns, floats, timeout, progress
+    **conditions
+        The side conditions of `separate`.
+
+    Returns
+    -------
+    Dropping
+        The ``count``, the ``dropped`` points, and ``weights`` and ``bias`` for the rest. After a
+        timeout they are the best found, with a proved bound ``at_least``.
+
+    Examples
+    --------
     >>> fewest_to_drop([0, 1, 2, 7], [5, 6, 8, 9]).dropped
     Support(positive=(3,), negative=())
     """
-    task = two_classes(positive, negative, columns, floats, conditions)
+    problem = two_classes(positive, negative, columns, floats, conditions)
     if getattr(positive, "open_ends", None) is not None:
         raise Unsupported("the fewest rows to drop are found for closed intervals only")
     with watch("dropping points", timeout, progress) as budget:
-        search = Covering(task, budget)
+        search = _BranchAndCut(problem, budget)
         with suppress(OutOfTime):
             search.run()
     points, split, plane = search.dropped, search.split, search.plane
     sides = (points[points < split], points[points >= split] - split)
-    kept = task.take([np.delete(np.arange(len(c)), side) for c, side in zip(task.clouds, sides)])
-    plane = rounded(kept, kept, [*plane, *[1] * task.has_scale], Budget()) or plane
-    rows = Support(*(tuple(group.rows[side].tolist()) for group, side in zip(task.groups, sides)))
-    return Dropping(len(points), rows, plane[:-1], plane[-1], search.floor, task)
+    kept = problem.take(
+        [np.delete(np.arange(len(c)), side) for c, side in zip(problem.sets, sides)]
+    )
+    plane = rounded(kept, kept, [*plane, *[1] * problem.has_scale], Budget()) or plane
+    rows = Support(*problem.row_numbers(sides))
+    return Dropping(len(points), rows, plane[:-1], plane[-1], search.lower_bound, problem)
 
 
-class Covering:
-    """Points are numbered through both groups. ``dropped`` and ``floor`` hold at every moment."""
+class _BranchAndCut:
+    """Points are numbered through both groups, and a 0-1 variable says whether each is dropped.
 
-    def __init__(self, task: Task, budget: Budget) -> None:
-        self.task, self.budget = task, budget
-        self.split, self.count = len(task.clouds[0]), sum(map(len, task.clouds))
-        self.plane: Vector = solve_among(task, [[], []], Budget()).unknowns or ()
-        self.dropped = wrong_points(task, self.plane)
+    The incumbent ``dropped`` and the ``lower_bound`` hold at every moment.
+    """
+
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self.problem, self.budget = problem, budget
+        self.split, self.count = len(problem.sets[0]), sum(map(len, problem.sets))
+        self.plane: Vector = solve_among(problem, [[], []], Budget()).unknowns or ()
+        self.dropped = _wrong_points(problem, self.plane)
         """The points that the best plane so far gets wrong."""
-        self.floor = 0
+        self.lower_bound = 0
         """No plane gets fewer wrong."""
         self._witnesses: list[np.ndarray] = []
         self._flat = self._starts = self._lengths = np.zeros(0, dtype=np.int64)
         self._tried: set[bytes] = set()
         self._random = np.random.default_rng(0)
-        self._program = highspy.Highs()
-        self._program.setOptionValue("output_flag", False)
-        self._all = np.arange(self.count, dtype=np.int32)
-        self._program.addVars(self.count, np.zeros(self.count), np.ones(self.count))
-        self._program.changeColsCost(self.count, self._all, np.ones(self.count))
+        self._all = np.arange(self.count)
+        self._program = WarmProgram(np.ones(self.count), np.zeros(self.count), np.ones(self.count))
 
     def run(self) -> None:
-        """Search depth first. A node has the range of each point's "is dropped", and a bound."""
+        """Search depth first. A node is the range of each variable, and a lower bound."""
         pending = [(np.zeros(self.count, dtype=np.int64), np.ones(self.count, dtype=np.int64), 0)]
         rounds = _ROOT_ROUNDS
-        if (plane := regression_plane(self.task)) is not None:
-            self._keep(plane, wrong_points(self.task, plane))
-        if self.task.is_plain and len(self.task.columns) in (1, 2):
+        if (plane := regression_plane(self.problem)) is not None:
+            self._update_incumbent(plane, _wrong_points(self.problem, plane))
+        if self.problem.is_plain and len(self.problem.columns) in (1, 2):
             pending.clear()
             self._sweep()
         while pending:
-            self.floor = min(len(self.dropped), *(bound for _, _, bound in pending))
-            self.budget.report(None, f"between {self.floor} and {len(self.dropped)} points")
+            self.lower_bound = min(len(self.dropped), *(bound for _, _, bound in pending))
+            self.budget.report(None, f"between {self.lower_bound} and {len(self.dropped)} points")
             low, high, bound = pending.pop()
             if bound < len(self.dropped):
                 pending += self._branches(low, high, rounds, is_last=not pending)
             rounds = _NODE_ROUNDS
-        self.floor = len(self.dropped)
+        self.lower_bound = len(self.dropped)
 
     def _sweep(self) -> None:
         """In a plane, trying every line is quicker than any search."""
         found = self._solve(self._all)
         if not isinstance(found, np.ndarray):
-            return self._keep(found, self._all[:0])
-        self.floor = 1
-        points = self.task.points.integers[0]
-        for done, wrong in enumerate(sweeps(points, self._all < self.split)):
+            return self._update_incumbent(found, self._all[:0])
+        self.lower_bound = 1
+        points = self.problem.points.integers[0]
+        for done, wrong in enumerate(_sweeps(points, self._all < self.split)):
             self.budget.check()
             self.budget.report(done / self.count, f"at most {len(self.dropped)} points")
             if np.count_nonzero(wrong) < len(self.dropped):
                 plane = self._solve(self._all[~wrong])
                 assert not isinstance(plane, np.ndarray), "the sweep has a line for these points"
-                self._keep(plane, wrong_points(self.task, plane))
-            if len(self.dropped) == self.floor:
+                self._update_incumbent(plane, _wrong_points(self.problem, plane))
+            if len(self.dropped) == self.lower_bound:
                 break
 
     def _branches(
@@ -175,50 +218,46 @@ class Covering:
             self.budget.check()
             if self._witnesses and not np.maximum.reduceat(high[self._flat], self._starts).all():
                 return []
-            shares, bound = self._relax(low, high)
+            relaxed, bound = self._relax(low, high)
             if is_last:
-                self.floor = max(self.floor, min(bound, len(self.dropped)))
+                self.lower_bound = max(self.lower_bound, min(bound, len(self.dropped)))
             if bound >= len(self.dropped):
                 return []
-            doubt = np.where(low < high, np.minimum(shares, 1 - shares), -1)
+            fractionality = np.where(low < high, np.minimum(relaxed, 1 - relaxed), -1)
             rounds -= 1
-            # Cuts at a whole point go on for longer, but not for ever should HiGHS fail.
-            enough = doubt.max() > 1e-3 or (rounds < -_ROOT_ROUNDS and doubt.max() >= 0)
-            if (rounds < 0 and enough) or not self._cut(shares):
+            # An integral point gets more rounds of cuts, but not endless ones should HiGHS fail.
+            most = fractionality.max()
+            enough = most > 1e-3 or (rounds < -_ROOT_ROUNDS and most >= 0)
+            if (rounds < 0 and enough) or not self._cut(relaxed):
                 break
-        if doubt.max() < 0:  # All is fixed, and what is kept has just been found solvable.
+        if fractionality.max() < 0:  # All is fixed, and what is kept has just been found solvable.
             return []
-        point = self._all == np.argmax(np.where(doubt > 1e-3, shares + 1, doubt))
+        point = self._all == np.argmax(np.where(fractionality > 1e-3, relaxed + 1, fractionality))
         return [(low.copy(), high - point, bound), (low + point, high.copy(), bound)]
 
     def _relax(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, int]:
-        """The LP's point and a proved bound. Fixes the points on which all better sets agree."""
+        """The relaxation's point and a proved bound. It also fixes variables by reduced cost."""
         if not self._witnesses:
             return low.astype(float), int(low.sum())
-        self._program.changeColsBounds(self.count, self._all, low.astype(float), high.astype(float))
-        limit = self._program.getRunTime() + self.budget.remaining
-        self._program.setOptionValue("time_limit", limit)
-        self._program.run()
-        self.budget.check()
-        found = self._program.getSolution()
-        duals = np.resize(np.nan_to_num(np.array(found.row_dual)), len(self._witnesses))
-        prices = (np.clip(duals, 0, self.count) * _ONE).astype(np.int64)
-        costs = np.full(self.count, _ONE, dtype=np.int64)
-        np.subtract.at(costs, self._flat, np.repeat(prices, self._lengths))
-        total = int(prices.sum()) + int(np.where(costs > 0, low, high) @ costs)
-        fixed = (low < high) & (total + np.abs(costs) > (len(self.dropped) - 1) * _ONE)
-        high[fixed & (costs > 0)], low[fixed & (costs < 0)] = 0, 1
-        return np.clip(np.nan_to_num(np.array(found.col_value)), low, high), -(-total // _ONE)
+        self._program.set_bounds(low, high)
+        point, duals = self._program.solve(self.budget)
+        whole_duals = (np.clip(duals, 0, self.count) * _DUAL_SCALE).astype(np.int64)
+        reduced_costs = np.full(self.count, _DUAL_SCALE, dtype=np.int64)
+        np.subtract.at(reduced_costs, self._flat, np.repeat(whole_duals, self._lengths))
+        total = int(whole_duals.sum()) + int(np.where(reduced_costs > 0, low, high) @ reduced_costs)
+        gap = (len(self.dropped) - 1) * _DUAL_SCALE - total
+        fixed = (low < high) & (np.abs(reduced_costs) > gap)
+        high[fixed & (reduced_costs > 0)], low[fixed & (reduced_costs < 0)] = 0, 1
+        return np.clip(point, low, high), -(-total // _DUAL_SCALE)
 
-    def _cut(self, shares: np.ndarray) -> bool:
+    def _cut(self, relaxed: np.ndarray) -> bool:
         """Add witnesses that the LP's point fails to cover. Says whether there were any."""
         added = 0
         for level in (1e-6, 0.2, 0.34, 0.51, 0.99):
-            for witness in self._witnesses_among(np.flatnonzero(shares < level), shares):
-                if shares[witness].sum() < 0.99:
+            for witness in self._witnesses_among(np.flatnonzero(relaxed < level), relaxed):
+                if relaxed[witness].sum() < 0.99:
                     self._witnesses.append(witness)
-                    ones = np.ones(len(witness))
-                    self._program.addRow(1, np.inf, len(witness), witness.astype(np.int32), ones)
+                    self._program.add_row(witness, np.ones(len(witness)), 1, np.inf)
                     added += 1
             if added:
                 self._flat = np.concatenate(self._witnesses)
@@ -227,51 +266,56 @@ class Covering:
                 return True
         return False
 
-    def _witnesses_among(self, points: np.ndarray, shares: np.ndarray) -> Iterator[np.ndarray]:
+    def _witnesses_among(self, points: np.ndarray, relaxed: np.ndarray) -> Iterator[np.ndarray]:
         """Take a point out of each witness until the rest is solvable, which gives a plane."""
         points = self._random.permutation(points)
         while isinstance(found := self._solve(points), np.ndarray):
             yield found
-            points = points[~np.isin(points, found[shares[found] == shares[found].max()])]
-        self._offer(found)
+            points = points[~np.isin(points, found[relaxed[found] == relaxed[found].max()])]
+        self._improve_locally(found)
 
-    def _offer(self, plane: Vector) -> None:
+    def _improve_locally(self, plane: Vector) -> None:
         """Keep a plane if it is the best. If it is near that, try to put its points back."""
-        wrong = wrong_points(self.task, plane)
-        self._keep(plane, wrong)
+        wrong = _wrong_points(self.problem, plane)
+        self._update_incumbent(plane, wrong)
         if len(wrong) <= len(self.dropped) + 2 and wrong.tobytes() not in self._tried:
             self._tried.add(wrong.tobytes())
             for point in wrong.tolist():
                 if point in wrong:
                     found = self._solve(np.setdiff1d(self._all, wrong[wrong != point]))
                     if not isinstance(found, np.ndarray):
-                        wrong = wrong_points(self.task, found)
-                        self._keep(found, wrong)
+                        wrong = _wrong_points(self.problem, found)
+                        self._update_incumbent(found, wrong)
 
-    def _keep(self, plane: Vector, wrong: np.ndarray) -> None:
+    def _update_incumbent(self, plane: Vector, wrong: np.ndarray) -> None:
         if len(wrong) < len(self.dropped):
             self.plane, self.dropped = plane, wrong
 
     def _solve(self, points: np.ndarray) -> Vector | np.ndarray:
         """A plane for these points, or a witness among them."""
         members = [points[points < self.split], points[points >= self.split] - self.split]
-        plane, shares = solve_among(self.task, [each.tolist() for each in members], self.budget)
+        plane, farkas = solve_among(self.problem, [side.tolist() for side in members], self.budget)
         if plane is not None:
             return plane
-        return np.array([share.place + share.group * self.split for share in shares])
+        return np.array([each.place + each.group * self.split for each in farkas])
 
 
-def wrong_points(task: Task, plane: Vector) -> np.ndarray:
+def _wrong_points(problem: Problem, plane: Vector) -> np.ndarray:
     found = [np.zeros(0, dtype=np.int64)]
-    for block, cloud, weights, bias, _ in task.forms(plane):
-        values, denominator = cloud.scores(weights)
+    for block, point_set, weights, bias, _ in problem.forms(plane):
+        values, denominator = point_set.scores(weights)
         wrong = values.astype(object) < int(block.strict) - bias * denominator
-        found.append(np.flatnonzero(wrong) + block.group * len(task.clouds[0]))
+        found.append(np.flatnonzero(wrong) + block.group * len(problem.sets[0]))
     return np.concatenate(found)
 
 
-def sweeps(points: np.ndarray, positive: np.ndarray) -> Iterator[np.ndarray]:
-    """For each point in turn, which integer points the best line about it gets wrong."""
+def _sweeps(points: np.ndarray, positive: np.ndarray) -> Iterator[np.ndarray]:
+    """For each point in turn, which integer points the best line about it gets wrong.
+
+    A best line can be turned a little, so that it is neither upright nor parallel to any two
+    points, and then moved until it almost touches one. So it is enough to turn a line about each
+    point, and to count between the slopes at which it passes the others.
+    """
     size = largest(points)
     # Two different quotients differ by at least 1 / (2 size)^2, so this many bits tell them apart.
     shift = 0 if size < _FLOAT_SPAN else 2 * (2 * size).bit_length()

@@ -1,10 +1,11 @@
 """Whether a linear unit gives exactly the wanted values, and the least-squares fit."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -29,13 +30,13 @@ from exactnn.lp.basis import spanning_rows
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.inputs import labelled_table
-from exactnn.separation.points import Cloud
+from exactnn.separation.inputs import ClassesLike, labelled_table
+from exactnn.separation.points import PointSet
 from exactnn.separation.proofs import Certified
 from exactnn.separation.solver import check_size
 from exactnn.tables.columns import names_for
 from exactnn.tables.labels import label_text
-from exactnn.tables.table import Table
+from exactnn.tables.table import LabelsLike, Table
 
 MAX_FIT_WORK = 2**35
 """The most for columns, times rank squared, times the bits of the normal equations."""
@@ -49,19 +50,43 @@ _PRODUCTS_AT_ONCE = 2**24
 
 @dataclass(frozen=True, repr=False)
 class LinearFit(Certified):
-    """The weights and bias with the least squared error."""
+    """The weights and the bias with the least squared error.
+
+    Attributes
+    ----------
+    exact : bool
+        Whether they give every value exactly. It is also the result's truth value.
+    weights, bias : tuple of Fraction, Fraction
+        The fit w.x + b.
+    mean_squared_error : Fraction
+        Over all rows that have a value.
+    contradiction : dict of int to Fraction, or None
+        If not exact: weights by row number with which the points cancel and the values do not.
+        None of those rows can be left out.
+    rank : int
+        Of the equations. If it is less than the number of unknowns, other weights fit as well.
+    has_bias : bool
+        Whether the bias was free.
+    table : Table
+        The rows that were fitted.
+
+    Examples
+    --------
+    >>> linear_fit([0, 1, 2], [1, 3, 5])
+    Exact fit: 2*x1 + 1
+    """
 
     exact: bool
-    """Whether they give every value exactly. It is also the result's truth value."""
     weights: Vector
     bias: Fraction
     mean_squared_error: Fraction
     contradiction: dict[int, Fraction] | None
-    """Weights by row number with which the points cancel and the values do not. All are needed."""
     rank: int
-    """Of the equations' left sides. If it is less than the unknowns, other weights fit as well."""
     has_bias: bool
     table: Table = field(compare=False)
+
+    _JSON = ("exact", "weights", "bias", "mean_squared_error", "squared_error", "rank", "columns")
+    _JSON_IF_SET = ("contradiction",)
 
     def __bool__(self) -> bool:
         return self.exact
@@ -72,16 +97,17 @@ class LinearFit(Certified):
         return self.mean_squared_error * len(self.table)
 
     def to_network(self) -> Network:
+        """The fit as one linear unit, with the names of the columns."""
         names = names_for(self.table.columns, self.table.label_columns, [1])
         return Network.from_layers([([self.weights], [self.bias])], **names)
 
     def _certificate(self) -> Json:
-        points, weights = Cloud.of(self.table.inputs).texts(), []
+        points, weights = PointSet.of(self.table.inputs).texts(), []
         classes: list[Json] = []
         for label, indices in self.table.groups().items():
             rows = self.table.rows[indices].tolist()
             weights += [
-                proofs.multiplier(len(classes), place, self.contradiction[row])
+                proofs.multiplier_json(len(classes), place, self.contradiction[row])
                 for place, row in enumerate(rows)
                 if self.contradiction and row in self.contradiction
             ]
@@ -109,21 +135,16 @@ class LinearFit(Certified):
             f"Mean squared error: {format_readable(self.mean_squared_error)}"
         )
 
-    def to_json(self) -> Json:
-        data = {"exact": self.exact} | proofs.unit(self.weights, self.bias)
-        data["mean_squared_error"] = format_number(self.mean_squared_error)
-        data["squared_error"] = format_number(self.squared_error)
-        if self.contradiction is not None:
-            data["contradiction"] = {
-                str(r): format_number(w) for r, w in self.contradiction.items()
-            }
-        return data | {"rank": self.rank, "columns": list(self.table.columns)}
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the inputs."""
+        return self.table.columns
 
 
 @public
 def linear_fit(
-    points: Any,
-    values: Any = None,
+    points: ClassesLike,
+    values: LabelsLike | None = None,
     *,
     bias: bool = True,
     columns: Sequence[str] | None = None,
@@ -131,11 +152,28 @@ def linear_fit(
     timeout: float | None = None,
     progress: Progress = False,
 ) -> LinearFit:
-    """Fit w.x + b to the values by exact least squares, and say why the error is not 0.
+    """Fit w.x + b to values by exact least squares, and prove why the error is not 0.
 
-    A Table or a frame may stand alone. Where columns depend on each other, the later ones get the
-    weight 0.
+    Where columns depend on each other, the later ones get the weight 0.
 
+    Parameters
+    ----------
+    points : ClassesLike
+        The points, one to a row. A `Table` or a frame may stand alone, with its values last.
+    values : LabelsLike, optional
+        The number that is wanted at each point. None asks for nothing.
+    bias : bool
+        False fits w.x alone.
+    columns, floats, timeout, progress
+
+    Returns
+    -------
+    LinearFit
+        The ``weights``, ``bias`` and ``mean_squared_error``. It is true if the fit is ``exact``,
+        and otherwise has a ``contradiction``.
+
+    Examples
+    --------
     >>> linear_fit([(0, 0), (0, 1), (1, 0), (1, 1)], [0, 1, 1, 0])
     No exact fit: in (row 0) - (row 1) - (row 2) + (row 3) the points cancel, but the values do not.
     Least squares: 1/2
@@ -160,23 +198,25 @@ def linear_fit(
         if len(table) < size:  # Columns that depend on earlier ones need no normal equation.
             used = linear.independent_rows(equations[:, :-1].T)
             equations = equations[:, [*used, -1]]
-        moments = _moments(equations, budget)
-        gram, right = moments[:-1, :-1], moments[:-1, -1].tolist()
+        products = _gram_matrix(equations, budget)
+        gram, right = products[:-1, :-1], products[:-1, -1].tolist()
         is_long = is_long_solve(len(gram), largest(gram).bit_length(), budget)
         solve = partial(in_child_process, budget, linear.solve) if is_long else linear.solve
         solution = solve(gram, right)
         assert solution is not None, "the normal equations always have a solution"
-        missed = int(moments[-1, -1]) - linear.dot(solution, right)
+        missed = int(products[-1, -1]) - linear.dot(solution, right)
         error = Fraction(missed, scale**2 * len(table))
         budget.check()
-        rank, clash = linear.rank(gram), None
+        rank, contradiction = linear.rank(gram), None
         if error:
-            shares = _twins(equations) or _contradiction(equations, budget)
-            clash = {int(table.rows[index]): Fraction(share) for index, share in shares.items()}
+            factors = _repeated_point(equations) or _contradiction(equations, budget)
+            contradiction = {
+                int(table.rows[index]): Fraction(factor) for index, factor in factors.items()
+            }
     found = dict(zip(used, solution))
     numbers = tuple(found.get(column, Fraction(0)) for column in range(size))
     weights, constant = numbers[int(bias) :], numbers[0] if bias else Fraction(0)
-    return LinearFit(not error, weights, constant, error, clash, rank, bias, table)
+    return LinearFit(not error, weights, constant, error, contradiction, rank, bias, table)
 
 
 def _work(equations: np.ndarray) -> int:
@@ -184,7 +224,7 @@ def _work(equations: np.ndarray) -> int:
     return columns * min(rows, columns) ** 2 * (rows * largest(equations) ** 2).bit_length()
 
 
-def _moments(equations: np.ndarray, budget: Budget) -> np.ndarray:
+def _gram_matrix(equations: np.ndarray, budget: Budget) -> np.ndarray:
     """The product of every two columns."""
     total, step = Rationals.of(0), max(64, _PRODUCTS_AT_ONCE // equations.shape[1] ** 2)
     for start in range(0, len(equations), step):
@@ -207,15 +247,15 @@ def _contradiction(equations: np.ndarray, budget: Budget) -> dict[int, int]:
     missed = np.flatnonzero(product(Rationals(equations), vector).values)
     chosen = basis + missed[: min(_SEARCHED, _SEARCHED_WORK // _work(equations) + 1)].tolist()
     budget.check()
-    shortest = max(linear.nullspace(left[chosen].T), key=lambda shares: shares.count(0))
-    return dict(sorted((row, share) for row, share in zip(chosen, shortest) if share))
+    shortest = max(linear.nullspace(left[chosen].T), key=lambda factors: factors.count(0))
+    return dict(sorted((row, factor) for row, factor in zip(chosen, shortest) if factor))
 
 
-def _twins(equations: np.ndarray) -> dict[int, int]:
+def _repeated_point(equations: np.ndarray) -> dict[int, int]:
     """Two rows with the same point and different values, if there are such."""
     first: dict[tuple[int, ...], int] = {}
     for index, (*point, value) in enumerate(equations.tolist()):
-        twin = first.setdefault(tuple(point), index)
-        if any(point) and equations[twin, -1] != value:  # At the origin one row is enough.
-            return {twin: -1, index: 1}
+        earlier = first.setdefault(tuple(point), index)
+        if any(point) and equations[earlier, -1] != value:  # At the origin one row is enough.
+            return {earlier: -1, index: 1}
     return {}

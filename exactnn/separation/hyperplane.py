@@ -1,14 +1,17 @@
 """One hyperplane between two sets of points, or the proof that there is none."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
 from exactnn.base.errors import InputError, Unsupported
-from exactnn.base.numerals import format_linear, format_number, format_numbers, format_point
+from exactnn.base.numerals import format_linear, format_number, format_point
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.linear import cleared, dot
 from exactnn.exact.rationals import Vector
@@ -16,38 +19,36 @@ from exactnn.exact.reading import Floats
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.inputs import Conditions, two_classes
-from exactnn.separation.problem import Task
-from exactnn.separation.proofs import Certified, described, side_name
-from exactnn.separation.solver import Answer, Share, decide
-from exactnn.tables.columns import names_for
-from exactnn.tables.labels import ask_for_positive
+from exactnn.separation.inputs import Conditions, PointSetLike, two_classes
+from exactnn.separation.problem import Problem
+from exactnn.separation.proofs import CLASS_KEYS, TwoClassResult
+from exactnn.separation.solver import Decision, FarkasMultiplier, decide
 
 
 @dataclass(frozen=True, repr=False)
 class Witness(Result):
-    """Weighted points on which the demands contradict each other. None can be left out."""
+    """Weighted points that no hyperplane separates. Without any one, the rest are separable.
+
+    Attributes
+    ----------
+    point : tuple of Fraction or None
+        The point in both convex hulls: the weighted sum of either side. None where the hulls need
+        not meet, since the contradiction rests on a side condition.
+    positive, negative : dict of int to Fraction
+        The weight of each point, under its index in its list, or its row number in a table.
+
+    Examples
+    --------
+    >>> separate([(0, 1), (1, 0)], [(0, 0), (1, 1)]).witness
+    (1/2, 1/2) = 1/2 positive[0] + 1/2 positive[1] = 1/2 negative[0] + 1/2 negative[1]
+    """
 
     point: Vector | None
-    """The weighted sum of either side. None where the contradiction rests on a side condition."""
     positive: dict[int, Fraction]
     negative: dict[int, Fraction]
-    """The weight of each point, under its index in its list, or its row number in a table."""
-    shares: tuple[Share, ...] = field(default=(), compare=False)
+    _multipliers: tuple[FarkasMultiplier, ...] = field(default=(), compare=False)
 
-    @staticmethod
-    def of(task: Task, shares: Sequence[Share]) -> "Witness":
-        """From Farkas' weights, scaled so that those of the heavier side add up to 1."""
-        mass = max(sum(s.weight for s in shares if s.group == group) for group in (0, 1))
-        scaled = tuple(share._replace(weight=share.weight / mass) for share in shares)
-        sides = [[share for share in scaled if share.group == group] for group in (0, 1)]
-        sums = [_weighted_sum(side) for side in (sides if task.bounds else sides[:1])]
-        weights = [
-            {int(task.groups[s.group].rows[s.place]): s.weight for s in side} for side in sides
-        ]
-        return Witness(
-            sums[0][:-1] if sums[0] == sums[-1] else None, weights[0], weights[1], scaled
-        )
+    _JSON = ("point", "positive", "negative")
 
     def __str__(self) -> str:
         sides = [
@@ -59,29 +60,38 @@ class Witness(Result):
             return " against ".join(sides)
         return " = ".join([format_point(self.point), *sides])
 
-    def to_json(self) -> Json:
-        return {
-            "point": None if self.point is None else format_numbers(self.point),
-            "positive": {str(index): format_number(w) for index, w in self.positive.items()},
-            "negative": {str(index): format_number(w) for index, w in self.negative.items()},
-        }
-
 
 @dataclass(frozen=True, repr=False)
-class Separation(Certified):
-    """A hyperplane w.x + b = 0 with the positive points on its positive side, or a witness."""
+class Separation(TwoClassResult):
+    """A hyperplane w.x + b = 0 with the positive points on its positive side, or a witness.
+
+    Attributes
+    ----------
+    separable : bool
+        Whether there is such a hyperplane. It is also the result's truth value.
+    weights : tuple of Fraction or None
+        With the bias they are coprime integers: small, though not always the smallest. Where a
+        bound or the threshold is not 0, they are simple fractions.
+    bias : Fraction or None
+        The constant b.
+    witness : Witness or None
+        If not separable, at most d + 2 points that prove it.
+
+    Examples
+    --------
+    >>> cut = separate([(1, 1)], [(0, 0), (0, 1), (1, 0)])
+    >>> print(*cut.weights, cut.threshold)
+    2 2 3
+    """
 
     separable: bool
     weights: Vector | None
     bias: Fraction | None
     witness: Witness | None
-    task: Task = field(compare=False)
+    _problem: Problem = field(compare=False)
 
-    @staticmethod
-    def of(task: Task, answer: Answer) -> "Separation":
-        if answer.unknowns is None:
-            return Separation(False, None, None, Witness.of(task, answer.shares), task)
-        return Separation(True, answer.unknowns[:-1], answer.unknowns[-1], None, task)
+    _JSON: ClassVar[tuple[str, ...]] = ("separable", *CLASS_KEYS)
+    _JSON_IF_SET = ("weights", "bias", "witness")
 
     def __bool__(self) -> bool:
         return self.separable
@@ -95,37 +105,26 @@ class Separation(Certified):
         """The threshold unit, which gives 1 on the positive points and 0 on the negative ones."""
         if self.weights is None:
             raise InputError("the points are not separable, so there is no unit")
-        ask_for_positive(self.task.undecided)
-        step = "step" + (self.task.fires or ">")
-        names = names_for(self.task.columns, self.task.label_columns, [1])
-        return Network.from_layers([([self.weights], [self.bias], step)], **names)
+        step = "step" + (self._problem.fires or ">")
+        return self._problem.network(([self.weights], [self.bias], step))
 
     def _certificate(self) -> Json:
-        if self.weights is None or self.bias is None:
-            return proofs.refutation(self.task, self.witness.shares if self.witness else ())
-        return proofs.about(self.task, "separable", units=[proofs.unit(self.weights, self.bias)])
-
-    def _plane(self) -> str:
-        form = format_linear(self.weights or (), self.task.columns, self.bias or 0)
-        on, off = ">=" if self.task.fires == ">=" else ">", "<=" if self.task.fires == ">" else "<"
-        above, below = side_name(self.task, 0), side_name(self.task, 1)
-        return f"{form} is {on} 0 on {above} and {off} 0 on {below}"
+        if self.witness is not None:
+            return proofs.refutation(self._problem, self.witness._multipliers)
+        return proofs.about(self._problem, "separable", (*(self.weights or ()), self.bias or 0))
 
     def __str__(self) -> str:
-        return f"Separable: {self._plane()}." if self.separable else self.to_text()
-
-    def to_json(self) -> Json:
-        data: Json = {"separable": self.separable}
-        if self.weights is not None and self.bias is not None:
-            data |= proofs.unit(self.weights, self.bias)
-        if self.witness is not None:
-            data["witness"] = self.witness.to_json()
-        return data | described(self.task)
+        if self.weights is None or self.bias is None:
+            return self.to_text()
+        form, fires = format_linear(self.weights, self.columns, self.bias), self._problem.fires
+        on, off = ">=" if fires == ">=" else ">", "<=" if fires == ">" else "<"
+        return f"Separable: {form} is {on} 0 on {self._side(0)} and {off} 0 on {self._side(1)}."
 
 
+@public
 def separate(
-    positive: Any,
-    negative: Any = None,
+    positive: PointSetLike,
+    negative: PointSetLike | None = None,
     *,
     columns: Sequence[str] | None = None,
     floats: Floats = "auto",
@@ -135,43 +134,87 @@ def separate(
 ) -> Separation:
     """Find a hyperplane strictly between two point sets, or prove that none exists.
 
-    By Farkas' lemma exactly one of the two exists: a hyperplane, given in small coprime integers,
-    or a point in both hulls, from at most d + 2 points. A Table or a frame may stand alone in
-    place of both sets. A row may be a box: a Box, or a pair (low, high) for each input.
+    By Farkas' lemma exactly one of the two exists: a hyperplane, or a point in both convex hulls.
 
-    The side conditions are ``bounds`` on the weights (one pair, or one for each), their ``signs``
-    (as ``"+-0?"``), a ``threshold`` (a number or a pair), ``bias=False``, ``fires`` (``">"`` lets
-    negative points lie on the plane, ``">="`` positive ones), and a ``radius`` by which each cell
-    may be off (one, or one for each input).
+    A row may be a box: a `Box`, or a pair (low, high) for each input. A hyperplane then holds for
+    every point of every box. For scikit-learn's ``X`` and ``y``, pass ``Table.of(X, y)``.
 
+    Parameters
+    ----------
+    positive, negative, columns, floats, timeout, progress
+    **conditions
+        Side conditions on the unit w.x + b:
+
+        - ``bounds``: a pair (low, high) for all weights, or one for each. None is an open end.
+        - ``signs``: as in ``"+-0?"``, for at least 0, at most 0, exactly 0 and free. One for all
+          weights, or one for each.
+        - ``threshold``: the value of -b, or a pair (low, high).
+        - ``bias``: False puts the hyperplane through the origin.
+        - ``fires``: ``">"`` lets negative points lie on the hyperplane, ``">="`` positive ones.
+        - ``radius``: by how much each cell may be off. One number, or one for each input.
+
+    Returns
+    -------
+    Separation
+        True if the sets are separable. It has ``weights`` and ``bias``, or else a ``witness``, and
+        a ``certificate`` for `check` in either case.
+
+    Raises
+    ------
+    Unsupported
+        If the witness lies on an end that an interval of a table leaves out.
+
+    See Also
+    --------
+    max_margin : The separating hyperplane that is farthest from both sets.
+    fewest_to_drop : The hyperplane that gets the fewest points wrong.
+
+    Examples
+    --------
     >>> separate([(0, 1), (1, 0)], [(0, 0), (1, 1)]).witness.point
     (Fraction(1, 2), Fraction(1, 2))
     >>> separate([(1, 1)], [(0, 0), (0, 1), (1, 0)], fires=">=")
     Separable: x1 + x2 - 2 is >= 0 on the positive points and < 0 on the negative points.
     """
-    task = two_classes(positive, negative, columns, floats, conditions)
+    problem = two_classes(positive, negative, columns, floats, conditions)
     with watch("separating", timeout, progress) as budget:
-        answer = decide(task, budget)
-    refuse_open_ends(positive, task, answer.shares)
-    return Separation.of(task, answer)
+        answer = decide(problem, budget)
+    refuse_open_ends(positive, problem, answer.multipliers)
+    return separation_of(problem, answer)
 
 
-def refuse_open_ends(table: Any, task: Task, shares: Sequence[Share]) -> None:
+def separation_of(problem: Problem, decision: Decision) -> Separation:
+    if decision.unknowns is None:
+        return Separation(False, None, None, witness_of(problem, decision.multipliers), problem)
+    return Separation(True, decision.unknowns[:-1], decision.unknowns[-1], None, problem)
+
+
+def witness_of(problem: Problem, multipliers: Sequence[FarkasMultiplier]) -> Witness:
+    """The multipliers are scaled so that those of the heavier side add up to 1."""
+    mass = max(sum(m.weight for m in multipliers if m.group == group) for group in (0, 1))
+    scaled = tuple(m._replace(weight=m.weight / mass) for m in multipliers)
+    sides = [[m for m in scaled if m.group == group] for group in (0, 1)]
+    sums = [_weighted_sum(side) for side in (sides if problem.bounds else sides[:1])]
+    on, off = ({int(problem.groups[m.group].rows[m.place]): m.weight for m in s} for s in sides)
+    return Witness(sums[0][:-1] if sums[0] == sums[-1] else None, on, off, scaled)
+
+
+def refuse_open_ends(table: Any, problem: Problem, multipliers: Sequence[FarkasMultiplier]) -> None:
     """Boxes count with all their ends, so a witness on an open end proves nothing."""
     if getattr(table, "open_ends", None) is None:
         return
-    for share in shares:
-        index = int(np.argmax(table.rows == task.groups[share.group].rows[share.place]))
-        ends = task.clouds[share.group].ends[:, share.place].fractions()[[0, -1]]
-        for _, column in np.argwhere(table.open_ends[:, index] & (ends == share.point))[:1]:
+    for each in multipliers:
+        index = int(np.argmax(table.rows == problem.groups[each.group].rows[each.place]))
+        ends = problem.sets[each.group].ends[:, each.place].fractions()[[0, -1]]
+        for _, column in np.argwhere(table.open_ends[:, index] & (ends == each.point))[:1]:
             raise Unsupported(
-                f"{table.place(index, task.columns[column])}: the rows are not separable with the "
-                "end that this interval leaves out, and open ends are not decided: close it"
+                f"{table.place(index, problem.columns[column])}: the rows are not separable with "
+                "the end that this interval leaves out, and open ends are not decided: close it"
             )
 
 
-def _weighted_sum(shares: Sequence[Share]) -> Vector:
+def _weighted_sum(multipliers: Sequence[FarkasMultiplier]) -> Vector:
     """The weighted sum of the points, followed by the sum of the weights."""
-    weights, scale = cleared([share.weight for share in shares])
-    columns = map(cleared, zip(*((*share.point, 1) for share in shares)))
+    weights, scale = cleared([each.weight for each in multipliers])
+    columns = map(cleared, zip(*((*each.point, 1) for each in multipliers)))
     return tuple(Fraction(dot(weights, column), scale * own) for column, own in columns)

@@ -1,22 +1,32 @@
-"""Reading points, boxes, tables and side conditions into a Task."""
+"""Reading points, boxes, tables and side conditions into a Problem."""
 
-from collections.abc import Mapping, Sequence, Sized
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.like import NumberLike, PointsLike, VectorLike
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_arrays
-from exactnn.lp.general import bound_ends
-from exactnn.separation.points import Cloud
-from exactnn.separation.problem import Bound, Fires, Group, Task
+from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.lp.general import BoundsLike, bound_ends
+from exactnn.separation.points import PointSet
+from exactnn.separation.problem import Fires, Group, Problem, WeightBounds
 from exactnn.separation.solver import check_size
-from exactnn.tables.table import Table, column_names, default_names
+from exactnn.tables.columns import column_names, default_names
+from exactnn.tables.table import Table, TableLike
+
+PointSetLike: TypeAlias = PointsLike | TableLike | Iterable[Polyhedron] | Rationals
+"""The points or boxes of one class, or a table that stands alone for both classes."""
+ClassesLike: TypeAlias = PointSetLike | Mapping[Any, PointsLike]
+"""Points whose labels are given beside them, a table, or a dict from labels to points."""
 
 _SIGNS = {"+": 1, "-": -1, "0": 0, "?": None, 1: 1, -1: -1, 0: 0, None: None}
 
@@ -24,12 +34,12 @@ _SIGNS = {"+": 1, "-": -1, "0": 0, "?": None, 1: 1, -1: -1, 0: 0, None: None}
 class Conditions(TypedDict, total=False):
     """The side conditions on a unit, as ``separate`` describes them."""
 
-    bounds: Any
-    signs: Any
-    threshold: Any
+    bounds: BoundsLike
+    signs: str | int | Sequence[str | int | None] | None
+    threshold: NumberLike | Sequence[NumberLike | None] | None
     bias: bool
     fires: Fires
-    radius: Any
+    radius: NumberLike | VectorLike | None
 
 
 def two_classes(
@@ -38,14 +48,14 @@ def two_classes(
     columns: Sequence[str] | None,
     floats: Floats,
     conditions: Conditions,
-) -> Task:
-    """The task of one unit, on two lists of points or on a table that stands alone."""
+) -> Problem:
+    """The problem of one unit, on two lists of points or on a table that stands alone."""
     for key in conditions.keys() & {"label", "labels", "ignore"}:
         raise InputError(f"{key}= belongs to the table: pass Table.of(data, {key}=...)")
     if negative is None:
         table = labelled_table(positive, None, columns, floats)
         groups = tuple(table_group(table, indices) for indices in table.sides())
-        return oriented(with_conditions(table, groups, conditions, floats), table)
+        return with_positive_label(with_conditions(table, groups, conditions, floats), table)
     named = {"positive": _unboxed(positive), "negative": _unboxed(negative)}
     *arrays, ends, threshold, radius = read_arrays(named | _numbers(conditions), floats)
     _refuse_labels(*arrays)
@@ -60,7 +70,7 @@ def two_classes(
     if len(names) != size:
         raise InputError(f"columns must be a list of {size} names, not {excerpt(columns)}")
     groups = tuple(_group(array, size, name) for name, array in zip(named, arrays))
-    return _task(names, groups, conditions, ends, threshold, radius)
+    return _problem(names, groups, conditions, ends, threshold, radius)
 
 
 def labelled_table(data: Any, labels: Any, columns: Sequence[str] | None, floats: Floats) -> Table:
@@ -81,27 +91,28 @@ def table_group(table: Table, indices: np.ndarray) -> Group:
     # A group has several labels only where there is one label column.
     firsts = np.unique(part.codes[:, 0], return_index=True)[1]
     labels = tuple(",".join(part.label_texts(int(index))) for index in firsts)
-    return Group(Cloud.of(part.low, part.high), part.rows, labels)
+    return Group(PointSet.of(part.low, part.high), part.rows, labels)
 
 
 def with_conditions(
     table: Table, groups: tuple[Group, ...], conditions: Conditions, floats: Floats
-) -> Task:
-    task = _task(table.columns, groups, conditions, *read_arrays(_numbers(conditions), floats))
-    return replace(task, label_columns=table.label_columns)
+) -> Problem:
+    numbers = read_arrays(_numbers(conditions), floats)
+    problem = _problem(table.columns, groups, conditions, *numbers)
+    return replace(problem, label_columns=table.label_columns)
 
 
-def oriented(task: Task, table: Table) -> Task:
-    """The task, unless its answer depends on a positive label that the table leaves undecided."""
-    is_one_sided = any(low != (high and -high) for low, high in task.bounds)
+def with_positive_label(problem: Problem, table: Table) -> Problem:
+    """The problem, unless its answer depends on a positive label that is undecided."""
+    is_one_sided = any(low != (high and -high) for low, high in problem.bounds)
     # A free bias moves the hyperplane off the rows, and then the firing rule does not matter.
-    if is_one_sided or (task.fires and task.bounds and task.bounds[-1] != (None, None)):
+    if is_one_sided or (problem.fires and problem.bounds and problem.bounds[-1] != (None, None)):
         table.require_positive()
-    return replace(task, undecided=table.undecided)
+    return replace(problem, undecided=table.undecided)
 
 
-def refuse_boxes(task: Task, work: str) -> None:
-    if any(cloud.has_boxes for cloud in task.clouds):
+def refuse_boxes(problem: Problem, work: str) -> None:
+    if any(point_set.has_boxes for point_set in problem.sets):
         raise Unsupported(f"{work} takes points, not boxes")
 
 
@@ -154,10 +165,10 @@ def _dimension(arrays: dict[str, Rationals]) -> int:
 
 def _group(array: Rationals, size: int, name: str) -> Group:
     if len(array.shape) < 3:
-        return Group(Cloud.of(array.reshape(len(array), size)), np.arange(len(array)))
+        return Group(PointSet.of(array.reshape(len(array), size)), np.arange(len(array)))
     for row, column in np.argwhere(array.stored[..., 0] > array.stored[..., 1])[:1]:
         raise InputError(f"{name}[{row}][{column}]: the low end is above the high end")
-    return Group(Cloud.of(array[..., 0], array[..., 1]), np.arange(len(array)))
+    return Group(PointSet.of(array[..., 0], array[..., 1]), np.arange(len(array)))
 
 
 def _numbers(conditions: Conditions) -> dict[str, Any]:
@@ -193,14 +204,14 @@ def _is_shared(threshold: Any) -> bool:
     return isinstance(threshold, str) and threshold == "shared"
 
 
-def _task(
+def _problem(
     columns: tuple[str, ...],
     groups: tuple[Group, ...],
     conditions: Conditions,
     ends: Rationals,
     threshold: Rationals,
     radius: Rationals,
-) -> Task:
+) -> Problem:
     check_size(len(columns) + 1)
     fires = conditions.get("fires")
     if fires is not None:
@@ -214,7 +225,7 @@ def _task(
             raise InputError(f"the {name} cannot be {span}")
     low, high = bounds.pop()
     bounds.append((high and -high, low and -low))
-    return Task(
+    return Problem(
         columns,
         groups,
         fires=fires,
@@ -224,7 +235,7 @@ def _task(
     )
 
 
-def _ranges(ends: Rationals, given: Any, size: int, name: str) -> list[Bound]:
+def _ranges(ends: Rationals, given: Any, size: int, name: str) -> list[WeightBounds]:
     if len(ends.shape) != 2 or len(ends) not in (1, size):
         raise InputError(f"{name} must be one pair (low, high), or one for each of {size} inputs")
     pairs = zip(ends.fractions().tolist(), bound_ends(given)[1])
@@ -244,7 +255,7 @@ def _signs(given: Any, size: int) -> list[int | None]:
     return signs * size if len(signs) == 1 else signs
 
 
-def _signed(bound: Bound, sign: int | None) -> Bound:
+def _signed(bound: WeightBounds, sign: int | None) -> WeightBounds:
     (low, high), zero = bound, Fraction(0)
     if sign is not None and sign >= 0:
         low = max(low or zero, zero)

@@ -1,51 +1,71 @@
 """Weak separation, which decides whether logistic regression has a finite best fit."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_linear
+from exactnn.base.public import public
 from exactnn.base.result import Json
 from exactnn.exact.linear import Number, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
-from exactnn.separation.inputs import refuse_boxes, two_classes
-from exactnn.separation.margin import maximize_over, sparse_row
-from exactnn.separation.problem import Pick, Task
-from exactnn.separation.proofs import Certified, Support, described, side_name
-from exactnn.separation.solver import check_size, solve
-
-Status = Literal["complete", "quasi-complete", "overlapping"]
+from exactnn.separation.inputs import PointSetLike, refuse_boxes, two_classes
+from exactnn.separation.problem import ConstraintIndex, Problem
+from exactnn.separation.proofs import CLASS_KEYS, Support, TwoClassResult
+from exactnn.separation.solver import check_size, maximize_level, solve, sparse_row
 
 
 @dataclass(frozen=True, repr=False)
-class WeakSeparation(Certified):
-    """Albert and Anderson's three cases. Only in the last is the likelihood's maximum finite."""
+class WeakSeparation(TwoClassResult):
+    """Which of Albert and Anderson's three cases holds. It is false if the classes overlap.
 
-    status: Status
+    Attributes
+    ----------
+    status : {"complete", "quasi-complete", "overlapping"}
+        Whether the classes are strictly separable; or some hyperplane has no point on its wrong
+        side, but must hold some; or neither. Only in the last case does logistic regression have
+        a finite best fit.
+    weights, bias : tuple of Fraction, Fraction
+        w.x + b is >= 0 on the positive points and <= 0 on the negative. None if overlapping.
+    on_plane : Support
+        The ``positive`` and ``negative`` points at which it is 0, as every such function is.
+
+    Examples
+    --------
+    >>> weak_separation([0, 2], [1]).status
+    'overlapping'
+    """
+
+    status: Literal["complete", "quasi-complete", "overlapping"]
     weights: Vector | None
     bias: Fraction | None
-    """w.x + b is >= 0 on the positive points and <= 0 on the negative. None if overlapping."""
     on_plane: Support
-    """The points at which it is 0, as every such function is."""
-    task: Task = field(compare=False)
-    balance: dict[tuple[int, int], Number] = field(compare=False)
-    """Positive weights on those points with which the two classes have the same sum."""
+    _problem: Problem = field(compare=False)
+    _balance: dict[tuple[int, int], Number] = field(compare=False)
+    """Positive weights on the points on the plane, with which the two classes have the same sum."""
+
+    _JSON = ("status", "on_plane", *CLASS_KEYS)
+    _JSON_IF_SET = ("weights", "bias")
 
     def __bool__(self) -> bool:
         """Whether the classes are separated, completely or quasi-completely."""
         return self.status != "overlapping"
 
     def _certificate(self) -> Json:
-        unit = proofs.unit(self.weights or [0] * len(self.task.columns), self.bias or 0)
-        weights = [proofs.multiplier(*point, weight) for point, weight in self.balance.items()]
-        return proofs.about(self.task, "weak_separation", units=[unit], multipliers=weights)
+        unit = proofs.unit(self.weights or [0] * len(self.columns), self.bias or 0)
+        weights = [
+            proofs.multiplier_json(*point, weight) for point, weight in self._balance.items()
+        ]
+        return proofs.about(self._problem, "weak_separation", units=[unit], multipliers=weights)
 
     def __str__(self) -> str:
         if self.weights is None or self.bias is None:
@@ -53,86 +73,95 @@ class WeakSeparation(Certified):
                 "Overlapping: every hyperplane that does not hold all the points has one on the "
                 "wrong side. Logistic regression has a finite best fit."
             )
-        form = format_linear(self.weights, self.task.columns, self.bias)
-        equal = "=" * bool(self.balance)
-        ties = f" It is 0 on {len(self.balance):,} of them, as every such function is."
+        form = format_linear(self.weights, self.columns, self.bias)
+        equal = "=" * bool(self._balance)
+        ties = f" It is 0 on {len(self._balance):,} of them, as every such function is."
         return (
             f"{self.status.capitalize()} separation: {form} is >{equal} 0 on "
-            f"{side_name(self.task, 0)} "
-            f"and <{equal} 0 on {side_name(self.task, 1)}.{ties * bool(self.balance)} "
+            f"{self._side(0)} "
+            f"and <{equal} 0 on {self._side(1)}.{ties * bool(self._balance)} "
             "Logistic regression has no finite best fit."
         )
 
-    def to_json(self) -> Json:
-        data: Json = {"status": self.status}
-        if self.weights is not None and self.bias is not None:
-            data |= proofs.unit(self.weights, self.bias)
-            data["on_plane"] = self.on_plane.to_json()
-        return data | described(self.task)
 
-
+@public
 def weak_separation(
-    positive: Any,
-    negative: Any = None,
+    positive: PointSetLike,
+    negative: PointSetLike | None = None,
     *,
     columns: Sequence[str] | None = None,
     floats: Floats = "auto",
     timeout: float | None = None,
     progress: Progress = False,
 ) -> WeakSeparation:
-    """Tell complete separation from quasi-complete separation and from overlap.
+    """Decide whether logistic regression has a finite best fit on two classes of points.
 
-    The hyperplane that comes with the answer holds as few points as any can.
+    It has one just if each hyperplane has a point on its wrong side, or else holds them all.
 
+    Parameters
+    ----------
+    positive, negative, columns, floats, timeout, progress
+
+    Returns
+    -------
+    WeakSeparation
+        Its ``status`` is "complete", "quasi-complete" or "overlapping". The hyperplane of
+        ``weights`` and ``bias`` holds only the points ``on_plane``, which every such one holds.
+
+    Examples
+    --------
     >>> found = weak_separation([1, 2], [0, 1])
     >>> found.status, found.on_plane
     ('quasi-complete', Support(positive=(0,), negative=(1,)))
     """
-    task = two_classes(positive, negative, columns, floats, {})
-    refuse_boxes(task, "weak separation")
+    problem = two_classes(positive, negative, columns, floats, {})
+    refuse_boxes(problem, "weak separation")
     with watch("separating", timeout, progress) as budget:
-        plane = solve(task, budget).unknowns
+        plane = solve(problem, budget).unknowns
         if plane is not None:
-            return WeakSeparation("complete", plane[:-1], plane[-1], Support((), ()), task, {})
-        plane, tied, balance = _fewest_ties(task, budget)
-    on_plane = Support(*(tuple(g.rows[mask].tolist()) for g, mask in zip(task.groups, tied)))
+            return WeakSeparation("complete", plane[:-1], plane[-1], Support((), ()), problem, {})
+        plane, tied, balance = _fewest_ties(problem, budget)
+    on_plane = Support(*problem.row_numbers(tied))
     if not any(plane):
-        return WeakSeparation("overlapping", None, None, on_plane, task, balance)
-    return WeakSeparation("quasi-complete", plane[:-1], plane[-1], on_plane, task, balance)
+        return WeakSeparation("overlapping", None, None, on_plane, problem, balance)
+    return WeakSeparation("quasi-complete", plane[:-1], plane[-1], on_plane, problem, balance)
 
 
 def _fewest_ties(
-    task: Task, budget: Budget
+    problem: Problem, budget: Budget
 ) -> tuple[Vector, list[np.ndarray], dict[tuple[int, int], Number]]:
-    """Add up weak separators, each of which lifts a point that is still on the plane.
+    """Add up weak separators, each of which takes some tied point off the plane.
 
     When the tied rows' sum cannot be made positive, the duals, plus 1 on each, balance those rows.
     """
-    width, level = task.size + 1, task.size
+    width, level = problem.size + 1, problem.size
     check_size(width, 2 * width)
     fixed = [sparse_row(width, {j: sign}, int(j < level)) for j in range(width) for sign in (1, -1)]
-    picks: list[Pick] = task.sample(6 * task.size)
-    plane, tied = [0] * task.size, [np.ones(len(cloud), dtype=bool) for cloud in task.clouds]
+    working: list[ConstraintIndex] = problem.sample(6 * problem.size)
+    plane, tied = (
+        [0] * problem.size,
+        [np.ones(len(points), dtype=bool) for points in problem.sets],
+    )
     while True:
-        best, duals = maximize_over(task, picks, [*_row_sum(task, tied), 0], fixed, budget)
+        best, duals = maximize_level(problem, working, [*_row_sum(problem, tied), 0], fixed, budget)
         if not best.value:
             break
         plane = [a + b for a, b in zip(plane, primitive(best.point[:level]))]
-        for block, cloud, weights, bias, _ in task.forms(plane):
-            values, denominator = cloud.scores(weights)
+        for block, points, weights, bias, _ in problem.forms(plane):
+            values, denominator = points.scores(weights)
             tied[block.group] = values.astype(object) == -bias * denominator
     balance: dict[tuple[int, int], Number] = {
         (group, index): 1 for group in (0, 1) for index in np.flatnonzero(tied[group]).tolist()
     }
-    for pick, weight in duals.items():
-        balance[pick.block, pick.place] += weight
+    for constraint, weight in duals.items():
+        balance[constraint.block, constraint.place] += weight
     return tuple(map(Fraction, primitive(plane))), tied, balance
 
 
-def _row_sum(task: Task, chosen: list[np.ndarray]) -> list[Fraction]:
+def _row_sum(problem: Problem, chosen: list[np.ndarray]) -> list[Fraction]:
     sums = []
-    for cloud, mask in zip(task.clouds, chosen):
-        values, denominator = cloud.ends[0, mask].integers
+    for points, mask in zip(problem.sets, chosen):
+        values, denominator = points.ends[0, mask].integers
         columns = [Fraction(total, denominator) for total in values.sum(axis=0, dtype=object)]
         sums.append([*columns, Fraction(len(values))])
     return [above - below for above, below in zip(*sums)]

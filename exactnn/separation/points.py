@@ -1,4 +1,4 @@
-"""Many points or boxes, and where a linear form is lowest on them."""
+"""A set of points or boxes, and the exact minimum of a linear form on it by a float filter."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -19,7 +19,7 @@ _CHUNK = 1 << 16
 """Entries that are converted to floats at a time, so that no second copy of the data is made."""
 
 
-class Cloud:
+class PointSet:
     """Rows of exact numbers. ``ends`` is 1 x n x d for points, and 2 x n x d for boxes."""
 
     def __init__(self, ends: Rationals) -> None:
@@ -28,18 +28,18 @@ class Cloud:
         self.dimension = ends.shape[2]
 
     @staticmethod
-    def of(low: Rationals, high: Rationals | None = None) -> "Cloud":
+    def of(low: Rationals, high: Rationals | None = None) -> "PointSet":
         if high is None or high is low:
-            return Cloud(low[None])
-        return Cloud(Rationals.concatenate([low[None], high[None]]))
+            return PointSet(low[None])
+        return PointSet(Rationals.concatenate([low[None], high[None]]))
 
     def __len__(self) -> int:
         return self.ends.shape[1]
 
-    def take(self, indices: Any) -> "Cloud":
-        return Cloud(self.ends[:, np.asarray(indices, dtype=np.intp)])
+    def take(self, indices: Any) -> "PointSet":
+        return PointSet(self.ends[:, np.asarray(indices, dtype=np.intp)])
 
-    def facing(self, weights: Any) -> Corner:
+    def lowest_corner(self, weights: Any) -> Corner:
         """The corner of each box at which weights.x is least."""
         return tuple(bool(weight < 0) for weight in weights) if self.has_boxes else ()
 
@@ -47,17 +47,17 @@ class Cloud:
         row = self._corners(index, corner)
         return row.values.tolist() if self._is_whole else row.fractions().tolist()
 
-    def rough_points(self, indices: Any, corner: Corner) -> np.ndarray:
-        values, scale = self._rough
+    def float_points(self, indices: Any, corner: Corner) -> np.ndarray:
+        values, scale = self._numeric
         return _at(values[:, indices], corner) / scale
 
-    def rough_scores(self, weights: np.ndarray) -> np.ndarray:
+    def float_scores(self, weights: np.ndarray) -> np.ndarray:
         """About the least of weights.x on each row."""
-        return self._float_scores(weights / self._rough[1], self.facing(weights))
+        return self._chunked_scores(weights / self._numeric[1], self.lowest_corner(weights))
 
     def scores(self, weights: Sequence[int], indices: Any = slice(None)) -> tuple[np.ndarray, int]:
         """Exactly the least of weights.x on these rows, as integers over one denominator."""
-        rows, scales = self._corners(indices, self.facing(weights)).scaled_rows()
+        rows, scales = self._corners(indices, self.lowest_corner(weights)).scaled_rows()
         values, denominator = rows.integers
         if self._fits(weights):
             return values @ np.array(weights, dtype=np.int64), denominator
@@ -73,7 +73,7 @@ class Cloud:
         top = max(map(abs, weights), default=0) or 1
         rounded = np.array([weight / top for weight in weights])
         with np.errstate(all="ignore"):
-            scores = self._float_scores(rounded, self.facing(weights))
+            scores = self._chunked_scores(rounded, self.lowest_corner(weights))
             # Rounding x, w and each of the d steps of the sum costs at most (d + 2) u sum |x||w|
             # to first order, with u = 2^-53; twice that covers the rest and the arithmetic here.
             # Underflow costs at most 2^-1074 (|x| + 2) for each term, as |w| <= 1.
@@ -132,7 +132,7 @@ class Cloud:
         return largest(self.ends.values)
 
     @cached_property
-    def _rough(self) -> tuple[np.ndarray, float]:
+    def _numeric(self) -> tuple[np.ndarray, float]:
         """The rows times a positive scale, as int64 or correctly rounded floats, and that scale."""
         if self.ends.stored.dtype == np.float64:
             return self.ends.stored, 1.0
@@ -142,14 +142,14 @@ class Cloud:
 
     @cached_property
     def _sizes(self) -> np.ndarray:
-        """For each column, a bound on its entries in ``_rough``."""
-        values = self._rough[0]
+        """For each column, a bound on its entries in ``_numeric``."""
+        values = self._numeric[0]
         if values.dtype == np.int64:
             return np.full(self.dimension, float(self._largest))
         return np.maximum(values.max(axis=(0, 1), initial=0), -values.min(axis=(0, 1), initial=0))
 
-    def _float_scores(self, weights: np.ndarray, corner: Corner) -> np.ndarray:
-        values, scores = self._rough[0], np.empty(len(self))
+    def _chunked_scores(self, weights: np.ndarray, corner: Corner) -> np.ndarray:
+        values, scores = self._numeric[0], np.empty(len(self))
         step = _CHUNK // max(self.dimension, 1) + 1
         for start in range(0, len(self), step):
             rows = _at(values[:, start : start + step], corner)

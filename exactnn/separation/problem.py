@@ -1,6 +1,6 @@
-"""What is asked of one or several linear units, as rows z with z.unknowns > 0 or >= 0.
+"""A separation problem as a system of constraints z.u > 0 or z.u >= 0 in the unknowns u.
 
-The unknowns are each unit's weights followed by its bias. Where a bound is not 0 they end in a
+The unknowns are each unit's weights, and then the biases. Where a bound is not 0 they end in a
 scale s > 0 by which the others are to be divided, so that the solutions always form a cone.
 """
 
@@ -16,28 +16,31 @@ from exactnn.exact.arithmetic import add
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.linear import Number, cleared
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.separation.points import Cloud, Corner
+from exactnn.network.network import Network
+from exactnn.separation.points import Corner, PointSet
+from exactnn.tables.columns import names_for
+from exactnn.tables.labels import ask_for_positive
 
-Bound = tuple[Fraction | None, Fraction | None]
+WeightBounds = tuple[Fraction | None, Fraction | None]
 Fires = Literal[">", ">="] | None
-Model = Literal["unit", "one_hot", "layer", "machine"]
+UnitModel = Literal["unit", "one_hot", "layer", "machine"]
 
 
 @dataclass(frozen=True, eq=False)
 class Group(FrozenArrays):
     """The points of one class, with the numbers and labels by which a person knows them."""
 
-    cloud: Cloud
+    points: PointSet
     rows: np.ndarray
     labels: tuple[str, ...] | None = None
 
     def take(self, indices: Any) -> "Group":
         indices = np.asarray(indices, dtype=np.intp)
-        return Group(self.cloud.take(indices), self.rows[indices], self.labels)
+        return Group(self.points.take(indices), self.rows[indices], self.labels)
 
 
-class Block(NamedTuple):
-    """On every point of a group, the sums of some units, with signs, add up to more than 0."""
+class ConstraintBlock(NamedTuple):
+    """The constraints that a signed sum of units' pre-activations be positive on a group."""
 
     group: int
     unit: int
@@ -51,8 +54,8 @@ class Block(NamedTuple):
         return parts[0] if len(parts) == 1 else [sum(entries) for entries in zip(*parts)]
 
 
-class Pick(NamedTuple):
-    """One row z: a block at a point, or at a corner of a box."""
+class ConstraintIndex(NamedTuple):
+    """One constraint: that of a block at a point, or at a corner of a box."""
 
     block: int
     place: int
@@ -60,12 +63,12 @@ class Pick(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class Problem:
     columns: tuple[str, ...]
     groups: tuple[Group, ...]
-    model: Model = "unit"
+    model: UnitModel = "unit"
     fires: Fires = None
-    bounds: tuple[Bound, ...] = ()
+    bounds: tuple[WeightBounds, ...] = ()
     """For each weight of a unit and then its bias; empty if there are none."""
     shared: bool = False
     """Whether all units have one bias."""
@@ -75,23 +78,25 @@ class Task:
     """In a layer, the outputs in a group's label that ask a unit to fire, and not to fire."""
     label_columns: tuple[str, ...] = ()
     other_labels: tuple[str, ...] = ()
-    """Labels of the table that the task may leave out."""
+    """Labels of the table that the problem may leave out."""
     undecided: tuple[Fraction | str, ...] = ()
     """The two labels, if only their sort order made one of them positive."""
+    method: Literal["auto", "floats"] = "auto"
+    """With "floats", least squares chooses the working set even where the problem is small."""
 
     @cached_property
-    def clouds(self) -> list[Cloud]:
+    def sets(self) -> list[PointSet]:
         """Each group's rows, widened by the radius."""
         if self.radius is None:
-            return [group.cloud for group in self.groups]
+            return [group.points for group in self.groups]
         radius = Rationals.of(self.radius)
-        ends = [group.cloud.ends for group in self.groups]
-        return [Cloud.of(add(both[0], -radius), add(both[-1], radius)) for both in ends]
+        ends = [group.points.ends for group in self.groups]
+        return [PointSet.of(add(both[0], -radius), add(both[-1], radius)) for both in ends]
 
     @property
     def points(self) -> Rationals:
         """The points of all groups, one after another."""
-        return Rationals.concatenate([cloud.ends[0] for cloud in self.clouds])
+        return Rationals.concatenate([points.ends[0] for points in self.sets])
 
     @cached_property
     def units(self) -> list[list[int]]:
@@ -105,22 +110,23 @@ class Task:
         ]
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[ConstraintBlock]:
         blocks = []
-        for group in (g for g, members in enumerate(self.groups) if len(members.cloud)):
+        for group in (g for g, points in enumerate(self.sets) if len(points)):
             for unit, places in enumerate(self.units):
                 on = self._fires_on(group, unit)
                 if self.model == "machine" and not on:
-                    blocks.append(Block(group, unit, ((1, self.units[group]), (-1, places)), True))
+                    difference = (1, self.units[group]), (-1, places)
+                    blocks.append(ConstraintBlock(group, unit, difference, True))
                 elif self.model != "machine" and on is not None:
-                    strict = self.fires != (">=" if on else ">")
-                    blocks.append(Block(group, unit, ((1 if on else -1, places),), strict))
+                    sign, strict = 1 if on else -1, self.fires != (">=" if on else ">")
+                    blocks.append(ConstraintBlock(group, unit, ((sign, places),), strict))
         return blocks
 
     @cached_property
-    def limits(self) -> list[Bound]:
+    def limits(self) -> list[WeightBounds]:
         """The bounds of each weight and bias among the unknowns."""
-        limits: list[Bound] = [(None, None)] * (self.units[-1][-1] + 1)
+        limits: list[WeightBounds] = [(None, None)] * (self.units[-1][-1] + 1)
         for places in self.units:
             for place, bound in zip(places, self.bounds):
                 limits[place] = bound
@@ -137,7 +143,7 @@ class Task:
     @property
     def is_plain(self) -> bool:
         """Whether this is about one unit on points, with no bounds."""
-        return self.model == "unit" and not (self.bounds or any(c.has_boxes for c in self.clouds))
+        return self.model == "unit" and not (self.bounds or any(c.has_boxes for c in self.sets))
 
     @cached_property
     def side_rows(self) -> list[tuple[list[Number], bool]]:
@@ -154,63 +160,78 @@ class Task:
             rows.append(([*[0] * (self.size - 1), 1], True))
         return rows
 
-    def row(self, pick: Pick) -> list[Number]:
-        block = self.blocks[pick.block]
-        point = [*self.clouds[block.group].point(pick.place, pick.corner), 1]
+    def row(self, constraint: ConstraintIndex) -> list[Number]:
+        block = self.blocks[constraint.block]
+        point = [*self.sets[block.group].point(constraint.place, constraint.corner), 1]
         row: list[Number] = [0] * self.size
         for sign, places in block.terms:
             for place, entry in zip(places, point):
                 row[place] = entry if sign > 0 else -entry
         return row
 
-    def sample(self, count: int) -> list[Pick]:
+    def sample(self, count: int) -> list[ConstraintIndex]:
         """About this many rows, spread evenly over each block, or all if there are no more."""
-        everything = sum(len(self.clouds[block.group]) for block in self.blocks) <= count
-        share, picks = count // max(len(self.blocks), 1) + 1, []
+        everything = sum(len(self.sets[block.group]) for block in self.blocks) <= count
+        quota, found = count // max(len(self.blocks), 1) + 1, []
         for number, block in enumerate(self.blocks):
-            cloud = self.clouds[block.group]
-            taken = len(cloud) if everything else min(share, len(cloud))
-            corner = cloud.facing([0] * cloud.dimension)
-            picks += [Pick(number, step * len(cloud) // taken, corner) for step in range(taken)]
-        return picks
+            points = self.sets[block.group]
+            taken = len(points) if everything else min(quota, len(points))
+            corner = points.lowest_corner([0] * points.dimension)
+            found += [
+                ConstraintIndex(number, step * len(points) // taken, corner)
+                for step in range(taken)
+            ]
+        return found
 
     def forms(
         self, unknowns: Sequence[Number]
-    ) -> Iterator[tuple[Block, Cloud, list[int], int, int]]:
+    ) -> Iterator[tuple[ConstraintBlock, PointSet, list[int], int, int]]:
         """Each block with its rows, and its weights and bias as integers over one denominator."""
         whole, denominator = cleared(unknowns)
         for block in self.blocks:
             *weights, bias = block.form(whole)
-            yield block, self.clouds[block.group], weights, bias, denominator
+            yield block, self.sets[block.group], weights, bias, denominator
 
     def accepts(self, unknowns: Sequence[Number]) -> bool:
         """Whether every row holds, exactly. The bounds are not looked at."""
         return all(
-            (least := cloud.least(weights) + bias) > 0 or (least == 0 and not block.strict)
-            for block, cloud, weights, bias, _ in self.forms(unknowns)
+            (least := points.least(weights) + bias) > 0 or (least == 0 and not block.strict)
+            for block, points, weights, bias, _ in self.forms(unknowns)
         )
 
-    def short_of(self, unknowns: Sequence[Number], level: Number, weak_level: Number) -> list[Pick]:
-        """Some of the worst rows with z.unknowns below the level. Empty only if there is none."""
-        count, picks = self.size // max(len(self.blocks), 1) + 2, []
-        for number, (block, cloud, weights, bias, scale) in enumerate(self.forms(unknowns)):
-            indices, values, denominator = cloud.lowest(weights, count)
+    def violated(
+        self, unknowns: Sequence[Number], level: Number, weak_level: Number
+    ) -> list[ConstraintIndex]:
+        """The most violated of the constraints z.u >= level, or >= weak_level if not strict."""
+        count, found = self.size // max(len(self.blocks), 1) + 2, []
+        for number, (block, points, weights, bias, scale) in enumerate(self.forms(unknowns)):
+            indices, values, denominator = points.lowest(weights, count)
             needed = ((level if block.strict else weak_level) * scale - bias) * denominator
             worst = np.argpartition(values, count)[:count] if count < len(values) else slice(None)
             pairs = zip(indices[worst].tolist(), values[worst].tolist())
-            corner = cloud.facing(weights)
-            picks += [Pick(number, index, corner) for index, value in pairs if value < needed]
-        return picks
+            corner = points.lowest_corner(weights)
+            found += [ConstraintIndex(number, i, corner) for i, value in pairs if value < needed]
+        return found
 
-    def members(self, picks: Iterable[Pick]) -> list[list[int]]:
+    def members(self, working: Iterable[ConstraintIndex]) -> list[list[int]]:
         """For each group, the indices of its points among these rows."""
         found: list[set[int]] = [set() for _ in self.groups]
-        for pick in picks:
-            found[self.blocks[pick.block].group].add(pick.place)
+        for constraint in working:
+            found[self.blocks[constraint.block].group].add(constraint.place)
         return [sorted(indices) for indices in found]
 
-    def take(self, members: Sequence[Any]) -> "Task":
-        """The same task on some points of each group."""
+    def row_numbers(self, members: Sequence[Any]) -> list[tuple[int, ...]]:
+        """The numbers by which a person knows some points of each group."""
+        return [tuple(group.rows[own].tolist()) for group, own in zip(self.groups, members)]
+
+    def network(self, *layers: tuple[Any, Any, str]) -> Network:
+        """Layers of weights, biases and an activation, with the names of the table's columns."""
+        ask_for_positive(self.undecided)
+        names = names_for(self.columns, self.label_columns, [len(layer[1]) for layer in layers])
+        return Network.from_layers(layers, **names)
+
+    def take(self, members: Sequence[Any]) -> "Problem":
+        """The same problem on some points of each group."""
         return replace(self, groups=tuple(map(Group.take, self.groups, members)))
 
     def _outputs(self, group: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Writing a task and its answer as a certificate."""
+"""Writing a problem and its answer as a certificate, and the base of results that have one."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
@@ -10,70 +10,11 @@ from exactnn.base.result import Json, Result
 from exactnn.certificates.fields import certificate
 from exactnn.certificates.prose import proof
 from exactnn.exact.linear import Number
-from exactnn.separation.problem import Group, Task
-from exactnn.separation.solver import Share, members_of
+from exactnn.separation.problem import Group, Problem
+from exactnn.separation.solver import FarkasMultiplier, members_of
 
-
-def about(task: Task, kind: str, **fields: Any) -> Json:
-    """A certificate that holds all of the task's points."""
-    ends = [[end if end is None else format_number(end) for end in pair] for pair in task.bounds]
-    optional = {
-        "model": task.model != "unit" and task.model,
-        "fires": task.fires,
-        "bounds": ends,
-        "shared_threshold": task.shared,
-        "radius": format_numbers(task.radius or ()),
-        "label_columns": list(task.label_columns),
-        "other_labels": list(task.other_labels),
-    }
-    given = {key: value for key, value in optional.items() if value}
-    if task.model == "layer":
-        given |= {"on": list(task.on), "off": list(task.off)}
-    classes = list(map(_class, task.groups))
-    return certificate(kind, columns=list(task.columns), classes=classes, **given, **fields)
-
-
-def refutation(
-    task: Task, shares: Sequence[Share], kind: str = "inseparable", **fields: Any
-) -> Json:
-    """A certificate that holds only the points of a witness."""
-    members = members_of(task, shares)
-    places = [{place: new for new, place in enumerate(indices)} for indices in members]
-    moved = [share._replace(place=places[share.group][share.place]) for share in shares]
-    return about(task.take(members), kind, multipliers=multipliers(task, moved), **fields)
-
-
-def multipliers(task: Task, shares: Iterable[Share]) -> list[Json]:
-    entries = []
-    for share in shares:
-        entry = multiplier(share.group, share.place, share.weight)
-        if task.model != "unit":
-            entry["unit"] = share.unit
-        if task.clouds[share.group].has_boxes:
-            entry["point"] = format_numbers(share.point)
-        entries.append(entry)
-    return entries
-
-
-def multiplier(group: int, place: int, weight: Number) -> Json:
-    return {"class": group, "index": place, "weight": format_number(weight)}
-
-
-def units(task: Task, unknowns: Sequence[Number]) -> list[Json]:
-    return [unit([unknowns[p] for p in places[:-1]], unknowns[places[-1]]) for places in task.units]
-
-
-def unit(weights: Sequence[Number], bias: Number) -> Json:
-    return {"weights": format_numbers(weights), "bias": format_number(bias)}
-
-
-def together(parts: Iterable[Json]) -> Json:
-    return certificate("all", parts=list(parts))
-
-
-def _class(group: Group) -> Json:
-    labels = {} if group.labels is None else {"labels": list(group.labels)}
-    return labels | {"rows": group.rows.tolist(), "points": group.cloud.texts()}
+CLASS_KEYS = ("columns", "positive", "negative")
+"""The attributes with which the JSON of a TwoClassResult ends."""
 
 
 class Certified(Result):
@@ -102,21 +43,94 @@ class Support(NamedTuple):
     positive: tuple[int, ...]
     negative: tuple[int, ...]
 
-    def to_json(self) -> Json:
-        return {"positive": list(self.positive), "negative": list(self.negative)}
 
+class TwoClassResult(Certified):
+    """A result about a positive and a negative class."""
 
-def side_name(task: Task, group: int) -> str:
-    labels = task.groups[group].labels
-    if not labels:
+    _problem: Problem
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the inputs."""
+        return self._problem.columns
+
+    @property
+    def positive(self) -> str | None:
+        """For a table, the label of the positive rows."""
+        return " or ".join(self._problem.groups[0].labels or ()) or None
+
+    @property
+    def negative(self) -> str | None:
+        """For a table, the labels of the negative rows."""
+        return " or ".join(self._problem.groups[1].labels or ()) or None
+
+    def _side(self, group: int) -> str:
+        if labels := self._problem.groups[group].labels:
+            return f"the rows labelled {' or '.join(map(format_label, labels))}"
         return f"the {('positive', 'negative')[group]} points"
-    return f"the rows labelled {' or '.join(map(format_label, labels))}"
 
 
-def described(task: Task) -> Json:
-    """The column names, and for a table which labels count as positive and as negative."""
-    data: Json = {"columns": list(task.columns)}
-    for key, group in zip(("positive", "negative"), task.groups):
-        if group.labels is not None:
-            data[key] = " or ".join(group.labels) or None
-    return data
+def about(
+    problem: Problem,
+    kind: str,
+    unknowns: Sequence[Number] | None = None,
+    farkas: Sequence[FarkasMultiplier] | None = None,
+    **fields: Any,
+) -> Json:
+    """A certificate that holds all of the problem's points."""
+    ends = [[end if end is None else format_number(end) for end in pair] for pair in problem.bounds]
+    optional = {
+        "model": problem.model != "unit" and problem.model,
+        "fires": problem.fires,
+        "bounds": ends,
+        "shared_threshold": problem.shared,
+        "radius": format_numbers(problem.radius or ()),
+        "label_columns": list(problem.label_columns),
+        "other_labels": list(problem.other_labels),
+    }
+    given: Json = {key: value for key, value in optional.items() if value}
+    if problem.model == "layer":
+        given |= {"on": list(problem.on), "off": list(problem.off)}
+    if unknowns is not None:
+        units = ([unknowns[place] for place in places] for places in problem.units)
+        given["units"] = [unit(numbers[:-1], numbers[-1]) for numbers in units]
+    if farkas is not None:
+        given["multipliers"] = [_multiplier(problem, each) for each in farkas]
+    classes = list(map(_class, problem.groups))
+    return certificate(kind, columns=list(problem.columns), classes=classes, **given, **fields)
+
+
+def refutation(
+    problem: Problem, farkas: Sequence[FarkasMultiplier], kind: str = "inseparable", **fields: Any
+) -> Json:
+    """A certificate that holds only the points of a witness."""
+    members = members_of(problem, farkas)
+    places = [{place: new for new, place in enumerate(indices)} for indices in members]
+    moved = [each._replace(place=places[each.group][each.place]) for each in farkas]
+    return about(problem.take(members), kind, farkas=moved, **fields)
+
+
+def _multiplier(problem: Problem, each: FarkasMultiplier) -> Json:
+    entry = multiplier_json(each.group, each.place, each.weight)
+    if problem.model != "unit":
+        entry["unit"] = each.unit
+    if problem.sets[each.group].has_boxes:
+        entry["point"] = format_numbers(each.point)
+    return entry
+
+
+def multiplier_json(group: int, place: int, weight: Number) -> Json:
+    return {"class": group, "index": place, "weight": format_number(weight)}
+
+
+def unit(weights: Sequence[Number], bias: Number) -> Json:
+    return {"weights": format_numbers(weights), "bias": format_number(bias)}
+
+
+def together(parts: Iterable[Json]) -> Json:
+    return certificate("all", parts=list(parts))
+
+
+def _class(group: Group) -> Json:
+    labels = {} if group.labels is None else {"labels": list(group.labels)}
+    return labels | {"rows": group.rows.tolist(), "points": group.points.texts()}

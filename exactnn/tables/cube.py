@@ -32,7 +32,7 @@ def cube_sums(weights: Sequence[int]) -> np.ndarray:
     return sums
 
 
-def spelled(truth: np.ndarray) -> str:
+def truth_text(truth: np.ndarray) -> str:
     return (truth.astype(np.uint8) + ord("0")).tobytes().decode()
 
 
@@ -46,57 +46,60 @@ def halves(values: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
     return split[:, 0], split[:, 1]
 
 
-def leanings(truth: np.ndarray) -> list[int]:
-    """For each input, the true rows where it is 1 less those where it is 0.
+def correlations(truth: np.ndarray) -> list[int]:
+    """For each input, the number of true rows where it is 1 less the number where it is 0.
 
-    In a threshold function these have the signs of the weights, and the order of their sizes.
+    These are the modified Chow parameters. In a threshold function they have the signs of the
+    weights, and the order of their sizes.
     """
     pairs = (halves(truth, axis) for axis in range(input_count(truth)))
     return [int(np.count_nonzero(one)) - int(np.count_nonzero(zero)) for zero, one in pairs]
 
 
-class SortedFunction:
-    """A function with its inputs negated and permuted so that their leanings fall towards 0.
+class CanonicalFunction:
+    """A function with its inputs negated and permuted so that their correlations fall towards 0.
 
-    If it is a threshold function, it never turns false by a *move*: setting the last input, or
-    handing a 1 to the input before.
+    A threshold function is then regular: it never turns false by a *shift*, which sets the last
+    input, or moves a 1 to the input before.
     """
 
     def __init__(self, truth: np.ndarray) -> None:
         size = input_count(truth)
-        self.leanings = leanings(truth)
-        self.order = sorted(range(size), key=lambda axis: -abs(self.leanings[axis]))
-        negated = sum(1 << size - 1 - axis for axis in range(size) if self.leanings[axis] < 0)
+        self.correlations = correlations(truth)
+        self.order = sorted(range(size), key=lambda axis: -abs(self.correlations[axis]))
+        negated = sum(1 << size - 1 - axis for axis in range(size) if self.correlations[axis] < 0)
         self.origin = cube_sums([1 << size - 1 - axis for axis in self.order]) ^ negated
         """For each row, its number in the function as it was given."""
         self.truth = truth[self.origin]
 
-    def _moves(self, values: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each kind of move, views of the rows before it and after it."""
+    def _shifts(self, values: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each kind of shift, views of the rows before it and after it."""
         size = len(self.order)
         splits = [values.reshape(2**axis, 4, -1) for axis in range(size - 1)]
         handed = [(split[:, 1], split[:, 2]) for split in splits]
         return [*handed, halves(values, size - 1)] if size else []
 
     def short_trade(self) -> tuple[list[int], list[int]] | None:
-        """Two true rows and two false rows with equal sums, if some move turns the function false.
+        """Two true rows and two false rows with equal sums, if some shift turns the function false.
 
-        By the order of the leanings, that kind of move turns it true at least as often.
+        By the order of the correlations, that kind of shift turns it true at least as often.
         """
-        for (before, after), (start, end) in zip(self._moves(self.truth), self._moves(self.origin)):
+        for (before, after), (start, end) in zip(
+            self._shifts(self.truth), self._shifts(self.origin)
+        ):
             falls, rises = before & ~after, after & ~before
             if falls.any():
                 true_rows = [int(start[falls][0]), int(end[rises][0])]
                 return true_rows, [int(end[falls][0]), int(start[rises][0])]
         return None
 
-    def border(self) -> tuple[np.ndarray, np.ndarray]:
-        """The true rows that no move from a true row reaches, and the like false rows.
+    def extremal_points(self) -> tuple[np.ndarray, np.ndarray]:
+        """The minimal true rows and the maximal false rows, in the order that shifts generate.
 
-        Falling weights that are not negative are right everywhere if they are right on these.
+        Decreasing nonnegative weights are right on all rows if they are right on these.
         """
         needed = np.ones(len(self.truth), dtype=bool)
-        for (before, after), (low, high) in zip(self._moves(self.truth), self._moves(needed)):
+        for (before, after), (low, high) in zip(self._shifts(self.truth), self._shifts(needed)):
             high &= ~before
             low &= after
         return np.flatnonzero(needed & self.truth), np.flatnonzero(needed & ~self.truth)
@@ -105,5 +108,5 @@ class SortedFunction:
         """Weights and a threshold for the sorted function, as those of the given one."""
         given = [0] * len(weights)
         for axis, weight in zip(self.order, weights):
-            given[axis] = -weight if self.leanings[axis] < 0 else weight
+            given[axis] = -weight if self.correlations[axis] < 0 else weight
         return tuple(given), threshold + sum(weight for weight in given if weight < 0)

@@ -13,9 +13,7 @@ from exactnn.base.numerals import excerpt
 from exactnn.exact.intervals import Interval, parse_interval
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, is_sequence, read_arrays, read_number
-from exactnn.tables.labels import Case, Label, encode_labels, label_of_text
-from exactnn.tables.table import (
-    Table,
+from exactnn.tables.columns import (
     cell_place,
     column_names,
     default_names,
@@ -24,19 +22,20 @@ from exactnn.tables.table import (
     is_saved_index,
     listed,
 )
+from exactnn.tables.labels import Label, LetterCase, encode_labels, label_of_text
 
 
-def gather_table(
+def gather_fields(
     data: Any,
     labels: Any,
     label: Any,
     columns: Sequence[str] | None,
     ignore: Any,
-    case: Case,
+    case: LetterCase,
     floats: Floats,
-) -> Table:
-    """The work of ``Table.of``."""
-    cells, names, rows = _grid(data, "the table")
+) -> tuple[Any, ...]:
+    """The fields of a Table, in order, from the arguments of ``Table.of``."""
+    cells, names, rows = _read_cells(data, "the table")
     if columns is not None:
         names = list(column_names(columns))
         if len(names) != cells.shape[1]:
@@ -53,7 +52,7 @@ def gather_table(
         raise InputError("give the labels or the name of their column, not both")
     else:
         inputs = sorted(set(range(len(known))) - set(find_columns(known, ignore)))
-        label_cells, label_names, _ = _grid(labels, "the labels", single_column=True)
+        label_cells, label_names, _ = _read_cells(labels, "the labels", single_column=True)
         if len(label_cells) != len(cells):
             raise InputError(f"there are {len(cells)} rows, but {len(label_cells)} labels")
         _check_row_order([data, labels])
@@ -72,7 +71,7 @@ def gather_table(
         )
     except InputError:
         for grid, titles in ((low, input_names), (high, input_names)):
-            _blame_cell(grid, rows, titles)
+            _refuse_bad_cell(grid, rows, titles)
         raise
     for index, number in zip(numeric, numbers.fractions()):
         distinct[index] = number
@@ -83,7 +82,7 @@ def gather_table(
 
     classes, codes = encode_labels(distinct, positions, case, place)
     top = highs[0] if highs and highs[0] != lows else lows
-    return Table(input_names, lows, top, output_names, classes, codes, rows, open_ends)
+    return input_names, lows, top, output_names, classes, codes, rows, open_ends
 
 
 def _check_numbered_columns(names: list[Any], wanted: list[Any]) -> None:
@@ -108,7 +107,7 @@ def _check_row_order(parts: Iterable[Any]) -> None:
             )
 
 
-def _check_plain(data: Any, what: str) -> None:
+def _check_ordered_and_unmasked(data: Any, what: str) -> None:
     """numpy would uncover masked cells, and put those of a set in any order."""
     if isinstance(data, set | frozenset):
         raise InputError(f"{what} must be in order, as in a list, and not a set")
@@ -117,12 +116,14 @@ def _check_plain(data: Any, what: str) -> None:
         raise InputError(f"entry {row} of {what} is masked, so it has no value")
 
 
-def _grid(data: Any, what: str, single_column: bool = False) -> tuple[np.ndarray, list[str], Any]:
+def _read_cells(
+    data: Any, what: str, single_column: bool = False
+) -> tuple[np.ndarray, list[str], Any]:
     """The cells as one array in which no number is rounded, the column names, the row numbers."""
     if isinstance(data, str | bytes | os.PathLike):
         raise InputError(f"{what} must be rows of cells: read a file with load_table")
     if single_column or not isinstance(data, set | frozenset):  # Whole rows may come in any order.
-        _check_plain(data, what)
+        _check_ordered_and_unmasked(data, what)
     if hasattr(data, "to_frame"):
         data = data.to_frame("label" if data.name is None else data.name)
     names, rows = [], None
@@ -157,7 +158,7 @@ def _grid(data: Any, what: str, single_column: bool = False) -> tuple[np.ndarray
 def _column(column: Any) -> np.ndarray:
     if not is_sequence(column):
         raise InputError(f"a column must be a list of cells, not {excerpt(column)}")
-    _check_plain(column, "a column")
+    _check_ordered_and_unmasked(column, "a column")
     if hasattr(column, "__array__") and np.ndim(column) == 1:
         return np.asarray(column)
     return np.fromiter(column, dtype=object)
@@ -228,7 +229,7 @@ def _distinct_labels(
     """The distinct label cells (texts, None, or numbers yet to be read), and where each is."""
     if cells.dtype.kind in "biuf":
         if cells.dtype.kind == "f" and not np.isfinite(cells).all():
-            _blame_cell(cells, rows, names)
+            _refuse_bad_cell(cells, rows, names)
         values, positions = np.unique(cells.ravel(), return_inverse=True)
         return list(values), positions.reshape(cells.shape)
     seen: dict[Any, int] = {}
@@ -255,7 +256,7 @@ def _label(cell: Any) -> Label | Any:
     return cell
 
 
-def _blame_cell(cells: np.ndarray, rows: np.ndarray, names: Sequence[str]) -> None:
+def _refuse_bad_cell(cells: np.ndarray, rows: np.ndarray, names: Sequence[str]) -> None:
     """Raise for the first cell that is no number, naming its row and column."""
     suspects = ~np.isfinite(cells) if cells.dtype.kind == "f" else np.ones(cells.shape, dtype=bool)
     for row, column in np.argwhere(suspects):

@@ -13,7 +13,8 @@ from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt, format_number, parse_number
 
 Label = Fraction | str
-Case = Literal["ignore", "keep"] | None
+LetterCase = Literal["ignore", "keep"] | None
+"""Whether labels such as A and a are one label or two. None asks where it matters."""
 Locator = Callable[[int], AbstractContextManager[object]]
 """From the position of a cell, the context that names its place in an error."""
 
@@ -66,7 +67,7 @@ def _normalized(text: str) -> str:
     return text.removesuffix(".") if text[-2:-1].isalpha() else text
 
 
-def label_key(label: Label, case: Case = None) -> tuple[bool, Label, str]:
+def label_key(label: Label, case: LetterCase = None) -> tuple[bool, Label, str]:
     """Sorts numbers by size, then words by the alphabet. Labels with equal keys are one label."""
     if not isinstance(label, str):
         return False, label, ""
@@ -117,7 +118,7 @@ def _sign(label: Label) -> int:
 def encode_labels(
     distinct: Sequence[Label | None],
     positions: np.ndarray,
-    case: Case = None,
+    case: LetterCase = None,
     at: Locator = nullcontext,
 ) -> tuple[tuple[Label, ...], np.ndarray]:
     """The sorted classes, and the code of each cell ``distinct[positions[...]]``.

@@ -22,7 +22,8 @@ class Wanted(NamedTuple):
     values: Rationals
     care: np.ndarray
     rule: str = "equal"
-    """"equal"; "sign" (above 0 just where the value is 1); "largest" (alone, where it is 1)."""
+    """With "equal" an output must be its value. With "sign" it must be above 0, and with "largest"
+    above all other outputs, just where its value is 1."""
     reading: str = ""
     """How the labels were understood, where they are not simply the outputs."""
 

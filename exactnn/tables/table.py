@@ -1,29 +1,32 @@
 """Labelled rows of exact numbers, with the names and row numbers that a person sees."""
 
-import re
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, Unsupported
-from exactnn.base.like import MatrixLike, VectorLike
+from exactnn.base.like import ArrayLike, NumberLike
 from exactnn.base.numerals import excerpt, format_numbers
+from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import aligned
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_number
+from exactnn.tables.columns import cell_place, find_columns, listed
+from exactnn.tables.gathering import gather_fields
 from exactnn.tables.labels import (
     DONT_CARE,
-    Case,
     Label,
+    LetterCase,
     ask_for_positive,
     find_class,
-    folded,
     is_self_evident,
     label_number,
     label_of_text,
@@ -32,15 +35,42 @@ from exactnn.tables.labels import (
     usual_positive,
 )
 
+ColumnsLike: TypeAlias = str | int | Sequence[str | int] | None
+"""One column or several, each by its name or by its index from 0."""
+LabelsLike: TypeAlias = Iterable[NumberLike | Iterable[NumberLike | None] | None] | ArrayLike
+"""A label, or a row of outputs, for each row. None means "don't care"."""
+
 _PRINTED_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table(Result, FrozenArrays):
-    """Rows of inputs, each with a label or with several outputs.
+    """Rows of exact inputs, each with a label or with several outputs.
 
-    ``Table.of`` makes one from arrays or a pandas frame, and ``load_table`` from a file.
+    `Table.of` makes one from arrays or a pandas frame, and `load_table` from a file. A cell that
+    is an interval makes its row a box, and a claim about that row is about every point of it.
 
+    Attributes
+    ----------
+    columns, label_columns : tuple of str
+        The names of the inputs, and of the labels or outputs.
+    low, high : Rationals
+        Rows by inputs: the ends of each cell. They are one object if no cell is an interval.
+    classes : tuple of Fraction or str
+        The distinct labels in sort order: numbers by size, then texts.
+    codes : ndarray
+        Rows by label columns: an index into ``classes``, or -1 for "don't care".
+    rows : ndarray
+        The number by which a person knows each row: its line in a file, its index in Python.
+    open_ends : ndarray or None
+        2 by rows by inputs: whether the low and the high end are left out. None if none is.
+    chosen : Fraction, str or None
+        The positive label, where the user named it.
+    source : str or None
+        The file that was read.
+
+    Examples
+    --------
     >>> table = Table.of([(0, 0, "no"), (0, "1/2", "yes"), (1, "[0, 1)", "-")])
     >>> print(table)
     x1      x2  label
@@ -52,50 +82,65 @@ class Table(Result, FrozenArrays):
     """
 
     columns: tuple[str, ...]
-    """The names of the inputs."""
     low: Rationals
     high: Rationals
-    """Rows by inputs: the ends of each cell. They are one object if no cell is an interval."""
     label_columns: tuple[str, ...]
     classes: tuple[Label, ...]
-    """The distinct labels in sort order: Fractions by size, then texts."""
     codes: np.ndarray
-    """Rows by label columns: an index into ``classes``, or -1 for "don't care"."""
     rows: np.ndarray
-    """The number by which a person knows each row: its line in a file, its index in Python."""
     open_ends: np.ndarray | None = None
-    """2 by rows by inputs: whether the low and the high end are left out. None if none is."""
     chosen: Label | None = None
-    """The positive label, where the user named it."""
     source: str | None = None
-    """The file that was read."""
 
     @staticmethod
+    @public
     def of(
-        data: Any,
-        labels: Any = None,
+        data: TableLike,
+        labels: LabelsLike | None = None,
         *,
-        label: Any = None,
+        label: ColumnsLike = None,
         columns: Sequence[str] | None = None,
-        ignore: Any = (),
-        positive: Any = None,
-        case: Case = None,
+        ignore: ColumnsLike = (),
+        positive: NumberLike | None = None,
+        case: LetterCase = None,
         floats: Floats = "auto",
-    ) -> "Table":
-        """From rows, a numpy array, a pandas frame or a dict of columns. A Table passes through.
+    ) -> Table:
+        """Make a table from rows, a numpy array, a pandas frame or a dict of columns.
 
-        ``labels`` gives a label, or a row of outputs, for each row. Without it they are in the
-        column or columns ``label`` (a name, or an index from 0), by default the last. ``columns``
-        names the columns of ``data``. A label of None means "don't care". ``positive`` names the
-        positive label, and ``case`` ("ignore" or "keep") says whether labels such as A and a are
-        one label or two.
+        Parameters
+        ----------
+        data : TableLike
+            The cells. One may be an interval, as a pair (low, high) or a text such as ``"[0, 1)"``.
+            Rows are numbered from 0, or by a frame's integer index. A Table passes through.
+        labels : LabelsLike, optional
+            A label, or a row of outputs, for each row by position. None means "don't care".
+        label : ColumnsLike, optional
+            Without ``labels``, the column or columns that hold them. By default, the last.
+        columns : sequence of str, optional
+            The names of the columns of ``data``.
+        ignore : ColumnsLike
+            Columns to leave out, such as an id.
+        positive : number or str, optional
+            The positive label. All others are then negative.
+        case : {"ignore", "keep"}, optional
+            Whether labels such as A and a are one label or two.
+        floats
+
+        Raises
+        ------
+        InputError
+            For a cell that is no number or is masked, and for a frame and labels whose pandas
+            indices are in different orders.
+
+        Examples
+        --------
+        >>> Table.of({"y": [0, 1], "a": [5, 6]}, label="y").columns
+        ('a',)
         """
-        from exactnn.tables.gathering import gather_table
-
         if case is not None:
             check_choice(case, "case", ("ignore", "keep"))
         if not isinstance(data, Table):
-            data = gather_table(data, labels, label, columns, ignore, case, floats)
+            data = Table(*gather_fields(data, labels, label, columns, ignore, case, floats))
         elif any(given is not None for given in (labels, label, columns, case)) or listed(ignore):
             raise InputError("this Table has its columns and labels already")
         return data.with_positive(positive)
@@ -115,6 +160,7 @@ class Table(Result, FrozenArrays):
 
     @property
     def has_boxes(self) -> bool:
+        """Whether some cell is an interval."""
         return self.high is not self.low
 
     @property
@@ -126,7 +172,7 @@ class Table(Result, FrozenArrays):
 
     @property
     def inputs(self) -> Rationals:
-        """Rows by inputs, for work that takes points only."""
+        """Rows by inputs, if all are points. Use ``.fractions()``, or ``.floats()`` to round."""
         if self.has_boxes:
             row, column = np.argwhere(self.low.fractions() != self.high.fractions())[0]
             raise Unsupported(
@@ -178,7 +224,7 @@ class Table(Result, FrozenArrays):
         is_open = self.chosen is None and len(self.classes) == 2
         return self.classes if is_open and not is_self_evident(self.classes) else ()
 
-    def require_positive(self) -> "Table":
+    def require_positive(self) -> Table:
         """The table itself, for work whose answer depends on which label is positive."""
         ask_for_positive(self.undecided)
         return self
@@ -200,19 +246,19 @@ class Table(Result, FrozenArrays):
         starts = np.searchsorted(codes[order], np.arange(len(self.classes)))
         return dict(zip(self.classes, np.split(order, starts)[1:]))
 
-    def find_label(self, wanted: Any) -> Label:
-        """The class that a user means by a text or a number."""
+    def find_label(self, wanted: NumberLike) -> Label:
+        """The class that is meant by the text or number ``wanted``."""
         label = label_of_text(wanted) if isinstance(wanted, str) else read_number(wanted, "label")
         if (index := find_class(self.classes, label)) is None:
             raise InputError(f"no row has the label {excerpt(wanted)}: {list_labels(self.classes)}")
         return self.classes[index]
 
-    def with_positive(self, label: Any) -> "Table":
-        """The same table with this label positive and all others negative. None changes nothing."""
+    def with_positive(self, label: NumberLike | None) -> Table:
+        """The same table with this ``label`` positive and all others negative. None keeps it."""
         return self if label is None else replace(self, chosen=self.find_label(label))
 
-    def take(self, indices: Any) -> "Table":
-        """Some of the rows. They keep their numbers, and the classes stay as they are."""
+    def take(self, indices: Sequence[int] | np.ndarray) -> Table:
+        """The rows at these ``indices``. They keep their numbers, and the classes stay the same."""
         try:
             (_,) = self.rows[indices].shape
         except (IndexError, ValueError) as error:
@@ -230,29 +276,31 @@ class Table(Result, FrozenArrays):
             open_ends=None if self.open_ends is None else self.open_ends[:, indices],
         )
 
-    def output(self, column: int | str) -> "Table":
+    def output(self, column: int | str) -> Table:
         """The table of one label column, given by its name or its index among them."""
         (index,) = find_columns(self.label_columns, [column])
         names = (self.label_columns[index],)
         return replace(self, label_columns=names, codes=self.codes[:, [index]])
 
     def box(self, index: int) -> tuple[Interval, ...]:
-        """The input cells of a row, each as an interval."""
+        """The input cells of the row at this ``index``, each as an interval."""
         ends = self.low[index].fractions(), self.high[index].fractions()
         return tuple(map(Interval, *ends, *self.left_out[:, index].tolist()))
 
     def input_texts(self, index: int) -> list[str]:
-        """The input cells of a row, as a file would hold them."""
+        """The input cells of the row at this ``index``, as a file would hold them."""
         lows = format_numbers(self.low[index].fractions())
         if not self.has_boxes:
             return lows
         return [low if s.low == s.high else str(s) for low, s in zip(lows, self.box(index))]
 
     def label_texts(self, index: int) -> list[str]:
+        """The labels of the row at this ``index``, with - for "don't care"."""
         codes = self.codes[index].tolist()
         return ["-" if code == DONT_CARE else label_text(self.classes[code]) for code in codes]
 
     def place(self, index: int, column: str) -> str:
+        """How a message cites the cell of this ``column`` in the row at this ``index``."""
         return cell_place(int(self.rows[index]), column)
 
     def __str__(self) -> str:
@@ -284,66 +332,9 @@ class Table(Result, FrozenArrays):
         return self.codes[:, 0]
 
 
-TableLike: TypeAlias = Table | MatrixLike | Mapping[str, VectorLike]
+TableLike: TypeAlias = (
+    Table | Iterable[Iterable[object]] | ArrayLike | Mapping[str, Iterable[object]]
+)
 """A table, a data frame, rows with their labels last, or a dict of columns."""
-TruthTableLike: TypeAlias = TableLike | str | Callable[..., object]
+TruthTableLike: TypeAlias = TableLike | str | LabelsLike | Callable[..., object]
 """Also outputs typed in place, as in ``"0110"``, or a function of bits."""
-
-
-def cell_place(row: int, column: str) -> str:
-    return f"row {row}, column {excerpt(column)}"
-
-
-def listed(columns: Any) -> list[Any]:
-    """One column, several or None, as a list."""
-    if isinstance(columns, list | tuple | range):
-        return list(columns)
-    return [] if columns is None else [columns]
-
-
-def find_columns(names: Sequence[str], wanted: Any) -> list[int]:
-    """The indices of one column or several, each given by its name or by its index from 0."""
-    return [_find_column(names, one) for one in listed(wanted)]
-
-
-def _find_column(names: Sequence[str], wanted: Any) -> int:
-    if isinstance(wanted, int | np.integer) and -len(names) <= wanted < len(names):
-        return int(wanted) % len(names)
-    if isinstance(wanted, str):
-        found = [i for i, name in enumerate(names) if name == wanted]
-        found = found or [i for i, name in enumerate(names) if name == wanted.strip()]
-        found = found or [i for i, name in enumerate(names) if folded(name) == folded(wanted)]
-        if len(found) > 1:
-            raise InputError(f"{len(found)} columns are named {excerpt(wanted)}")
-        if found:
-            return found[0]
-    raise InputError(f"there is no column {excerpt(wanted)}: the columns are {list_labels(names)}")
-
-
-def is_saved_index(name: str) -> bool:
-    """Whether this is what pandas calls an index that it wrote and then read as a column."""
-    return re.fullmatch(r"Unnamed: 0(\.[0-9]+)*", name) is not None
-
-
-def divide_columns(names: Sequence[str], label: Any, ignore: Any) -> tuple[list[int], list[int]]:
-    """The indices of the input columns and of the label columns, by default the last one kept."""
-    ignored = set(find_columns(names, ignore))
-    kept = [index for index in range(len(names)) if index not in ignored]
-    outputs = kept[-1:] if label is None else find_columns(names, label)
-    inputs = sorted(set(kept).difference(outputs))
-    if not inputs:
-        raise InputError("a table needs a column of inputs beside its label column")
-    return inputs, outputs
-
-
-def column_names(given: Any) -> tuple[str, ...]:
-    if not isinstance(given, Iterable):
-        raise InputError(f"columns must be a list of names, not {excerpt(given)}")
-    return tuple(map(str, given))
-
-
-def default_names(stem: str, count: int) -> tuple[str, ...]:
-    """x1, x2, ... for inputs; label, or label1, label2, ... for outputs."""
-    if stem == "label" and count == 1:
-        return (stem,)
-    return tuple(f"{stem}{number}" for number in range(1, count + 1))

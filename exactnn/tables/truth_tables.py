@@ -1,5 +1,7 @@
 """Truth tables from texts, Python functions, sympy Booleans and networks."""
 
+from __future__ import annotations
+
 import inspect
 import itertools
 import re
@@ -9,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.errors import InputError, LimitError
+from exactnn.base.like import VectorLike
 from exactnn.base.numerals import excerpt
+from exactnn.base.public import public
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_array
 from exactnn.network.names import default_input_names, input_order, read_names
@@ -23,10 +27,11 @@ _FALSE, _TRUE, _FREE = range(3)
 _MARKS = {"0": _FALSE, "1": _TRUE} | dict.fromkeys("-xX*?", _FREE)
 _SPACING = re.compile(r"[\s_,]")
 
-Inputs = int | Sequence[str] | None
+InputsLike = int | Sequence[str] | None
+"""The number of a function's inputs, or their names."""
 
 
-def as_table(given: Any, inputs: Inputs = None, floats: Floats = "auto") -> Table:
+def as_table(given: Any, inputs: InputsLike = None, floats: Floats = "auto") -> Table:
     """A Table from anything that states a function.
 
     That is a text such as "01-1", a flat list of 0, 1 and None, a Python function of bits, a sympy
@@ -49,16 +54,35 @@ def as_table(given: Any, inputs: Inputs = None, floats: Floats = "auto") -> Tabl
     return Table.of(given, floats=floats)
 
 
+@public
 def truth_table(
     network: Network,
-    values: Any = (0, 1),
+    values: VectorLike = (0, 1),
     *,
     floats: Floats = "auto",
     timeout: float | None = None,
     progress: Progress = False,
 ) -> Table:
-    """A network's exact outputs for every choice of ``values`` for its inputs.
+    """Tabulate a network's exact outputs for every choice of values for its inputs.
 
+    Parameters
+    ----------
+    network
+    values : VectorLike
+        The numbers that each input takes. There may be 2^20 rows in all.
+    floats, timeout, progress
+
+    Returns
+    -------
+    Table
+        A column for each input and a label column for each output. The first input varies slowest.
+
+    See Also
+    --------
+    implements : Check a network against a table.
+
+    Examples
+    --------
     >>> truth_table(Network.from_expression("step(x + y > 1)")).labels == [0, 0, 0, 1]
     True
     """
@@ -167,7 +191,7 @@ def _of_function(function: Callable[..., Any], names: tuple[str, ...] | None) ->
     return _of_marks(marks, names)
 
 
-def _of_sympy(formula: Any, inputs: Inputs) -> Table:
+def _of_sympy(formula: Any, inputs: InputsLike) -> Table:
     used = {symbol.name for symbol in getattr(formula, "free_symbols", ())}
     names = input_order(used, None if isinstance(inputs, int) else inputs)
     if isinstance(inputs, int) and inputs != len(names):

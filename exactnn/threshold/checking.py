@@ -1,5 +1,7 @@
 """Whether a network gives a table's answers, and exactly what happens on each row where not."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -8,6 +10,7 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import Unsupported
+from exactnn.base.like import NumberLike
 from exactnn.base.public import public
 from exactnn.exact.arithmetic import add
 from exactnn.exact.enclosures import ends
@@ -24,17 +27,16 @@ from exactnn.tables.matching import (
     unit_place,
     wanted_outputs,
 )
-from exactnn.tables.table import Table
-from exactnn.threshold.boxes import direct_form, low_point, lowest, opposite, sum_range
-from exactnn.threshold.levels import check_levels
-from exactnn.threshold.table_check import TableCheck, WrongRow
+from exactnn.tables.table import Table, TruthTableLike
+from exactnn.threshold.levels import TableCheck, WrongRow, check_levels
+from exactnn.threshold.units import direct_form, infimum, low_point, opposite, sum_range
 
 
 @public
 def implements(
     network: Network,
-    table: Any,
-    level: Any = None,
+    table: TruthTableLike,
+    level: NumberLike | None = None,
     *,
     floats: Floats = "auto",
     timeout: float | None = None,
@@ -42,13 +44,34 @@ def implements(
 ) -> TableCheck:
     """Check a network on every row of a table, exactly. "Don't care" cells are passed over.
 
-    ``table`` is a Table, rows, or anything that ``threshold_function`` takes. A row that is a box
-    must be right at every point of it; that needs a single layer of threshold units.
+    Columns are matched to inputs and outputs by name, or else in order. The labels ask this:
 
-    With a ``level``, each output must be above it on just the rows with the positive label. A
-    network with sigmoid or tanh units is always judged so, by default at the middle of each
-    output's range.
+    - A number for each output: the output equals it.
+    - Two classes: a threshold output fires on the positive label. With classes in words, or a
+      positive label that was named, any other output is above 0 there.
+    - One column of classes for several outputs: the class's output alone fires, or is the largest.
+      A word takes the output of its name, and a named positive label the second of two. Labels 0,
+      1, ... are output numbers, and other labels take the outputs in sort order.
 
+    Parameters
+    ----------
+    network
+    table : TruthTableLike
+        Anything that `threshold_function` takes, with any numbers. A row that is a box must be
+        right at every point of it, and needs a single layer of threshold units.
+    level : number, optional
+        Each output must be above it on just the positive rows. A network with sigmoid or tanh
+        units is always judged so: by default at 1/2 for a sigmoid, at 0 for a tanh, and midway
+        between the two labels for a linear unit.
+    floats, timeout, progress
+
+    Returns
+    -------
+    TableCheck
+        True if every row is proved right. It lists the ``wrong`` rows.
+
+    Examples
+    --------
     >>> implements(Network.from_expression("y = step(a + b > 2); y"), "0001")
     wrong on 1 of 4 rows
       row 3: (1, 1) gives 0, not 1; sums: y = 0 (right if units fire on >=)
@@ -73,23 +96,30 @@ def _check_values(network: Network, table: Table, budget: Budget) -> TableCheck:
     indices = np.flatnonzero(misses.any(axis=1))
     rules = {one.strict for layer in network.layers for one in layer.groups if one.is_threshold}
     other_rule = {(True,): ">=", (False,): ">", (): None}.get(tuple(rules), "the other of > and >=")
-    mended: Any = np.zeros(len(table), dtype=bool)
+    is_right_otherwise: Any = np.zeros(len(table), dtype=bool)
     if rules:
-        mended = ~_misses(_under_other_rule(network), table, wanted, budget).any(axis=1)
-    faulty = table.take(indices)
+        is_right_otherwise = ~_misses(_under_other_rule(network), table, wanted, budget).any(axis=1)
+    wrong_rows = table.take(indices)
     if table.has_boxes:
-        points, sums = _box_details(network, faulty, misses[indices], wanted.values.values[indices])
+        points, sums = _box_details(
+            network, wrong_rows, misses[indices], wanted.values.values[indices]
+        )
     else:
-        points, sums = _point_details(network, faulty, misses[indices], budget)
-    shown = Rationals.of(points) if table.has_boxes else faulty.inputs
+        points, sums = _point_details(network, wrong_rows, misses[indices], budget)
+    shown = Rationals.of(points) if table.has_boxes else wrong_rows.inputs
     outputs = map(tuple, network.outputs_at(shown, budget).fractions().tolist() if points else ())
     wrong = tuple(
         WrongRow(
-            int(table.rows[i]), point, tuple(table.label_texts(i)), output, own, bool(mended[i])
+            int(table.rows[i]),
+            point,
+            tuple(table.label_texts(i)),
+            output,
+            own,
+            bool(is_right_otherwise[i]),
         )
         for i, point, output, own in zip(indices.tolist(), points, outputs, sums)
     )
-    return TableCheck(len(table), wrong, other_rule, bool(mended.all()), wanted.reading)
+    return TableCheck(len(table), wrong, other_rule, bool(is_right_otherwise.all()), wanted.reading)
 
 
 def _under_other_rule(network: Network) -> Network:
@@ -133,8 +163,8 @@ def _box_misses(network: Network, table: Table, wanted: Wanted) -> np.ndarray:
     columns = []
     asked = wanted.values.fractions().T
     for form, activation, values in zip(_direct_forms(network), output_activations(network), asked):
-        fires = lowest(table, *form).all_above(activation.strict)
-        rests = lowest(table, *opposite(*form)).all_above(not activation.strict)
+        fires = infimum(table, *form).all_above(activation.strict)
+        rests = infimum(table, *opposite(*form)).all_above(not activation.strict)
         columns.append(~((fires & (values == 1)) | (rests & (values == off_value(activation)))))
     return np.column_stack(columns)
 

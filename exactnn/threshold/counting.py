@@ -5,6 +5,8 @@ where one coordinate of w is the bias. Permuting and negating coordinates maps c
 so only those that meet w_0 >= ... >= w_n >= 0 are walked: 2,470 of them for n = 7.
 """
 
+from __future__ import annotations
+
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -16,6 +18,7 @@ import numpy as np
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
+from exactnn.base.like import PointsLike
 from exactnn.base.numerals import format_linear, format_number, format_numbers
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
@@ -28,7 +31,7 @@ from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.network.names import default_input_names
 from exactnn.runtime.blocks import blocks, rows_in_time
 from exactnn.runtime.progress import Progress, watch
-from exactnn.tables.cube import cube_sums, spelled
+from exactnn.tables.cube import cube_sums, truth_text
 from exactnn.threshold.smallest import smallest_of_function
 
 Symmetry = Literal["none", "p", "np", "npn"]
@@ -41,17 +44,31 @@ _PRODUCTS_AT_ONCE = 2**21
 
 @dataclass(frozen=True, repr=False)
 class ThresholdGate(Result):
-    """The function that is true where ``weights . x >= threshold``, for x of zeros and ones."""
+    """The function that is true where ``weights . x >= threshold``, for x of zeros and ones.
+
+    Attributes
+    ----------
+    weights : tuple of int
+        One for each input. The sum of their sizes is least.
+    threshold : int
+        The least weighted sum at which the function is true.
+    class_size : int
+        How many functions it stands for, under the symmetry that was asked for.
+
+    Examples
+    --------
+    >>> sorted((g.truth_table, g.class_size) for g in threshold_functions(2, up_to="npn"))
+    [('0000', 2), ('0001', 8), ('0011', 4)]
+    """
 
     weights: tuple[int, ...]
     threshold: int
     class_size: int = 1
-    """How many functions it stands for, under the symmetry that was asked for."""
 
     @property
     def truth_table(self) -> str:
-        """The first input is the high bit."""
-        return spelled(cube_sums(self.weights) >= self.threshold)
+        """The outputs in order. The first input is the high bit."""
+        return truth_text(cube_sums(self.weights) >= self.threshold)
 
     def __str__(self) -> str:
         names = default_input_names(len(self.weights))
@@ -74,11 +91,24 @@ def count_threshold_functions(
     timeout: float | None = None,
     progress: Progress = False,
 ) -> int:
-    """The number of threshold functions of so many variables, or of their classes, by enumeration.
+    """Count the threshold functions of so many variables, or their classes, by enumeration.
 
-    ``up_to`` is "p" for permuting inputs, "np" for negating them too, and "npn" for negating the
-    output as well.
+    Parameters
+    ----------
+    variables : int
+        The number of inputs, at most 8.
+    up_to : {"none", "p", "np", "npn"}
+        Which functions count as one: "p" for permuting inputs, "np" for negating them too, and
+        "npn" for negating the output as well.
+    timeout, progress
 
+    Returns
+    -------
+    int
+        The number of functions or of classes.
+
+    Examples
+    --------
     >>> count_threshold_functions(4), count_threshold_functions(4, up_to="np")
     (1882, 27)
     """
@@ -95,8 +125,20 @@ def threshold_functions(
     timeout: float | None = None,
     progress: Progress = False,
 ) -> Iterator[ThresholdGate]:
-    """Each threshold function once, or one of each class, with its smallest integer weights.
+    """List each threshold function once, or one of each class, with its smallest integer weights.
 
+    Parameters
+    ----------
+    variables, up_to, timeout, progress
+        As for `count_threshold_functions`.
+
+    Yields
+    ------
+    ThresholdGate
+        With its ``weights``, ``threshold``, ``truth_table`` and ``class_size``.
+
+    Examples
+    --------
     >>> sorted(gate.truth_table for gate in threshold_functions(2, up_to="np"))
     ['0000', '0001', '0011', '0111', '1111']
     """
@@ -117,11 +159,28 @@ def threshold_functions(
     return listing()
 
 
+@public
 def cover_count(points: int, dimension: int) -> int:
     """Cover's number of labellings that planes through the origin separate, in general position.
 
-    For planes with a bias, add 1 to the dimension.
+    Parameters
+    ----------
+    points : int
+        The number of points.
+    dimension : int
+        That of their space. For planes with a bias, add 1.
 
+    Returns
+    -------
+    int
+        Twice the sum of the binomial coefficients (points - 1 choose k) for k below the dimension.
+
+    See Also
+    --------
+    count_dichotomies : The count for given points, in any position.
+
+    Examples
+    --------
     >>> cover_count(4, 3)
     14
     """
@@ -135,17 +194,30 @@ def cover_count(points: int, dimension: int) -> int:
 
 @public
 def count_dichotomies(
-    points: Any,
+    points: PointsLike,
     *,
     bias: bool = True,
     floats: Floats = "auto",
     timeout: float | None = None,
     progress: Progress = False,
 ) -> int:
-    """The number of labellings of these points that a hyperplane strictly separates.
+    """Count the labellings of these points that a hyperplane strictly separates.
 
-    The points need not be in general position. Without ``bias``, planes pass through the origin.
+    Parameters
+    ----------
+    points : PointsLike
+        One to a row. They need not be in general position.
+    bias : bool
+        False keeps the hyperplanes through the origin.
+    floats, timeout, progress
 
+    Returns
+    -------
+    int
+        The number of labellings. One and its opposite count as two.
+
+    Examples
+    --------
     >>> count_dichotomies([(0, 0), (0, 1), (1, 0), (1, 1)])
     14
     """
@@ -158,19 +230,19 @@ def count_dichotomies(
         if not any(first):  # The origin is on every plane.
             return 0
         half = Cone.everything(len(first)).within([first])
-        return 2 * sum(1 for _ in chambers(half, planes, budget))
+        return 2 * sum(1 for _ in _chambers(half, planes, budget))
 
 
 def _sorted_gates(variables: int, up_to: Symmetry, budget: Budget) -> Iterator[ThresholdGate]:
     """One gate of each NP class (or NPN class), with weights that fall and are not negative.
 
-    Two weights are equal just if their inputs are interchangeable, and 0 just if it is idle.
+    Two weights are equal just if their inputs are interchangeable, and 0 just if it is irrelevant.
     """
     size = variables + 1
     steps = [(0,) * i + (1, -1) + (0,) * (size - i - 2) for i in range(size - 1)]
     cone = Cone.everything(size).within([*steps, unit(size - 1, size)])
     planes = [(1, *signs) for signs in itertools.product((-1, 1), repeat=variables)]
-    for point in chambers(cone, planes, budget):
+    for point in _chambers(cone, planes, budget):
         weights = _symmetric(point)
         for bias in sorted(set(weights)):
             rest = list(weights)
@@ -187,8 +259,8 @@ def _sorted_gates(variables: int, up_to: Symmetry, budget: Budget) -> Iterator[T
 def _symmetric(point: Row) -> list[int]:
     """A point of the same chamber that has all of the chamber's symmetries.
 
-    Chow parameters are equal just for interchangeable inputs and 0 just for idle ones. A chamber is
-    convex, so it holds the mean of a point's images.
+    Chow parameters are equal just for interchangeable inputs and 0 just for irrelevant ones. A
+    chamber is convex, so it holds the mean of a point's images.
     """
     truth = (2 * cube_sums(point) > sum(point)).reshape((2,) * len(point))
     chow = [
@@ -234,8 +306,8 @@ def _orbit(gate: ThresholdGate, runs: list[int], up_to: Symmetry) -> Iterator[Th
                 yield ThresholdGate(weights, threshold, _arrangements(signed))
 
 
-def chambers(cone: Cone, planes: Sequence[Row], budget: Budget) -> Iterator[Row]:
-    """An integer point inside each chamber. The cone has full dimension, and no plane is zero."""
+def _chambers(cone: Cone, planes: Sequence[Row], budget: Budget) -> Iterator[Row]:
+    """An integer point in each chamber that nonzero planes cut from a cone of full dimension."""
     matrix = _matrix(planes)
     pending = [(cone, np.arange(len(planes)), 1.0)]
     done, count = 0.0, 0

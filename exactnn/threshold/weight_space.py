@@ -1,15 +1,16 @@
 """All the weights with which one threshold unit gives a table's answers."""
 
+from __future__ import annotations
+
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from exactnn.base.arguments import check_choice
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import Verbatim, excerpt, format_names, format_number
@@ -27,6 +28,7 @@ from exactnn.network.network import Network
 from exactnn.network.parts import with_values
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.solver import check_size
+from exactnn.tables.columns import find_columns
 from exactnn.tables.matching import (
     fitted_table,
     off_value,
@@ -35,9 +37,9 @@ from exactnn.tables.matching import (
     wanted_outputs,
     with_inputs,
 )
-from exactnn.tables.table import Table, find_columns
-from exactnn.tables.truth_tables import Inputs, as_table
-from exactnn.threshold.boxes import direct_form, lowest
+from exactnn.tables.table import Table, TruthTableLike
+from exactnn.tables.truth_tables import InputsLike, as_table
+from exactnn.threshold.units import direct_form, infimum
 
 MAX_CORNERS = 200_000
 """The most corners that the boxes of a table may have, each of which is an inequality."""
@@ -47,35 +49,54 @@ _EMPTY = Interval(Fraction(0), Fraction(0), True, True)
 
 @public
 def weight_space(
-    table: Any,
+    table: TruthTableLike,
     *,
     fires: Literal[">", ">="] = ">",
-    inputs: Inputs = None,
+    inputs: InputsLike = None,
     floats: Floats = "auto",
     timeout: float | None = None,
     progress: Progress = False,
 ) -> Polyhedron:
-    """The set of all (w1, ..., wd, t) for which "w . x > t" (or ``>=``) gives the table's labels.
+    """The set of all (w1, ..., wd, t) for which "w . x > t" gives a table's labels.
 
-    It is a cone, with open and closed faces kept apart, and empty if no unit will do.
+    Parameters
+    ----------
+    table : TruthTableLike
+        Anything that `threshold_function` takes, with any numbers. Rows may be boxes, with up to
+        200,000 corners in all.
+    fires : {">", ">="}
+        How the weighted sum is compared with the threshold t.
+    inputs : int or sequence of str, optional
+        The number of the inputs, or their names, where the function does not tell.
+    floats, timeout, progress
 
+    Returns
+    -------
+    Polyhedron
+        A cone, with open and closed faces kept apart. It is empty if no unit will do.
+
+    See Also
+    --------
+    weight_ranges : How far each weight of a given unit may move.
+
+    Examples
+    --------
     >>> space = weight_space("0001")
     >>> (1, 1, 1) in space, (1, 1, 2) in space
     (True, False)
     """
-    check_choice(fires, "fires", (">", ">="))
     rows = as_table(table, inputs, floats).require_positive()
     check_size(len(rows.columns) + 1)
     strictness: dict[Row, bool] = {}
-    with watch("listing the demands", timeout, progress) as budget:
-        for row, is_strict in _demands(rows, fires == ">", budget):
+    with watch("listing the inequalities", timeout, progress) as budget:
+        for row, is_strict in _constraints(rows, fires == ">", budget):
             strictness[row] = strictness.get(row, False) or is_strict
     bits = "".join("01"[strict] for strict in reversed(strictness.values()))
     names = (*(Verbatim(f"w[{column}]") for column in format_names(rows.columns)), "t")
     return Polyhedron.of_rows(list(strictness), len(names), int(bits or "0", 2), names=names)
 
 
-def _demands(table: Table, strict: bool, budget: Budget) -> Iterator[tuple[Row, bool]]:
+def _constraints(table: Table, strict: bool, budget: Budget) -> Iterator[tuple[Row, bool]]:
     """An inequality in (w, t) for each point and each corner, and whether it is strict."""
     ends, scale = Rationals.concatenate([table.low[None], table.high[None]]).integers
     ends, corners = multiplied(ends, 2), 0  # Doubled, so that middles are whole too.
@@ -83,19 +104,19 @@ def _demands(table: Table, strict: bool, budget: Budget) -> Iterator[tuple[Row, 
         for index in side:
             point, highs = ends[:, index].tolist()
             wide = np.flatnonzero(ends[0, index] != ends[1, index]).tolist()
-            choices = [_probes(point[k], highs[k], *table.left_out[:, index, k]) for k in wide]
+            choices = [_test_points(point[k], highs[k], *table.left_out[:, index, k]) for k in wide]
             corners += math.prod(map(len, choices)) - 1
             if corners > MAX_CORNERS:
                 raise LimitError(f"the boxes are past the limit of {MAX_CORNERS:,} corners")
-            for probes in itertools.product(*choices):
+            for chosen in itertools.product(*choices):
                 budget.check()
-                for column, (x, _) in zip(wide, probes):
+                for column, (x, _) in zip(wide, chosen):
                     point[column] = x
                 row = primitive([0, *(sign * x for x in point), -sign * 2 * scale])
-                yield row, strict == (sign > 0) and all(inside for _, inside in probes)
+                yield row, strict == (sign > 0) and all(inside for _, inside in chosen)
 
 
-def _probes(low: int, high: int, low_open: bool, high_open: bool) -> list[tuple[int, bool]]:
+def _test_points(low: int, high: int, low_open: bool, high_open: bool) -> list[tuple[int, bool]]:
     """The ends of a cell and whether each belongs to it, with its middle if neither does.
 
     A sum is at least 0 on a box if it is so at the corners. It is above 0 if, besides, it is so
@@ -107,17 +128,37 @@ def _probes(low: int, high: int, low_open: bool, high_open: bool) -> list[tuple[
 
 @dataclass(frozen=True, repr=False)
 class WeightRanges(Result):
-    """How far each number of a unit may move, with all others fixed, and keep every row right."""
+    """How far each number of a unit may move, with all others fixed, and keep every row right.
+
+    Attributes
+    ----------
+    unit : str
+        The unit's name.
+    fires : {">", ">="}
+        How it compares its weighted sum with its threshold.
+    names : tuple of str
+        What each weight multiplies.
+    values : tuple of Fraction
+        The weights as they are, and last the threshold.
+    weights : tuple of Interval
+        The range of each weight. It is empty if no value of that weight alone will do.
+    threshold : Interval
+        The range of the threshold, which is minus the bias.
+
+    Examples
+    --------
+    >>> weight_ranges(Network.from_expression("step(a + b > 3/2)"), "0001").weights
+    ((1/2, 3/2], (1/2, 3/2])
+    """
 
     unit: str
     fires: str
     names: tuple[str, ...]
-    """What each weight multiplies."""
     values: Vector
-    """The weights as they are, and last the threshold."""
     weights: tuple[Interval, ...]
     threshold: Interval
-    """The unit fires where its weighted sum is above (or at least) this: the bias, negated."""
+
+    _JSON = ("unit", "fires", "names", "values")
 
     def __str__(self) -> str:
         names = [*(f"weight of {name}" for name in self.names), "threshold"]
@@ -126,23 +167,17 @@ class WeightRanges(Result):
         return f"{self.unit}, firing on {self.fires}\n{aligned(lines)}"
 
     def to_json(self) -> Json:
-        return {
-            "unit": self.unit,
-            "fires": self.fires,
-            "names": list(self.names),
-            "weights": list(map(_interval_json, self.weights)),
-            "threshold": _interval_json(self.threshold),
-        }
-
-
-def _interval_json(span: Interval) -> Json | None:
-    return None if span.is_empty else span.to_json()
+        """As for any result. An empty interval is null."""
+        *weights, threshold = (
+            None if span.is_empty else span.to_json() for span in (*self.weights, self.threshold)
+        )
+        return super().to_json() | {"weights": weights, "threshold": threshold}
 
 
 @public
 def weight_ranges(
     network: Network,
-    table: Any,
+    table: TruthTableLike,
     *,
     output: int | str | None = None,
     floats: Floats = "auto",
@@ -152,8 +187,24 @@ def weight_ranges(
     """The exact interval in which each weight of an output unit, or its threshold, may move alone.
 
     The unit need not be right as it stands: an interval then says how that one number mends it, or
-    is empty. Rows may be boxes if the unit reads the inputs only.
+    is empty.
 
+    Parameters
+    ----------
+    network
+    table : TruthTableLike
+        As for `implements`. Rows may be boxes if the unit reads the inputs only.
+    output : int or str, optional
+        The index or the name of the threshold unit, if there are several outputs.
+    floats, timeout, progress
+
+    Returns
+    -------
+    WeightRanges
+        An `Interval` for each of the ``weights``, and one for the ``threshold``.
+
+    Examples
+    --------
     >>> weight_ranges(Network.from_expression("step(a + b > 3/2)"), "0001").threshold
     [1, 2)
     """
@@ -171,8 +222,12 @@ def weight_ranges(
         raise InputError(f"row {rows.rows[index]}: {name} never gives {excerpt(asked[index])}")
     with watch("moving each weight", timeout, progress) as budget:
         rows, weights, bias = _unit_inputs(network, rows, network.outputs[column], budget)
-        firing = _limits(rows.take(care & (asked == 1)), 1, activation.strict, weights, bias)
-        resting = _limits(rows.take(care & (asked != 1)), -1, not activation.strict, weights, bias)
+        firing = _allowed_ranges(
+            rows.take(care & (asked == 1)), 1, activation.strict, weights, bias
+        )
+        resting = _allowed_ranges(
+            rows.take(care & (asked != 1)), -1, not activation.strict, weights, bias
+        )
         spans: list[Interval] = []
         for above, below in zip(firing, resting):
             budget.check()
@@ -197,7 +252,7 @@ def _unit_inputs(
     return seen, tuple(layer.dense_weights()[row].fractions()), layer.bias.fractions()[row]
 
 
-def _limits(
+def _allowed_ranges(
     table: Table, sign: int, strict: bool, weights: Vector, bias: Fraction
 ) -> Iterator[list[Interval]]:
     """What the rows that must fire (sign 1) or rest (-1) ask of each weight, then of the threshold.
@@ -206,17 +261,17 @@ def _limits(
     its cell. The threshold is the weight of a constant -1.
     """
     signed = tuple(sign * weight for weight in weights)
-    whole = lowest(table, signed, sign * bias)
+    whole = infimum(table, signed, sign * bias)
     for index, weight in enumerate(signed):
         column = with_inputs(table, [index])
-        own = lowest(column, (weight,), Fraction(0))
+        own = infimum(column, (weight,), Fraction(0))
         is_strict = (whole.left_out == own.left_out) & strict
-        yield _weight_limits(column, sign, add(whole.values, -own.values), is_strict)
+        yield _allowed_weights(column, sign, add(whole.values, -own.values), is_strict)
     rests = add(whole.values, Rationals.of([-sign * bias]))
     yield _solutions(Rationals(np.full(len(table), -sign)), rests, (whole.left_out == 0) & strict)
 
 
-def _weight_limits(
+def _allowed_weights(
     table: Table, sign: int, rests: Rationals, is_strict: np.ndarray
 ) -> list[Interval]:
     """For the weight of the table's one column."""
@@ -251,7 +306,7 @@ def _solutions(slopes: Rationals, rests: Rationals, strict: np.ndarray) -> list[
 
 
 def _largest_ratio(tops: np.ndarray, bottoms: np.ndarray) -> tuple[int, int]:
-    """A knockout by cross products, which makes no Fraction. The bottoms are positive."""
+    """By a tournament of cross products, which makes no Fraction. The bottoms are positive."""
     while len(tops) > 1:
         half = (len(tops) + 1) // 2
         wins = tops[:half] * bottoms[-half:] >= tops[-half:] * bottoms[:half]

@@ -43,6 +43,7 @@ MAKERS = {
     "shared point": lambda: xn.lowest_degree([1], [1]),
     "fit": lambda: xn.linear_fit([*XOR[0], *XOR[1]], [1, 1, 0, 0]),
     "drop": lambda: xn.fewest_to_drop(*XOR),
+    "fence": lambda: xn.fence(*XOR),
 }
 
 ZERO = {"units.0.weights": ["0", "0"], "units.0.bias": "0"}
@@ -70,6 +71,8 @@ BAD = {
     "a point on the plane": ("plane", {"units.0.bias": "-2"}, "not on its side"),
     "a tie against the rule": ("plane", {"units.0.bias": "-2", "fires": ">="}, "not on its side"),
     "a radius too wide": ("bounded", {"radius.0": "1"}, "not on its side"),
+    "a point fenced out": ("fence", {"units.0.bias": "-9"}, "not inside the fence"),
+    "a point fenced in": ("fence", {"units.0.bias": "9"}, "not outside the fence"),
     "a negative radius": ("bounded", {"radius.0": "-1"}, "radius is negative"),
     "a weight too low": ("bounded", {"bounds.0": ["5", None]}, "lower bound is broken"),
     "a weight too high": ("bounded", {"bounds.0.1": "0"}, "upper bound is broken"),
@@ -169,16 +172,7 @@ def test_every_check_of_the_checker_refuses_one_of_them():
     frames = [traceback.extract_tb(refusal(defect).__traceback__) for defect in BAD | OTHER_TABLES]
     reached = {(Path(frame.filename).stem, frame.lineno) for each in frames for frame in each[-2:]}
     checks = set()
-    for module in (
-        "check",
-        "classes",
-        "demands",
-        "fields",
-        "fits",
-        "planes",
-        "polynomials",
-        "tables",
-    ):
+    for module in ("check", "demands", "fields", "fits", "planes", "polynomials", "tables"):
         for node in ast.walk(ast.parse(Path(fields.__file__).with_stem(module).read_text())):
             called = isinstance(node, ast.Call) and getattr(node.func, "id", None)
             if called in ("demand", "InvalidCertificate"):

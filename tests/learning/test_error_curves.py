@@ -1,13 +1,19 @@
 """The error along one weight, and its local minima, against plain evaluation."""
 
 import pickle
+from fractions import Fraction
 from fractions import Fraction as F
 
 import pytest
 import sympy
+from flint import ctx
 from hypothesis import assume, given, settings
 
 import exactnn as xn
+from exactnn.base.budget import Budget
+from exactnn.learning.smooth_minima import ErrorJets, enclosed_minima
+from exactnn.learning.targets import targets_of
+from exactnn.network.weight import find_weight
 from tests.learning.smooth import MIXED, SMOOTH, holds, precise_error
 from tests.network.reference import some_points
 from tests.synthesis.test_unknown_weight import SEEDS, probes, some_unknown
@@ -106,8 +112,10 @@ def test_a_minimum_at_an_end_or_at_exactly_zero_is_found():
         xn.error_curve(net, [(1, 0)], "x->y", (0, "1e400"))
 
 
-def test_an_error_that_is_constant_by_cancellation_ends_undecided_or_as_one_stretch(monkeypatch):
-    monkeypatch.setattr("exactnn.learning.smooth_minima.MAX_PARTS", 100)
-    net = parse("h = tanh(x); y = sigmoid(h) + sigmoid(-h); y")
-    (minimum,) = xn.error_curve(net, [(1, 0)], "x->h").minima
+def test_an_error_that_is_constant_by_cancellation_ends_undecided_or_as_one_stretch():
+    net, table = parse("h = tanh(x); y = sigmoid(h) + sigmoid(-h); y"), xn.Table.of([(1, 0)])
+    weight, targets = find_weight(net, "x->h"), targets_of(net, table)
+    with ctx.workprec(200):
+        jets = ErrorJets(net, weight, table.inputs, targets, 200, Budget())
+        (minimum,), _, _ = enclosed_minima(jets, Fraction(-10), Fraction(10), 12, Budget(), 100)
     assert minimum.where == xn.Interval(-10, 10) and not minimum.alone and 1 in minimum.error

@@ -9,7 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactnn as xn
-from exactnn.lp import basis, rows, simplex
+from exactnn.base.budget import Budget
+from exactnn.exact.linear import cleared
+from exactnn.lp.highs import WarmProgram
+from exactnn.lp.rows import maximize_by_row_generation
+from exactnn.lp.simplex import STALL_LIMIT, Simplex
 
 
 def dot(left, right):
@@ -62,22 +66,65 @@ def programs(draw):
     return draw(row)[:-1], *parts, bounds or None, draw(st.sampled_from(["min", "max"]))
 
 
-@pytest.mark.parametrize(
-    "setting",
-    [
-        (rows, "PIVOTING_WORK", 10**9),
-        (rows, "PIVOTING_WORK", 0),
-        (simplex, "STALL_LIMIT", 0),
-        (basis, "_SPARSE_FROM", 0),
-    ],
-    ids=["pivoting", "highs", "bland", "sparse"],
-)
-@settings(max_examples=120)
+@settings(max_examples=200)
 @given(program=programs())
-def test_degenerate_and_badly_scaled_programs(setting, program):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(*setting)
-        proved(*program)
+def test_degenerate_and_badly_scaled_programs(program):
+    proved(*program)
+
+
+def check_outcome(objective, rows, equations, outcome):
+    """The same proofs, for a maximum over rows (*a, b) of which the last are equations."""
+    first = len(rows) - equations
+    for vector, weight in ((outcome.point, -1), (outcome.ray, 0)):
+        excess = [dot(row, [*vector, weight]) for row in rows if vector]
+        assert all(e <= 0 for e in excess[:first]) and not any(excess[first:])
+    if outcome.status == "unbounded":
+        assert dot(objective, outcome.ray) > 0
+        return
+    weights = [outcome.multipliers.get(row, 0) for row in range(len(rows))]
+    *left, right = (dot([row[j] for row in rows], weights) for j in range(len(objective) + 1))
+    assert all(weight >= 0 for weight in weights[:first])
+    if outcome.status == "optimal":
+        assert left == objective and right == outcome.value == dot(objective, outcome.point)
+    else:
+        assert not any(left) and right < 0
+
+
+@pytest.mark.parametrize("stall_limit", [STALL_LIMIT, 0], ids=["Dantzig", "Bland"])
+@pytest.mark.parametrize("padding", [0, 40], ids=["whole basis", "in blocks"])
+@settings(max_examples=80)
+@given(program=programs())
+def test_pivoting_with_no_proposal(stall_limit, padding, program):
+    c, A, b, E, e, *_ = program
+    objective = [*cleared(c)[0], *[0] * padding]
+    rows = [cleared([*row, *[0] * padding, end])[0] for row, end in zip(A + E, b + e)]
+    simplex = Simplex(objective, rows, len(E), stall_limit)
+    assert simplex.basis._has_bounds() == bool(padding)
+    check_outcome(objective, rows, len(E), simplex.run(Budget()))
+
+
+@given(st.integers(0, 10**6), st.sampled_from([3, 30]), st.sampled_from([None, []]))
+def test_row_generation_solves_the_whole_program(seed, size, start):
+    rng = np.random.default_rng(seed)
+    pool = np.c_[rng.integers(-9, 10, (25, size)), rng.integers(-3, 20, 25)].tolist()
+    objective, rows = pool[0][:-1], pool[:1]
+
+    def violated(point):
+        return [row for row in pool if dot(row, [*point, -1]) > 0][:2]
+
+    outcome = maximize_by_row_generation(objective, rows, violated, Budget(), start)
+    check_outcome(objective, rows, 0, outcome)
+    assert outcome.status == "infeasible" or not violated(outcome.point)
+
+
+def test_a_warm_model_follows_its_changes():
+    program = WarmProgram(np.array([1.0, 2.0]), np.zeros(2), np.ones(2))
+    program.add_row(np.arange(2), np.ones(2), 1, np.inf)
+    assert [part.tolist() for part in program.solve(Budget())] == [[1, 0], [1]]
+    program.set_bounds(np.zeros(2), np.array([0.25, 1]))
+    assert [part.tolist() for part in program.solve(Budget())] == [[0.25, 0.75], [2]]
+    with pytest.raises(xn.OutOfTime):
+        program.solve(Budget(0))
 
 
 @pytest.mark.parametrize(
@@ -111,8 +158,7 @@ def test_klee_minty_cube():
 
 
 @pytest.mark.parametrize("size", ["1e-9", "1e15", "1e400", "1e-5000"])
-def test_coefficients_that_highs_drops_or_refuses(size, monkeypatch):
-    monkeypatch.setattr(rows, "PIVOTING_WORK", 0)
+def test_coefficients_that_highs_drops_or_refuses(size):
     found = xn.lp.maximize([1], [[size]], [1])
     assert found.value * Fraction(size) == 1
     assert str(found) and found.to_json() and pickle.loads(pickle.dumps(found)) == found

@@ -1,11 +1,17 @@
 """Separability by z3, and small degenerate point sets to ask it about."""
 
-from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
 import z3
 from hypothesis import strategies as st
+
+import exactnn as xn
+from exactnn.base.budget import Budget
+from exactnn.separation.hyperplane import separation_of
+from exactnn.separation.inputs import two_classes
+from exactnn.separation.solver import decide
 
 XOR = [(0, 1), (1, 0)], [(0, 0), (1, 1)]
 AND = [(1, 1)], [(0, 0), (0, 1), (1, 0)]
@@ -58,13 +64,20 @@ def separable(positive, negative, **conditions):
     return unit_solver(positive, negative, len(points[0]), **conditions)[0].check() == z3.sat
 
 
-@contextmanager
-def solving_by(path):
-    """Send small problems down the path of large ones too: a guess in floats, then its check."""
-    with pytest.MonkeyPatch.context() as patch:
-        if path == "guess":
-            patch.setattr("exactnn.separation.solver.is_small", lambda *sizes: False)
-        yield
+def in_floats(answer_of, problem):
+    """Send a small problem the way of large ones: a proposal in floats, and then its check."""
+    notes = []
+    budget = Budget(None, lambda done, note: notes.append(note))
+    answer = answer_of(replace(problem, method="floats"), budget=budget)
+    assert "asking linprog" in notes
+    return answer
 
 
-both_paths = pytest.mark.parametrize("path", ["pivoting", "guess"])
+def separate_by(path, positive, negative, floats="auto", timeout=None, **conditions):
+    if path == "pivoting":
+        return xn.separate(positive, negative, floats=floats, timeout=timeout, **conditions)
+    problem = two_classes(positive, negative, None, floats, conditions)
+    return separation_of(problem, in_floats(decide, problem))
+
+
+both_paths = pytest.mark.parametrize("path", ["pivoting", "floats"])

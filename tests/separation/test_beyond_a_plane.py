@@ -1,7 +1,7 @@
 """Exact fits, polynomials, and dropping points."""
 
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
 import numpy as np
 import pytest
@@ -143,3 +143,14 @@ def test_a_yes_or_no_result_is_true_just_for_yes():
     assert xn.linear_fit(square, [0, 1, 1, 2]) and not xn.linear_fit(square, [0, 1, 1, 0])
     assert xn.weak_separation([1, 2], [0, 1]) and not xn.weak_separation([0, 2], [1])
     assert xn.lowest_degree([0, 2], [1]) and not xn.lowest_degree([0, 2], [1], max_degree=1)
+
+
+@pytest.mark.parametrize("columns", [["u", "u"], ["u", "u", "u[1]"]])
+def test_columns_of_one_name_are_different_symbols(columns):
+    spare = (0,) * (len(columns) - 2)
+    positive, negative = ([(*point, *spare) for point in side] for side in XOR)
+    polynomial = xn.lowest_degree(positive, negative, columns=columns).polynomial
+    values = [
+        polynomial.subs({sympy.Symbol("u[1]"): x, sympy.Symbol("u[2]"): y}) for x, y in chain(*XOR)
+    ]
+    assert [bool(value > 0) for value in values] == [True, True, False, False]

@@ -13,23 +13,22 @@ import exactnn as xn
 from benchmarks.workloads import points
 from exactnn.exact.intervals import simplest_between
 from exactnn.exact.rationals import Rationals
-from exactnn.separation.points import Cloud
+from exactnn.separation.points import PointSet
 from tests.separation.oracle import (
     AND,
     XOR,
     both_paths,
     point_sets,
     separable,
+    separate_by,
     side_conditions,
-    solving_by,
 )
 
 
 @both_paths
 @given(point_sets(), st.just({}) | side_conditions)
 def test_verdicts_agree_with_z3_and_witnesses_are_irreducible(path, sets, conditions):
-    with solving_by(path):
-        cut = xn.separate(*sets, **conditions)
+    cut = separate_by(path, *sets, **conditions)
     assert cut.separable == separable(*sets, **conditions)
     assert xn.check(cut.certificate).kind == ("separable" if cut else "inseparable")
     assert cut.to_latex() and cut.to_text()
@@ -65,8 +64,7 @@ def test_xor_has_the_centre_in_both_hulls():
     ],
 )
 def test_sets_that_floats_cannot_tell_apart(path, sets):
-    with solving_by(path):
-        cut = xn.separate(*sets)
+    cut = separate_by(path, *sets)
     assert xn.check(cut.certificate).kind == "separable" and str(cut)
 
 
@@ -109,7 +107,7 @@ def test_the_filter_finds_the_exact_minimum_among_near_ties(scale):
     first = rng.normal(size=300)
     data, weights = np.c_[first, -first / 3] * scale, [10**30 + 1, 3 * 10**30]
     truth = min(Fraction(x) * weights[0] + Fraction(y) * weights[1] for x, y in data.tolist())
-    assert Cloud.of(Rationals(data)).least(weights) == truth
+    assert PointSet.of(Rationals(data)).least(weights) == truth
 
 
 @given(st.fractions(-3, 3, max_denominator=30), st.fractions(0, 2, max_denominator=30).filter(bool))
@@ -197,12 +195,11 @@ def test_bad_input_is_named(sets, options, message):
         xn.separate(*sets, **options)
 
 
-def test_limits(monkeypatch):
+def test_limits():
     with pytest.raises(xn.OutOfTime):
         xn.separate(*XOR, timeout=0)
-    monkeypatch.setattr("exactnn.separation.solver.MAX_WORKING_ENTRIES", 5)
-    with pytest.raises(xn.LimitError, match="3 unknowns on 4 rows"):
-        xn.separate(*XOR)
+    with pytest.raises(xn.LimitError, match=r"60,001 unknowns on .* rows"):
+        xn.linear_machine(np.eye(60, 1000, dtype=int), range(60), threshold="shared", signs="+")
 
 
 def test_points_with_their_labels_are_not_taken_for_two_sets():

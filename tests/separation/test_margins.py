@@ -1,4 +1,5 @@
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,15 +12,17 @@ from sklearn.svm import SVC
 
 import exactnn as xn
 from benchmarks.workloads import points
+from exactnn.separation.inputs import two_classes
+from exactnn.separation.margin import margin_of
 from tests.separation.oracle import (
     AND,
     XOR,
     absolute,
     both_paths,
+    in_floats,
     point_sets,
     separable,
     side_conditions,
-    solving_by,
     unit_solver,
 )
 
@@ -30,7 +33,10 @@ from tests.separation.oracle import (
 def test_the_margin_is_certified_and_z3_finds_none_wider(path, norm, sets, conditions):
     if norm == "sum":
         conditions = conditions | {"bounds": (-1, 2)}
-    with solving_by(path):
+    if path == "floats":
+        problem = two_classes(*sets, None, "auto", conditions)
+        best = in_floats(partial(margin_of, norm=str(norm)), problem)
+    else:
         best = xn.max_margin(*sets, norm, **conditions)
     assert xn.check(best.certificate).kind == ("margin" if best else "inseparable")
     assert best.to_latex() and str(best) and best.to_json()

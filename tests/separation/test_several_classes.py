@@ -1,5 +1,6 @@
 import pickle
 from fractions import Fraction
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 from sklearn import datasets
 
 import exactnn as xn
-from tests.separation.oracle import both_paths, solving_by
+from exactnn.separation.multiclass import class_problem, machine_of
+from tests.separation.oracle import both_paths, in_floats
 
 SPELLINGS = list(product((0, 1), repeat=3))[1:]
 
@@ -30,7 +32,9 @@ def has_machine(labelled):
 def test_linear_machines_agree_with_z3(path, some, firsts):
     labelled = [(point, k) for k, (point, _) in enumerate(firsts)] + some
     table = xn.Table.of(*zip(*labelled))
-    with solving_by(path):
+    if path == "floats":
+        machine = in_floats(partial(machine_of, names="012"), class_problem(table, {}, "auto")[1])
+    else:
         machine = xn.linear_machine(table)
     assert machine.separable == has_machine(labelled)
     assert xn.check(machine.certificate, table) and machine.to_latex() and machine.to_json()

@@ -105,7 +105,7 @@ def test_a_number_that_names_another_column_than_it_counts_is_refused():
 
 def test_a_functions_inputs_are_ordered_by_name():
     found = xn.threshold_function(lambda a, b: a and not b, inputs=["b", "a"])
-    assert found.task.columns == ("b", "a") and found.weights[0] < 0 < found.weights[1]
+    assert found.columns == ("b", "a") and found.weights[0] < 0 < found.weights[1]
 
 
 def test_a_function_that_forgets_to_return_false_is_refused():

@@ -1,12 +1,16 @@
 import json
 import pickle
 import random
+from contextlib import closing
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import exactnn as xn
-from exactnn.threshold import search, synthesis
+from exactnn.base.budget import Budget
+from exactnn.threshold.peeling import Specification
+from exactnn.threshold.search import Encoding, SatSearch
 from tests.threshold.oracles import cube, parity, z3_has_network
 
 
@@ -41,21 +45,23 @@ def test_the_count_is_least_by_z3(seed, skips):
 
 @pytest.mark.parametrize("skips", [False, True])
 @pytest.mark.parametrize("seed", range(10, 22))
-def test_every_encoding_finds_the_same_count_from_a_poor_start(seed, skips, monkeypatch):
-    table = xn.Table.of(*random_table(seed))
-    least = xn.synthesize(table, skips=skips).hidden
-
-    def padded(task, budget):
-        hidden = synthesis.peel(task, budget, None, scatter=False).hidden
-        return task.completed(hidden + hidden[:1], budget)
-
-    monkeypatch.setattr(synthesis, "_first_design", padded)
-    monkeypatch.setattr(synthesis, "prune", lambda task, design, budget: design)
-    for tabulated, spelled_out in [(6, 8), (0, 8), (0, 4)]:
-        monkeypatch.setattr(search, "_TABULATED_UNITS", tabulated)
-        monkeypatch.setattr(search, "_SPELLED_OUT", spelled_out)
-        found = xn.synthesize(table, skips=skips)
-        assert (found.hidden, found.minimal) == (least, True)
+@pytest.mark.parametrize("encoding", [Encoding(6, 8), Encoding(0, 8), Encoding(0, 4)])
+def test_every_encoding_finds_the_least_count_and_refutes_one_less(seed, skips, encoding):
+    points, outputs = random_table(seed)
+    least = xn.synthesize(xn.Table.of(points, outputs), skips=skips).hidden
+    on = np.array(outputs, dtype=bool)
+    spec = Specification(np.array(points), on, ~on, skips)
+    for units in range(max(least - 1, 1), least + 2):
+        with closing(SatSearch(spec, units, encoding)) as search:
+            assert search.is_tabulated == (encoding.tabulated_units > 0 and not skips)
+            while not (search.refuted or search.design):
+                search.step(Budget())
+        assert search.refuted == (units < least)
+        if search.design:
+            features = spec.features(search.design.hidden)
+            assert [
+                unit.fires(features).tolist() for unit in search.design.outputs
+            ] == on.T.tolist()
 
 
 def test_no_tolerance_merges_close_points():
@@ -72,12 +78,9 @@ def test_one_unit_needs_no_hidden_layer(text):
 
 
 @pytest.mark.parametrize("skips", [False, True])
-def test_out_of_time_gives_the_best_found_and_says_so(skips, monkeypatch):
-    def expire(self, budget):
-        raise xn.OutOfTime
-
-    monkeypatch.setattr(search.Search, "step", expire)
-    found = xn.synthesize(parity(5), skips=skips)
+def test_out_of_time_gives_the_best_found_and_says_so(skips, ticking):
+    found = xn.synthesize(parity(5), skips=skips, timeout=0.3)
+    assert found.status == found.to_json()["status"] == "timeout"
     assert not found.minimal and found.at_least < found.hidden
     assert "best found" in str(found) and xn.implements(found.network, parity(5))
     assert json.loads(json.dumps(found.to_json()))["minimal"] is False
