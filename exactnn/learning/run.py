@@ -1,28 +1,123 @@
-"""The result of a run of a learning rule."""
+"""The result of a run of a learning rule, with every step of it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime
-from exactnn.base.numerals import format_number, format_numbers, format_readable, format_rounded
+from exactnn.base.numerals import (
+    format_number,
+    format_numbers,
+    format_point,
+    format_readable,
+    format_rounded,
+)
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.base.wording import counted
+from exactnn.exact.rationals import Vector
 from exactnn.learning.novikoff import mistake_bound
-from exactnn.learning.record import Steps
-from exactnn.learning.rules import Trainer
+from exactnn.learning.rules import Trainer, UnitStates, Visit
 from exactnn.network.network import Network
 from exactnn.separation.hyperplane import Separation, separate
 from exactnn.tables.labels import DONT_CARE
 from exactnn.tables.table import Table
 
-Status = Literal["converged", "cycle", "out of passes", "timeout"]
+RunStatus = Literal["converged", "cycle", "out of passes", "timeout"]
+
+
+class Change(NamedTuple):
+    """A unit's numbers after a step."""
+
+    unit: str
+    weights: Vector
+    threshold: Fraction
+
+
+@dataclass(frozen=True, repr=False)
+class Step(Result):
+    """One row shown to the network, and what the rule did about it."""
+
+    pass_number: int
+    """Counted from 1."""
+    row: int
+    """The row's number in its file, or its index."""
+    inputs: Vector
+    output: Vector
+    """What the network gave before the step."""
+    wanted: tuple[Fraction | None, ...]
+    changes: tuple[Change, ...]
+
+    _JSON = ("pass_number", "row", "inputs", "output", "changes")
+
+    def __str__(self) -> str:
+        changes = "".join(
+            f"\n  {unit}: weights {format_point(weights)}, threshold {format_number(threshold)}"
+            for unit, weights, threshold in self.changes
+        )
+        return (
+            f"pass {self.pass_number}, row {self.row}: {format_point(self.inputs)} gives "
+            f"{format_point(self.output)} for ({', '.join(self._wanted_texts())}){changes}"
+        )
+
+    def _wanted_texts(self) -> list[str]:
+        return ["-" if value is None else format_number(value) for value in self.wanted]
+
+    def to_json(self) -> Json:
+        return super().to_json() | {"pass": self.pass_number, "wanted": self._wanted_texts()}
+
+
+class Steps(Sequence[Step]):
+    """One Step for each row of each pass. Those of a built-in rule are replayed when asked for."""
+
+    def __init__(
+        self,
+        trainer: Trainer,
+        rows: Sequence[int],
+        states: Sequence[UnitStates],
+        kept: Sequence[list[Visit]],
+    ) -> None:
+        self._trainer, self._rows, self._states, self._kept = trainer, rows, states, kept
+        self._replayed: tuple[int, list[Visit]] = (-1, [])
+
+    def __len__(self) -> int:
+        return (len(self._states) - 1) * len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        position = range(len(self))[index]
+        if isinstance(position, range):
+            return [self[one] for one in position]
+        done, row = divmod(position, len(self._rows))
+        trainer, visit = self._trainer, self._visits(done)[row]
+        names = trainer.start.value_names[trainer.start.input_count :]
+        moved = ((names[unit], new.numbers) for unit, new in visit.changes)
+        return Step(
+            done + 1,
+            int(self._rows[row]),
+            tuple(trainer.inputs[row].fractions()),
+            tuple(trainer.output(k, *excess) for k, excess in enumerate(visit.excesses)),
+            tuple(trainer.wanted[row]),
+            tuple(Change(name, numbers[:-1], numbers[-1]) for name, numbers in moved),
+        )
+
+    def _visits(self, done: int) -> list[Visit]:
+        if self._kept:
+            return self._kept[done]
+        number, visits = self._replayed
+        if number != done:
+            visits = []
+            self._trainer.run_pass(self._states[done], Budget(), visits)
+            self._replayed = done, visits
+        return visits
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} steps>"
 
 
 def _brief(number: Fraction | int) -> str:
@@ -40,22 +135,54 @@ class Cycle(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LearningRun(Result):
-    """What ``learn`` did. It is true just if it converged, and has no truth value at a timeout."""
+    """What `learn` did. It is true just if it converged, and has no truth value after a timeout.
 
-    status: Status
+    Printing it adds ``mistake_bound`` and ``obstacle`` only as far as the timeout allows. Asked for
+    by name, they take as long as they need.
+
+    Attributes
+    ----------
+    status : {"converged", "cycle", "out of passes", "timeout"}
+        Only in the first case does the network meet every row.
+    network : Network
+        As it stood after the last whole pass.
+    errors : tuple
+        Before the first pass and after each: the wrong rows, or for linear units the squared error.
+    error_name : str
+        Which of those two it is.
+    mistakes : int
+        How often an output was wrong when its row was shown, or one's own rule changed its unit.
+    cycle : Cycle or None
+        All weights after pass ``start + length`` equal those after pass ``start``, so no later
+        pass ends right.
+    steps : sequence of Step
+        For each row of each pass: its ``inputs``, ``output``, ``wanted`` and ``changes``.
+    table : Table
+        The rows that were shown.
+    passes : int
+        The number of whole passes.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> run = xn.learn("0110")
+    >>> run.status, xn.check(run.certificate).kind
+    ('cycle', 'inseparable')
+    """
+
+    status: RunStatus
     network: Network
-    """As it stood after the last whole pass."""
     errors: tuple[Fraction | int, ...]
-    """Before the first pass and after each: wrong rows, or for linear units the squared error."""
     error_name: str
     mistakes: int
-    """How often an output was wrong when its row was shown, or one's own rule changed its unit."""
     cycle: Cycle | None
     steps: Steps
     table: Table
     _trainer: Trainer = field(kw_only=True)
     _seconds: float = field(kw_only=True)
     """What is left of the timeout, for the remarks that printing adds."""
+
+    _JSON = ("status", "passes", "mistakes", "error_name", "cycle", "network")
 
     def __bool__(self) -> bool:
         if self.status == "timeout":
@@ -160,15 +287,8 @@ class LearningRun(Result):
 
     @public
     def to_json(self, steps: bool = False) -> Json:
+        """As for any result. With ``steps``, every step is listed too."""
         bound = self._bound_in_time(Budget(self._seconds))
-        data = {
-            "status": self.status,
-            "passes": self.passes,
-            "mistakes": self.mistakes,
-            "mistake_bound": None if bound is None else format_number(bound),
-            "error_name": self.error_name,
-            "errors": format_numbers(self.errors),
-            "cycle": None if self.cycle is None else self.cycle._asdict(),
-            "network": self.network.to_json(),
-        }
+        data = super().to_json() | {"errors": format_numbers(self.errors)}
+        data["mistake_bound"] = None if bound is None else format_number(bound)
         return data | {"steps": [step.to_json() for step in self.steps]} if steps else data

@@ -10,8 +10,8 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
 from exactnn.network.activation import LINEAR, Activation
 from exactnn.network.network import Network, as_network
+from exactnn.tables.columns import find_names, match_columns
 from exactnn.tables.labels import label_number, label_text
-from exactnn.tables.naming import find_names, match_columns
 from exactnn.tables.table import Table
 from exactnn.tables.truth_tables import as_table
 
@@ -22,7 +22,8 @@ class Wanted(NamedTuple):
     values: Rationals
     care: np.ndarray
     rule: str = "equal"
-    """"equal"; "sign" (above 0 just where the value is 1); "largest" (alone, where it is 1)."""
+    """With "equal" an output must be its value. With "sign" it must be above 0, and with "largest"
+    above all other outputs, just where its value is 1."""
     reading: str = ""
     """How the labels were understood, where they are not simply the outputs."""
 
