@@ -1,9 +1,13 @@
-"""What a command puts out: its answer, its certificate and its picture."""
+"""What a command puts out: its answer, its networks' notes, its certificate and its picture."""
+
+from __future__ import annotations
 
 import json
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,33 +16,57 @@ import click
 import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.base.files import write_json
-from exactnn.base.result import Json, Result
-from exactnn.cli import notes
-from exactnn.cli.status import Status
+from exactnn.base.result import Json
+from exactnn.cli.options import context_value
+from exactnn.cli.status import ExitStatus
+
+_NOTES = "exactnn.notes"
 
 
-def show(result: Result, as_json: bool) -> None:
-    """Print a result for people, or as one line of JSON."""
-    if as_json:
+def wants_json() -> bool:
+    return bool(context_value("--json"))
+
+
+def show(result: Any, text: Callable[[Any], str] = str) -> ExitStatus:
+    """Print ``result.to_json()`` if ``--json`` was given, and else ``text(result)``."""
+    if wants_json():
         show_json(result.to_json())
     else:
-        show_text(str(result))
+        show_text(text(result))
+    return status_of(result)
 
 
-def announce(verdict: Any, as_json: bool) -> Status:
-    """Print a verdict, and give the exit status that goes with it."""
-    show(verdict, as_json)
-    return Status.ANSWERED if verdict else Status.CLAIM_FALSE
+def show_verdict(verdict: Any) -> ExitStatus:
+    """The same for a claim that the user asked about, where a false one has its own exit status."""
+    return show(verdict) or (ExitStatus.ANSWERED if verdict else ExitStatus.CLAIM_FALSE)
+
+
+def status_of(result: Any) -> ExitStatus:
+    """The exit status of a result, which may hold only what was proved before the timeout."""
+    return (
+        ExitStatus.PAST_LIMIT
+        if getattr(result, "status", None) == "timeout"
+        else ExitStatus.ANSWERED
+    )
+
+
+def show_either(data: Json, text: str) -> None:
+    """Print an answer that has no result class, and is quick to give in both forms."""
+    if wants_json():
+        show_json(data)
+    else:
+        show_text(text)
 
 
 def show_json(data: Json) -> None:
     """Print one line of JSON, with the notes of the command's networks if there are any."""
-    click.echo(json.dumps(notes.added_to(data)))
+    click.echo(json.dumps(with_notes(data)))
 
 
 def show_text(text: str) -> None:
-    """Print text that may hold a network. The notes printed with it are not shown again."""
-    notes.mark_shown(text)
+    """Print text. If it holds a network's notes, they are not shown again."""
+    for kept in _kept_notes():
+        kept.is_shown |= f"note: {kept.text}\n" in f"{text}\n"
     click.echo(text)
 
 
@@ -47,6 +75,51 @@ def note(message: str) -> None:
     bars = sys.modules.get("tqdm")  # A progress bar on the screen must make way.
     with bars.tqdm.external_write_mode(sys.stderr) if bars else nullcontext():
         click.echo(message if message.startswith("exactnn ") else f"exactnn: {message}", err=True)
+
+
+@dataclass
+class _Note:
+    text: str
+    file: str | None
+    is_shown: bool = False
+
+    def __str__(self) -> str:
+        return self.text if self.file is None else f"{self.file}: {self.text}"
+
+
+def keep_notes(net: xn.Network, file: str | None = None) -> None:
+    """Have each note of a network shown once, with the answer. ``file`` tells networks apart."""
+    context = click.get_current_context()
+    if _NOTES not in context.meta:
+        context.meta[_NOTES] = []
+        context.call_on_close(partial(_show_remaining_notes, context))
+    notes = context.meta[_NOTES]
+    for text in net.notes:
+        if not any(kept.text == text and file in (None, kept.file) for kept in notes):
+            notes.append(_Note(text, file))
+
+
+def with_notes(data: Json) -> Json:
+    """The JSON of an answer, with the key "notes" if there are any. They then count as shown."""
+    own = data.get("notes", [])
+    added = [str(kept) for kept in _kept_notes() if kept.text not in own]
+    for kept in _kept_notes():
+        kept.is_shown = True
+    return data | {"notes": [*own, *added]} if added else data
+
+
+def _kept_notes() -> list[_Note]:
+    return click.get_current_context().meta.get(_NOTES, [])
+
+
+def _show_remaining_notes(context: click.Context) -> None:
+    """They follow the answer. They go to stderr if there is none, or if it is JSON or LaTeX."""
+    error = sys.exception()
+    if error is None or isinstance(error, xn.LimitError | xn.InvalidCertificate):
+        to_stderr = bool(error or context.meta.get("--json") or context.params.get("latex"))
+        for kept in context.meta[_NOTES]:
+            if not kept.is_shown:
+                click.echo(f"note: {kept}", err=to_stderr)
 
 
 def save_certificate(result: Any, path: Path | None) -> None:

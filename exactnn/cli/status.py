@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 
-class Status(IntEnum):
+class ExitStatus(IntEnum):
     """A command returns one of these, or None for ``ANSWERED``."""
 
     ANSWERED = 0

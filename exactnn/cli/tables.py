@@ -1,9 +1,11 @@
-"""The options that say how a command reads its table."""
+"""The options that say how a command reads a table or a file of points."""
+
+from __future__ import annotations
 
 import functools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import click
@@ -13,9 +15,10 @@ from exactnn.base.errors import InputError
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
 from exactnn.base.wording import counted
-from exactnn.cli.options import Command
+from exactnn.cli.options import Callback, Decorator, together
+from exactnn.cli.printing import wants_json
 
-_LABEL_OPTIONS = (
+_LABEL_OPTIONS = together(
     click.option(
         "--label",
         metavar="COLUMN",
@@ -35,7 +38,7 @@ _LABEL_OPTIONS = (
         help="Whether labels such as A and a are one label or two.",
     ),
 )
-_LAYOUT_OPTIONS = (
+LAYOUT_OPTIONS = together(
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Columns to leave out."),
     click.option(
         "--header/--no-header",
@@ -48,6 +51,18 @@ _LAYOUT_OPTIONS = (
         help="The decimal mark, where cells like 1,234 leave it open.",
     ),
 )
+LAYOUT_KEYS = ("ignore", "header", "decimal")
+"""They say how to read a table and a file of points alike."""
+
+proof_option = click.option(
+    "--proof", is_flag=True, help="Print the argument, citing row numbers and column names."
+)
+latex_option = click.option("--latex", is_flag=True, help="Print the argument as LaTeX.")
+
+
+def refuse_two_formats(proof: bool, latex: bool) -> None:
+    if wants_json() and (proof or latex):
+        raise click.UsageError("--json goes with neither --proof nor --latex")
 
 
 class TableReader(NamedTuple):
@@ -55,7 +70,7 @@ class TableReader(NamedTuple):
 
     options: dict[str, Any]
 
-    def __call__(self, path: str, **defaults: Any) -> Any:
+    def __call__(self, path: str, **defaults: Any) -> xn.Table:
         return xn.load_table(path, **defaults | self.options)
 
     def refuse_options(self, subject: str, allowed: str = "") -> None:
@@ -65,18 +80,22 @@ class TableReader(NamedTuple):
                 raise click.UsageError(f"--{key} goes with {subject}")
 
 
-def table_options(command: Command) -> Command:
-    """Add the options. The command gets ``read_table``, which takes a path and gives a Table."""
+def table_options(command: Callback) -> Callback:
+    """How to read a table, passed as ``read_table``, which takes a path and gives a Table."""
 
+    @_LABEL_OPTIONS
+    @LAYOUT_OPTIONS
     @functools.wraps(command)
-    def with_reader(*arguments: Any, **options: Any) -> Any:
-        keys = ("label", "positive", "case", "ignore", "header", "decimal")
-        given = {key: value for key in keys if (value := options.pop(key)) not in (None, ())}
-        return command(*arguments, read_table=TableReader(given), **options)
+    def with_reader(**given: Any) -> Any:
+        options = _take(given, ("label", "positive", "case", *LAYOUT_KEYS))
+        return command(read_table=TableReader(options), **given)
 
-    for option in reversed(_LABEL_OPTIONS + _LAYOUT_OPTIONS):
-        with_reader = option(with_reader)
     return with_reader
+
+
+def _take(given: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    """Remove options from a command's arguments, and return those that the user gave."""
+    return {key: value for key in keys if (value := given.pop(key, None)) not in (None, ())}
 
 
 def table_or_truth(given: str, read_table: TableReader, **defaults: Any) -> Any:
@@ -87,15 +106,16 @@ def table_or_truth(given: str, read_table: TableReader, **defaults: Any) -> Any:
         raise InputError(f"{excerpt(given)} is no file, and no truth table such as 0110")
     read_table.refuse_options("a file, not with a truth table", allowed="positive")
     positive = read_table.options.get("positive")
-    return given if positive is None else _in_full(given).with_positive(positive)
+    return given if positive is None else as_rows(given).with_positive(positive)
 
 
 def table_in_full(given: str, read_table: TableReader, **defaults: Any) -> Any:
     """The same as a Table, for the questions that take no truth table as text."""
-    return _in_full(table_or_truth(given, read_table, **defaults))
+    return as_rows(table_or_truth(given, read_table, **defaults))
 
 
-def _in_full(table: Any) -> Any:
+def as_rows(table: xn.Table | str) -> xn.Table:
+    """A Table as it is, and a truth table that was typed in place as a Table."""
     if not isinstance(table, str):
         return table
     from exactnn.tables.truth_tables import as_table
@@ -103,13 +123,13 @@ def _in_full(table: Any) -> Any:
     return as_table(table)
 
 
-def table_for(net: Any, given: str, read_table: TableReader) -> Any:
+def table_for(net: xn.Network, given: str, read_table: TableReader) -> Any:
     """The table that a network is checked on. With several outputs, the last columns are theirs."""
     defaults = {"inputs": net.input_count} if net.output_count > 1 else {}
     return table_or_truth(given, read_table, **defaults)
 
 
-def table_argument(command: Command) -> Command:
+def table_argument(command: Callback) -> Callback:
     """TABLE, a file or a truth table, with the options for reading it, passed as ``table``."""
 
     @click.argument("table")
@@ -121,10 +141,10 @@ def table_argument(command: Command) -> Command:
     return with_table
 
 
-def table_option(required: bool) -> Callable[[Command], Command]:
+def table_option(required: bool) -> Decorator:
     """``--table`` for a network, passed as ``table``. It stands below ``network_options``."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Callback) -> Callback:
         @click.option(
             "--table", metavar="FILE", required=required, help="A file of rows, or bits like 0110."
         )
@@ -141,29 +161,21 @@ def table_option(required: bool) -> Callable[[Command], Command]:
     return decorate
 
 
-def points_option(help_text: str) -> Callable[[Command], Command]:
-    """``--points``, passed as ``rows``. It stands below ``network_options``."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def with_rows(points_file: str | None, **given: Any) -> Any:
-            layout = {key: given.pop(key) for key in ("ignore", "header", "decimal")}
-            if points_file is not None:
-                rows = _read_points(points_file, given["net"].input_names, layout)
-                return command(rows=rows, **given)
-            if any(value not in (None, ()) for value in layout.values()):
-                raise click.UsageError("--ignore, --header and --decimal go with --points")
-            return command(rows=None, **given)
-
-        for option in reversed(_LAYOUT_OPTIONS):
-            with_rows = option(with_rows)
-        return click.option("--points", "points_file", metavar="FILE", help=help_text)(with_rows)
-
-    return decorate
+def points_option(help_text: str) -> Decorator:
+    """``--points``, a file for ``read_points``. It goes with ``LAYOUT_OPTIONS``."""
+    return click.option("--points", metavar="FILE", help=help_text)
 
 
-def _read_points(path: str, names: tuple[str, ...], layout: dict[str, Any]) -> Any:
-    """A table with no labels, as its rows. Columns named as the inputs are picked by name."""
+def read_points(path: str | None, names: Sequence[str], arguments: dict[str, Any]) -> Any:
+    """The rows of a table with no labels, or None. Columns named as the inputs are picked by name.
+
+    The ``LAYOUT_OPTIONS`` are taken out of the command's arguments.
+    """
+    layout = _take(arguments, LAYOUT_KEYS)
+    if path is None:
+        if layout:
+            raise click.UsageError("--ignore, --header and --decimal go with --points")
+        return None
     from exactnn.network.names import default_input_names
     from exactnn.tables.naming import find_names, match_columns
 

@@ -10,22 +10,8 @@ from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import PathLike, suffix_of
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
+from exactnn.formats import FORMATS
 from exactnn.network.network import Network
-
-FORMATS = {
-    ".json": "network_json",
-    ".npz": "npz",
-    ".onnx": "onnx.file",
-    ".nnet": "nnet",
-    ".pt": "torch.file",
-    ".pth": "torch.file",
-    ".safetensors": "safetensors_file",
-}
-"""The module of this package for each extension, imported when it is first needed.
-
-Each has ``read(path, **options)``, whose errors name the file, and may have
-``write(network, path, allow_rounding, **options)``.
-"""
 
 
 def load(path: PathLike, **options: Any) -> Network:

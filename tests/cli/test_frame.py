@@ -1,4 +1,4 @@
-"""What every command shares: finding it, and the ways in which it can fail."""
+"""What every command shares: its start, and the ways in which it can fail."""
 
 import logging
 import os
@@ -8,14 +8,11 @@ import sys
 import time
 from pathlib import Path
 
-import click
 import pytest
 
 import exactnn as xn
-from exactnn.cli.group import exactnn
 from tests.cli.running import run
 
-COMMANDS = exactnn.list_commands(click.Context(exactnn))
 ROOT = Path(xn.__file__).parents[1]
 
 
@@ -29,23 +26,22 @@ def imported_by(*arguments):
     return set(process("-c", script, stdout=subprocess.DEVNULL).stderr.split())
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_is_listed_and_has_help(name):
-    (line,) = [line for line in run("--help").out.splitlines() if line.startswith(f"  {name}  ")]
-    assert line.split()[1:]
-    own = run(name, "--help")
-    assert own.status == 0 and f"exactnn {name}" in own.out
-
-
-def test_help_imports_no_command():
+def test_help_imports_no_topic():
     modules = imported_by("--help")
-    assert "click" in modules and "numpy" not in modules
+    assert "click" in modules and not any(m.startswith("exactnn.cli.topics.") for m in modules)
+
+
+def test_the_topics_import_nothing_heavy_until_a_command_runs():
+    modules = imported_by("nonsense")  # A suggestion is sought among all of them.
+    packages = {name.split(".")[1] for name in modules if name.startswith("exactnn.")}
+    assert "exactnn.cli.topics.certificates" in modules
+    assert packages == {"base", "cli", "formats"} and "numpy" not in modules
 
 
 def test_the_maximum_of_the_star_imports_no_heavy_library(tmp_path):
     xn.save(xn.puzzles.star(), tmp_path / "star.json")
     modules = imported_by("max", str(tmp_path / "star.json"))
-    assert "exactnn.cli.commands.max" in modules
+    assert "numpy" in modules
     assert not modules & {"numba", "scipy", "sympy", "shapely", "matplotlib", "highspy"}
 
 
@@ -53,14 +49,6 @@ def test_the_maximum_of_the_star_imports_no_heavy_library(tmp_path):
 def test_a_wrong_command_line_has_status_2(arguments):
     result = run(*arguments)
     assert (result.status, result.out) == (2, "") and "Usage" in result.err
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [("maximize", "max"), ("seperate", "separate"), ("count_regions", "regions")],
-)
-def test_a_near_miss_is_told_the_command(typed, meant):
-    assert f"Did you mean '{meant}'?" in run(typed).err
 
 
 def test_every_file_may_begin_with_a_tilde(monkeypatch, tmp_path):
@@ -128,7 +116,6 @@ def test_an_interrupt_that_a_callback_swallows_is_raised_again(monkeypatch):
         for _ in range(3000):
             time.sleep(0.01)
 
-    monkeypatch.setattr("exactnn.cli.interrupts._REPEAT_SECONDS", 0.05)
     monkeypatch.setattr(xn, "load", load)
     result = run("eval", "net.json", "--at=1")
     assert (result.status, result.err) == (143, "exactnn: terminated\n")

@@ -2,6 +2,7 @@
 
 import pytest
 
+import exactnn as xn
 from tests.cli.running import run
 
 XOR = "--expr=h = relu(x + y - 1); z = x + y - 2*h; z"
@@ -68,3 +69,17 @@ def test_detectors():
 )
 def test_bad_input_and_timeouts_have_their_status(words, status):
     assert run(*words).status == status
+
+
+def test_a_rounding_that_runs_out_of_time_says_so_and_keeps_the_training(monkeypatch):
+    line = "backpropagate", "0001", "--hidden=2", "--round", "--json"
+    whole = run(*line).json
+    assert whole["status"] != "timeout" and whole["simplest"] != whole["network"]
+
+    def too_slow(self):
+        raise xn.OutOfTime("out of time")
+
+    monkeypatch.setattr(xn.Descent, "simplest", too_slow)
+    late = run(*line)
+    assert (late.status, late.json["status"]) == (3, "timeout")
+    assert late.json["network"] == whole["network"] and "simplest" not in late.json

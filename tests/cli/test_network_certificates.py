@@ -1,5 +1,6 @@
 """--certificate on the commands about networks, and check with the subjects of a proof."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -82,7 +83,7 @@ def test_checking_reports_its_progress(monkeypatch):
     shares = []
     xn.check("proof.json", progress=lambda done, note: shares.append(done))
     assert len(shares) > 1 and shares == [k / len(shares) for k in range(len(shares))]
-    monkeypatch.setattr("exactnn.runtime.progress._FIRST_LINE", 0)
+    monkeypatch.setattr("exactnn.runtime.progress.monotonic", itertools.count(0, 60).__next__)
     assert "checking" in run("check", "proof.json").err
 
 

@@ -10,6 +10,7 @@ import click
 import pytest
 
 import exactnn as xn
+from exactnn.cli.command import every_command
 from exactnn.cli.group import exactnn
 from tests.cli.running import run
 
@@ -17,24 +18,14 @@ CASES = Path(__file__).parents[1] / "cases"
 PROBLEM = CASES / "floatgap.onnx", CASES / "floatgap.vnnlib"
 
 
-def commands(group=exactnn, path=()):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
-        else:
-            yield (*path, name), command
-
-
 def test_no_command_drops_a_repeated_option():
     tried = 0
-    for path, command in commands():
+    for path, command in every_command(exactnn):
         for option in command.params:
             if isinstance(option, click.Option) and not option.multiple:
                 first, last = option.opts[0], (option.secondary_opts or option.opts)[0]
                 words = [first, last] if option.is_flag else [f"{first}=1", last, "2"]
-                ran = run(*path, *words)
+                ran = run(*path.split(), *words)
                 assert (ran.status, ran.out) == (2, ""), (path, words)
                 assert first in ran.err and "given twice" in ran.err, (path, words)
                 tried += 1
@@ -58,7 +49,7 @@ def test_a_failing_executor_is_no_verdict(error, monkeypatch, tmp_path):
         def submit(self, call):
             raise error
 
-    monkeypatch.setattr("exactnn.cli.resources._cluster", lambda _: nullcontext(Failing()))
+    monkeypatch.setattr("exactnn.cli.options._cluster", lambda _: nullcontext(Failing()))
     result = tmp_path / "out.txt"
     result.write_text("unsat\n")
     ran = run("verify", *PROBLEM, "--scheduler=mock", f"--result={result}", may_fail=True)

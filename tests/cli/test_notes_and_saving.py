@@ -4,11 +4,11 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-import click
 import numpy as np
 import pytest
 
 import exactnn as xn
+from exactnn.cli.command import every_command
 from exactnn.cli.group import exactnn
 from exactnn.cli.parameters import NETWORK_FILE
 from tests.cli.running import run
@@ -97,16 +97,10 @@ def test_a_property_outside_the_range_of_an_nnet_file_is_asked_about():
         xn.verify(xn.load("n.nnet"), xn.load_property("bare.json"))
 
 
-def every_command(group):
-    for name in group.list_commands(context := click.Context(group)):
-        command = group.get_command(context, name)
-        yield from every_command(command) if isinstance(command, click.Group) else [command]
-
-
 def test_every_command_that_saves_in_any_format_can_be_asked_to_round():
-    saving = [c for c in every_command(exactnn) if any(p.type is NETWORK_FILE for p in c.params)]
+    saving = [c for _, c in every_command(exactnn) if any(p.type is NETWORK_FILE for p in c.params)]
     assert len(saving) > 15
-    assert all({"allow_rounding", "dtype"} <= {p.name for p in c.params} for c in saving)
+    assert all({"--allow-rounding", "--dtype"} <= {p.opts[0] for p in c.params} for c in saving)
 
 
 @pytest.mark.filterwarnings("ignore::exactnn.RoundingWarning")

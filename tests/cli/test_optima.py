@@ -85,6 +85,7 @@ def test_the_optimum_is_printed_when_its_points_take_too_long(monkeypatch):
     monkeypatch.setattr(xn.Optimum, "all_points", too_slow)
     result = run("max", PEAK, "--argmax", "--json")
     assert (result.status, result.json["value"]) == (3, "3") and "argmax" not in result.json
+    assert (result.json["status"], result.json["bounds"]) == ("timeout", ["3", "3"])
 
 
 def test_an_optimum_on_a_grid(tmp_path):

@@ -6,14 +6,14 @@ import click
 import pytest
 
 import exactnn as xn
-from exactnn.cli import options
+from exactnn.cli import networks, options
 
 
-def given(*arguments, networks=options.network_options):
+def given(*arguments, reading=networks.network_options):
     @click.command()
-    @networks
-    @options.domain_options
-    @options.output_option
+    @reading
+    @networks.domain_options
+    @networks.output_option
     @options.timeout_option
     @options.plot_option
     def command(**values):
@@ -113,8 +113,8 @@ def test_inputs_can_be_put_in_order():
 
 
 def test_two_networks_share_their_inputs(tmp_path):
-    both = given("--expr=relu(y)", "--expr=x + y", networks=options.two_networks_options)
+    both = given("--expr=relu(y)", "--expr=x + y", reading=networks.two_networks_options)
     assert both["net"].input_names == both["other"].input_names == ("x", "y")
     xn.save(xn.Network.from_expression("a - b", inputs=["b", "a"]), tmp_path / "f.json")
-    both = given(tmp_path / "f.json", "--expr=a", networks=options.two_networks_options)
+    both = given(tmp_path / "f.json", "--expr=a", reading=networks.two_networks_options)
     assert both["other"]([1, 2]) == (2,)

@@ -27,13 +27,17 @@ def test_the_published_counts(net):
 
 def test_json_lists_regions_that_fill_the_box(net):
     found = run("regions", net, "--box=-4:4", "--json").json
-    assert found == xn.regions(xn.load(net), [(-4, 4)] * 2).to_json()
+    assert found == xn.regions(xn.load(net), [(-4, 4)] * 2).to_json() | {"status": "complete"}
     assert sum(Fraction(region["volume"]) for region in found["regions"]) == 64
 
 
 def test_an_empty_domain_has_no_region():
     empty = [XOR, "--box=0:1", "--where=x > 2"]
-    assert run("regions", *empty, "--json").json == {"count": 0, "regions": []}
+    assert run("regions", *empty, "--json").json == {
+        "count": 0,
+        "regions": [],
+        "status": "complete",
+    }
 
 
 def test_regions_print_briefly_or_in_full():
@@ -62,6 +66,15 @@ def test_json_cut_short_by_the_clock_is_still_json(monkeypatch):
     monkeypatch.setattr(xn, "regions", lambda *arguments, **options: found)
     result = run("regions", XOR, "--json", "--timeout=0")
     assert (result.status, result.json) == (3, {"count": 32, "regions": [], "status": "timeout"})
+
+
+def test_linear_regions_cut_short_by_the_clock_keep_their_counts(monkeypatch):
+    whole = run("linear-regions", XOR, "--json").json
+    assert whole["status"] == "complete" and len(whole["regions"]) == whole["count"] == 3
+    found = xn.linear_regions(xn.Network.from_expression(XOR.removeprefix("--expr=")))
+    monkeypatch.setattr(xn, "linear_regions", lambda *arguments, **options: found)
+    late = run("linear-regions", XOR, "--json", "--timeout=0")
+    assert (late.status, late.json) == (3, whole | {"regions": [], "status": "timeout"})
 
 
 def test_geojson_tiles_the_box(net, tmp_path):

@@ -1,5 +1,6 @@
+from dataclasses import replace
+
 import exactnn as xn
-from exactnn.threshold.search import Search
 from tests.cli.running import run
 
 
@@ -36,10 +37,8 @@ def test_a_synthesized_network_is_saved_and_passes_its_table(tmp_path):
 
 
 def test_an_unproved_count_has_the_status_of_a_time_limit(monkeypatch):
-    def expire(self, budget):
-        raise xn.OutOfTime
-
-    monkeypatch.setattr(Search, "step", expire)
+    unproved = replace(xn.synthesize("01101001"), at_least=1)
+    monkeypatch.setattr(xn, "synthesize", lambda *arguments, **options: unproved)
     done = run("synthesize", "01101001")
     assert done.status == 3 and "best found" in done.out
 
