@@ -11,6 +11,7 @@ FORMATS = {
 }
 """The module of this package for each extension, imported when it is first needed.
 
-Each has ``read(path, **options)``, whose errors name the file, and may have
-``write(network, path, allow_rounding, **options)``.
+Each has ``read(path, **options) -> Network``, whose errors name the file, and may have
+``write(network, allow_rounding, **options) -> bytes``. Their keywords are the options of ``load``
+and ``save``.
 """

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -18,9 +19,11 @@ from exactnn.network.pieces import rows_of
 
 KEEP_AS_JSON = "save as .json to keep them"
 
+_ROUNDED_DIGITS = 20
+
 
 class RoundingWarning(UserWarning):
-    """What was written has other weights than the network, and so is another function."""
+    """An export with ``allow_rounding=True`` has rounded weights, and so is another function."""
 
 
 def plain_layers(network: Network, holder: str) -> list[tuple[Rationals, Rationals]]:
@@ -100,27 +103,29 @@ class Selection(NamedTuple):
     """None for all of them."""
 
 
-class Group(NamedTuple):
+class ActivationGroup(NamedTuple):
     """The units of a layer that share one activation."""
 
     activation: Activation
     parameters: np.ndarray
     """The slope of a leaky ReLU, or the ends of a clip."""
     rows: np.ndarray | None
-    """The sums that they take, in order. None for all of them."""
+    """The pre-activations that they take, in order. None for all of them."""
 
 
 @dataclass(frozen=True)
-class Stage:
+class ExportedLayer:
+    """A layer in dense floats, with its units grouped by activation."""
+
     reads: Selection
     weights: np.ndarray
     bias: np.ndarray
-    groups: list[Group]
+    groups: list[ActivationGroup]
     order: np.ndarray | None
     """Where each unit lies among the groups' results. None if they are in order."""
 
 
-def stages(network: Network, rounder: Rounder) -> tuple[list[Stage], Selection]:
+def exported_layers(network: Network, rounder: Rounder) -> tuple[list[ExportedLayer], Selection]:
     """Each layer as dense floats, and where the outputs are."""
     found = []
     for depth, layer in enumerate(network.layers):
@@ -130,12 +135,16 @@ def stages(network: Network, rounder: Rounder) -> tuple[list[Stage], Selection]:
             ends = [activation.low, activation.high] * (activation.kind == "clip")
             numbers = [activation.slope] if activation.kind == "leaky_relu" else ends
             parameters = rounder(Rationals.of(numbers))
-            groups.append(Group(activation, parameters, _unless_all(rows, len(layer.bias))))
+            groups.append(
+                ActivationGroup(activation, parameters, _unless_all(rows, len(layer.bias)))
+            )
         order = _unless_all(np.argsort(np.concatenate([*layer.groups.values()])), layer.unit_count)
         blocks = _blocks(network, layer.sources) or [depth]
         weights = np.zeros((len(layer.bias), sum(network.shape[b] for b in blocks)), rounder.dtype)
         weights[:, _columns(network, blocks, layer.sources)] = rounder(layer.dense_weights())
-        found.append(Stage(Selection(blocks, None), weights, rounder(layer.bias), groups, order))
+        found.append(
+            ExportedLayer(Selection(blocks, None), weights, rounder(layer.bias), groups, order)
+        )
     outputs = np.array(network.outputs)
     blocks = _blocks(network, outputs)
     width = sum(network.shape[block] for block in blocks)
@@ -153,3 +162,11 @@ def _columns(network: Network, blocks: list[int], values: np.ndarray) -> np.ndar
 
 def _unless_all(places: np.ndarray, count: int) -> np.ndarray | None:
     return None if np.array_equal(places, np.arange(count)) else places
+
+
+def as_decimal(value: Fraction) -> Decimal:
+    """The number itself if its decimals end, else its first 20 digits."""
+    places = value.denominator.bit_length()
+    ends = pow(10, places, value.denominator) == 0
+    digits = value.numerator.bit_length() + places if ends else _ROUNDED_DIGITS
+    return Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator))

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from exactnn.base.files import located, read_json, replacing
+from exactnn.base.files import located, read_json
 from exactnn.network.network import Network
 
 
@@ -14,9 +14,8 @@ def read(path: Path) -> Network:
         return Network.from_json(data)
 
 
-def write(network: Network, path: Path, allow_rounding: bool) -> None:
-    with replacing(path) as draft:
-        draft.write_text(_laid_out(network.to_json()) + "\n", encoding="utf-8")
+def write(network: Network, allow_rounding: bool) -> bytes:
+    return f"{_laid_out(network.to_json())}\n".encode()
 
 
 def _laid_out(data: Any, indent: str = "", key: str = "") -> str:

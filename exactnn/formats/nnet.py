@@ -7,14 +7,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from exactnn.base.errors import InputError
-from exactnn.base.files import located, read_text, replacing
+from exactnn.base.files import located, read_text
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.exact.rationals import Rationals
-from exactnn.formats.exporting import KEEP_AS_JSON, plain_layers, report_rounding
+from exactnn.formats.exporting import KEEP_AS_JSON, as_decimal, plain_layers, report_rounding
 from exactnn.formats.graph import affine, shapes, units
 from exactnn.formats.graph.numbers import LARGEST_FLOAT32, of_fractions
-from exactnn.formats.graph.signals import Graph, Tensor
-from exactnn.formats.results import as_decimal
+from exactnn.formats.graph.tensors import Graph, Tensor
 from exactnn.network.activation import RELU, Activation
 from exactnn.network.network import Network
 from exactnn.properties.property import CLIPPED_BY_DEFAULT
@@ -180,9 +179,8 @@ def _scaling(means: _Line, ranges: _Line, sizes: list[int]) -> tuple[Rationals, 
     return Rationals.of(centers), Rationals.of(widths)
 
 
-def write(network: Network, path: Path, allow_rounding: bool) -> None:
-    with located(path):
-        layers = plain_layers(network, "an .nnet file")
+def write(network: Network, allow_rounding: bool) -> bytes:
+    layers = plain_layers(network, "an .nnet file")
     sizes, count = network.shape, network.input_count
     rows: list[Iterable[Fraction | int]] = [[len(layers), count, sizes[-1], max(sizes)], sizes, [0]]
     widest = LARGEST_FLOAT32  # Other readers always clip, so the range must hold every input.
@@ -192,8 +190,6 @@ def write(network: Network, path: Path, allow_rounding: bool) -> None:
     decimals = [[(number, as_decimal(Fraction(number))) for number in row] for row in rows]
     lines = ["".join(f"{decimal:f}," for _, decimal in row) for row in decimals]
     rounded = sum(number != decimal for row in decimals for number, decimal in row)
-    with located(path):
-        notes = report_rounding(rounded, "decimals", allow_rounding, KEEP_AS_JSON)
+    notes = report_rounding(rounded, "decimals", allow_rounding, KEEP_AS_JSON)
     comments = [f"// {text}" for text in ("Written by exactnn", *notes)]
-    with replacing(path) as draft:
-        draft.write_text("\n".join([*comments, *lines, ""]), encoding="utf-8")
+    return "\n".join([*comments, *lines, ""]).encode()

@@ -1,5 +1,6 @@
 """Plain ReLU networks in numpy's .npz files, under the keys W0, b0, W1, b1, ..."""
 
+import io
 import math
 import re
 from pathlib import Path
@@ -7,13 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from exactnn.base.errors import ExactNNError, InputError, LimitError
-from exactnn.base.files import MAX_FILE_BYTES, located, read_bytes, replacing
+from exactnn.base.files import MAX_FILE_BYTES, located, read_bytes
 from exactnn.base.numerals import excerpt
 from exactnn.exact.arithmetic import reduced
 from exactnn.exact.rationals import Rationals
-from exactnn.formats.archives import whole_archive
 from exactnn.formats.exporting import Rounder, plain_layers
-from exactnn.formats.state_dicts import hidden_activation
+from exactnn.formats.state_dicts import checked_archive, hidden_activation
 from exactnn.network.activation import ActivationLike, read_activation
 from exactnn.network.network import Network
 
@@ -50,21 +50,20 @@ def read(
         )
 
 
-def write(network: Network, path: Path, allow_rounding: bool) -> None:
+def write(network: Network, allow_rounding: bool) -> bytes:
     rounder, arrays = Rounder("float64", allow_rounding), {"activation": np.array("relu")}
-    with located(path):
-        for index, layer in enumerate(plain_layers(network, "an .npz file")):
-            with located(f"layers[{index}]"):
-                arrays[f"W{index}"], arrays[f"b{index}"] = (_stored(a, rounder) for a in layer)
-        rounder.report()
-    with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, **arrays)  # type: ignore[arg-type]
+    for index, layer in enumerate(plain_layers(network, "an .npz file")):
+        with located(f"layers[{index}]"):
+            arrays[f"W{index}"], arrays[f"b{index}"] = (_stored(a, rounder) for a in layer)
+    rounder.report()
+    np.savez(file := io.BytesIO(), **arrays)  # type: ignore[arg-type]
+    return file.getvalue()
 
 
 def _arrays(data: bytes) -> dict[str, np.ndarray]:
     """Every array, each header checked before numpy sets memory aside for what it claims."""
     arrays, claimed = {}, 0
-    with whole_archive(data) as archive:
+    with checked_archive(data) as archive:
         for member in archive.namelist():
             key = member.removesuffix(".npy")
             if not re.fullmatch("[Wb][0-9]{1,9}|activation", key):
@@ -76,7 +75,7 @@ def _arrays(data: bytes) -> dict[str, np.ndarray]:
                 kinds, wanted = ("U", "text") if key == "activation" else ("biuf", "real numbers")
                 if dtype.kind not in kinds:
                     raise InputError(f"{key} holds {dtype}, not {wanted}")
-                # Each entry takes at least 8 bytes once read, and an empty axis hides the others.
+                # Each entry takes at least 8 bytes once read. An empty axis counts as 1.
                 claimed += math.prod(max(1, abs(size)) for size in shape) * max(8, dtype.itemsize)
                 if claimed > MAX_FILE_BYTES:
                     raise LimitError(

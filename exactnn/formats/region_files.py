@@ -1,5 +1,7 @@
 """Writing regions to a file one by one, in memory that does not grow."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
@@ -15,11 +17,32 @@ _SUFFIXES = (".jsonl", ".geojson")
 
 
 def save_regions(regions: Iterable[Region], path: PathLike, fields: Sequence[str] = ()) -> int:
-    """Write regions as JSON Lines (.jsonl) or GeoJSON (.geojson), and return how many there were.
+    """Write regions to a file one by one. The file appears only once it is whole.
 
-    Given ``iter_regions``, this keeps none of them. GeoJSON is for bounded regions of two inputs:
-    its polygons are rounded to floats, and its properties hold the exact data. ``fields`` keeps
-    only some keys of ``Region.to_json``. The file appears only once it is whole.
+    Parameters
+    ----------
+    regions : iterable of Region
+        Given `iter_regions`, none of them is kept in memory.
+    path : path
+        A .jsonl file gets one region on each line. A .geojson file is for bounded regions of two
+        inputs. Its polygons are rounded to floats, and are null where a region is too thin for
+        them. Its properties hold the exact data.
+    fields : sequence of str, optional
+        Only these keys of `Region.to_json`, which is faster. By default all.
+
+    Returns
+    -------
+    int
+        The number of regions.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     xn.save_regions(xn.iter_regions(xn.puzzles.star()), Path(folder, "star.jsonl"))
+    32
     """
     suffix, regions = suffix_of(path), _checked(regions)
     if suffix not in _SUFFIXES:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.errors import InputError, Unsupported, require
-from exactnn.base.files import located, read_bytes, replacing
+from exactnn.base.files import located, read_bytes
 from exactnn.base.numerals import excerpt
 from exactnn.formats.graph.numbers import checked_size, from_bfloat16
 from exactnn.formats.state_dicts import from_state, to_state, without
@@ -38,11 +38,8 @@ def read(
         return from_state(arrays, layers, activation, output_activation, notes)
 
 
-def write(network: Network, path: Path, allow_rounding: bool, *, dtype: str = "float32") -> None:
-    with located(path):
-        data = require("safetensors.numpy", "torch").save(to_state(network, dtype, allow_rounding))
-    with replacing(path) as draft:
-        draft.write_bytes(data)
+def write(network: Network, allow_rounding: bool, *, dtype: str = "float32") -> bytes:
+    return require("safetensors.numpy", "torch").save(to_state(network, dtype, allow_rounding))
 
 
 def _array(key: str, entry: dict[str, Any]) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Networks from fitted scikit-learn estimators."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -8,25 +10,52 @@ from exactnn.base.errors import InputError, Unsupported
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import read_array
 from exactnn.formats.graph import affine, units
-from exactnn.formats.graph.signals import Graph, Tensor, operating
+from exactnn.formats.graph.tensors import Graph, Tensor, in_operator
 from exactnn.network.activation import read_activation
 from exactnn.network.network import Network
 from exactnn.tables.naming import value_names
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
 _LINEAR_HOMES = ("sklearn.linear_model", "sklearn.svm", "sklearn.discriminant_analysis")
 
 
-def from_sklearn(estimator: Any) -> Network:
-    """A fitted MLP or linear model, or a Pipeline of scalers and one, with every bit kept.
+def from_sklearn(estimator: BaseEstimator) -> Network:
+    """Read a fitted scikit-learn estimator, with every bit of its weights kept.
 
-    A regressor gives its prediction. A classifier gives its scores, before any softmax or sigmoid:
-    one for each of ``classes_``, or for two classes one score that is positive for the second.
+    Parameters
+    ----------
+    estimator : sklearn.base.BaseEstimator
+        An MLP or a linear model, which includes linear SVMs and LDA. It may be the end of a
+        Pipeline of standard, robust, min-max or max-abs scalers, or the best of a search.
+
+    Returns
+    -------
+    Network
+        For a regressor, its prediction. For a classifier, its scores before any softmax or sigmoid:
+        one for each of ``classes_``, or for two classes one that is positive for the second. If it
+        was fitted to a data frame, the columns name the inputs.
+
+    Raises
+    ------
+    Unsupported
+        For any other estimator, and for a subclass with its own ``predict``, ``decision_function``
+        or ``transform``.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> from sklearn.linear_model import Perceptron
+    >>> fitted = Perceptron().fit([[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "yes", "yes"])
+    >>> float(xn.from_sklearn(fitted)([1, 1])[0]) == fitted.decision_function([[1, 1]]).item()
+    True
     """
     if isinstance(estimator, type):
         raise InputError(
             f"from_sklearn takes a fitted estimator, not the class {estimator.__name__}"
         )
-    with operating(_name(estimator)):
+    with in_operator(_name(estimator)):
         steps = _steps(estimator)
     for step in steps:
         if not hasattr(step, "n_features_in_"):
@@ -35,13 +64,13 @@ def from_sklearn(estimator: Any) -> Network:
             )
     *scalers, model = steps
     graph = Graph()
-    with operating(_name(steps[0])):
+    with in_operator(_name(steps[0])):
         tensor: Tensor = graph.input([steps[0].n_features_in_])
         names = value_names(list(map(str, getattr(steps[0], "feature_names_in_", []))))
     for scaler in scalers:
-        with operating(_name(scaler)):
+        with in_operator(_name(scaler)):
             tensor = _scaled(scaler, tensor)
-    with operating(_name(model)):
+    with in_operator(_name(model)):
         tensor = _predicted(model, tensor)
         if hasattr(model, "classes_"):
             graph.notes[_meaning(model, tensor.shape[0])] = None

@@ -1,9 +1,12 @@
-"""Chains of linear layers from the named tensors of a state dict, and back.
+"""What the files of named arrays share: .pt, .safetensors and .npz.
 
-A state dict says neither in what order its layers run nor what lies between them. The order of its
-keys is that in which a module made its layers, and their names prove nothing either.
+They hold chains of linear layers. A state dict says neither in what order its layers run nor what
+lies between them: its keys stand in the order in which the module created them, and their names
+prove nothing either.
 """
 
+import io
+import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.errors import InputError, LimitError, Unsupported
+from exactnn.base.files import MAX_FILE_BYTES
 from exactnn.base.numerals import excerpt
 from exactnn.formats.exporting import Rounder, plain_layers
 from exactnn.network.activation import ActivationLike
@@ -21,6 +25,8 @@ from exactnn.network.network import Network
 
 LEAVE_OUT = "name them with leave_out=[...] (--leave-out on the command line)"
 
+_FOLDER = 0x10
+"""The attribute that marks a member of a zip archive as a folder."""
 _MOST_LISTED = 40
 
 Arrays = Mapping[str, Any]
@@ -62,7 +68,7 @@ def hidden_activation(given: ActivationLike | None, depth: int) -> ActivationLik
 
 
 def without(entries: Arrays, leave_out: Any) -> tuple[Arrays, list[str]]:
-    """The entries that are neither named nor part of a module that is, and a note of the rest."""
+    """The entries without the tensors and modules in ``leave_out``, and a note that lists those."""
     names, kept = list(dict.fromkeys(name_list(leave_out, "leave_out"))), dict(entries)
     for name in names:
         keys = [key for key in entries if f"{key}.".startswith(f"{name}.")]
@@ -192,3 +198,24 @@ def _has_another_order(widths: Sequence[int]) -> bool:
         elif counts[width] == 2:
             unclosed.append(width)
     return bool(unclosed)
+
+
+def checked_archive(data: bytes) -> zipfile.ZipFile:
+    """The zip archive of an .npz or .pt file, with its size, directory and checksums checked.
+
+    Neither numpy nor torch checks them, so a damaged file could be read as another network.
+    Damage raises whatever zipfile and its decompressors raise.
+    """
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    members = archive.infolist()
+    if sum(member.file_size for member in members) > MAX_FILE_BYTES:
+        raise LimitError(f"unpacked, it is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    count_at = data.rfind(b"PK\x05\x06") + 10  # In the record that ends the directory.
+    if int.from_bytes(data[count_at : count_at + 2], "little") != min(len(members), 0xFFFF):
+        raise zipfile.BadZipFile("its directory has lost some members")
+    for member in members:
+        if member.file_size and member.external_attr & _FOLDER:  # torch would leave it unread.
+            raise zipfile.BadZipFile("a member is marked as a folder")
+        if member.CRC:  # torch can be told to write no checksums.
+            archive.read(member)
+    return archive

@@ -1,12 +1,17 @@
-"""VNN-LIB 1.0: properties as s-expressions."""
+"""The files of the verification competition (VNN-COMP): VNN-LIB 1.0 properties, and results."""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import reduce
 
+from exactnn.base.arguments import check_choice
 from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupported
-from exactnn.base.files import PathLike, located, read_json, read_text, suffix_of
+from exactnn.base.files import PathLike, located, read_json, read_text, replacing, suffix_of
 from exactnn.base.numerals import excerpt, parse_number
+from exactnn.formats.exporting import as_decimal
 from exactnn.geometry.box import Box
 from exactnn.network.builder import Form, of_node
 from exactnn.network.expressions.operations import over, times
@@ -19,15 +24,47 @@ MAX_NESTING = 10_000
 _TOKEN = re.compile(r";[^\r\n]*|[()]|\"[^\"]*\"|\|[^|]*\||[^\s();]+")
 _VARIABLE = re.compile(r"([XY])_([0-9]{1,9})")
 _IGNORED = ("set-logic", "set-info", "set-option", "check-sat", "get-model", "exit")
+_RESULTS = ("sat", "unsat", "timeout", "unknown", "error")
 _VERSION_2 = ("vnnlib-version", "declare-network")
 
 _Value = Form | Formula
 
 
 def load_property(path: PathLike) -> Property:
-    """Read a VNN-LIB 1.0 file, or the .json of a property. Each number means what it says.
+    """Read a property from a file. Numbers are exact: 0.1 is 1/10.
 
-    The file's assertions describe the counterexamples: the property holds if no input meets them.
+    Parameters
+    ----------
+    path : path
+        A .json file that holds `Property.to_json`, or with any other extension, VNN-LIB 1.0. Its
+        assertions describe the counterexamples, in the inputs X_0, X_1, ... and the outputs Y_0,
+        Y_1, ....
+
+    Returns
+    -------
+    Property
+        It holds of a network if no input meets all the assertions.
+
+    Raises
+    ------
+    InputError
+        If the file is malformed, is not linear, or is VNN-LIB 2.0. The message gives the line.
+
+    See Also
+    --------
+    verify : Prove a property, or find a counterexample.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> text = "(declare-const X_0 Real) (declare-const Y_0 Real) (assert (< Y_0 0))"
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "p.vnnlib").write_text(text)
+    ...     never_negative = xn.load_property(Path(folder, "p.vnnlib"))
+    >>> xn.verify(xn.Network.from_expression("abs(x)"), never_negative)
+    proved: the property holds
     """
     if suffix_of(path) == ".json":
         data = read_json(path)
@@ -46,7 +83,7 @@ def parse_vnnlib(text: str) -> Property:
       X in (-inf, inf) with
         Y_0 > -1
     """
-    reader = _Reader(text)
+    reader = _VnnlibReader(text)
     try:
         reader.read()
     except ExactNNError:
@@ -66,13 +103,14 @@ def _declared_count(nodes: dict[str, int], letter: str) -> int:
     return len(indices)
 
 
-class _Reader:
-    """Works out each term as its bracket closes, so nesting does not use Python's stack."""
+class _VnnlibReader:
+    """Evaluates each term as its bracket closes, with a stack of its own in place of recursion."""
 
     def __init__(self, text: str) -> None:
         self.offset = 0
         """Where an error raised now would be."""
         self.nodes: dict[str, int] = {}
+        """The variables by name: X_k has the number k, and Y_k has ~k."""
         self._names: dict[int, str] = {}
         self.assertions: list[Formula] = []
         self._is_asked = False
@@ -203,3 +241,33 @@ _OPERATORS: dict[str, Callable[[str, list[_Value]], _Value]] = {
     **dict.fromkeys(["<=", "<", ">=", ">", "="], _comparison),
     **dict.fromkeys("+-*/", _arithmetic),
 }
+
+
+def result_text(result: str, x: Sequence[Fraction] = (), y: Sequence[Fraction] = ()) -> str:
+    """The verdict on the first line, and after "sat" the counterexample's inputs and outputs.
+
+    The format has decimals only. One that ends, as every float does, is written in full; any other
+    number is rounded to 20 digits.
+
+    >>> print(result_text("sat", [Fraction(1, 8)], [Fraction(-1, 3)]), end="")
+    sat
+    ((X_0 0.125)
+     (Y_0 -0.33333333333333333333))
+    """
+    check_choice(result, "the result", _RESULTS)
+    if result != "sat":
+        return result + "\n"
+    pairs = [
+        f"({letter}_{index} {as_decimal(value):f})"
+        for letter, values in (("X", x), ("Y", y))
+        for index, value in enumerate(values)
+    ]
+    return "sat\n(" + "\n ".join(pairs) + ")\n"
+
+
+def write_result(
+    path: PathLike, result: str, x: Sequence[Fraction] = (), y: Sequence[Fraction] = ()
+) -> None:
+    text = result_text(result, x, y)
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -1,9 +1,10 @@
 """What all pictures share: axes, colours, and text that stays text."""
 
+import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -13,6 +14,7 @@ from matplotlib.lines import Line2D
 
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import excerpt, format_number, format_rounded
+from exactnn.base.public import public
 from exactnn.base.signals import uninterrupted
 
 Canvas = Axes | Figure | None
@@ -40,6 +42,37 @@ _LONGEST_NAME = 24
 _TITLE_WIDTH = 56
 _MOST_NOTES = 4
 _LARGEST_COORDINATE = 1e150
+
+
+_Picture = TypeVar("_Picture", bound=Callable[..., Any])
+
+_SHARED_TEXT = {
+    "output": """output : OutputLike, optional
+    Which output: its index, its name, or a weight for each output. By default the first.""",
+    "window": """window : DomainLike, optional
+    The part to show, as a pair (low, high) for each axis. By default a bounded domain is shown
+    whole, and of an unbounded one a part that holds every vertex.""",
+    "ax": """ax : matplotlib.axes.Axes or matplotlib.figure.Figure, optional
+    The axes to draw in, or a blank figure. By default a new figure of pyplot's.
+
+Returns
+-------
+matplotlib.axes.Axes
+    The axes, for `save`. For a picture in three dimensions, new ones replace empty flat axes.""",
+}
+_SHARED_LINE = re.compile(rf"^( *)({'|'.join(_SHARED_TEXT)})$", re.MULTILINE)
+
+
+def picture(function: _Picture) -> _Picture:
+    """``public`` for a function that draws.
+
+    The lines ``output``, ``window`` and ``ax`` of its docstring become the text that all pictures
+    share. ``ax`` stands last among the parameters, and brings the section Returns with it.
+    """
+    function.__doc__ = _SHARED_LINE.sub(
+        lambda line: textwrap.indent(_SHARED_TEXT[line[2]], line[1]), function.__doc__ or ""
+    )
+    return public(function)
 
 
 def axes_for(canvas: Canvas, size: tuple[float, float] = (6.4, 5.6), solid: bool = False) -> Any:

@@ -1,17 +1,20 @@
 """Activation regions, and on them the points where an optimum is attained."""
 
+from __future__ import annotations
+
 from itertools import combinations, islice
 from typing import Any, Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
-from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.like import OutputLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.wording import counted
-from exactnn.geometry.box import Box
+from exactnn.geometry.box import Box, DomainLike
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.geometry.unions.sets import PolyhedralSet
 from exactnn.network.network import Network
@@ -20,41 +23,59 @@ from exactnn.piecewise.optimum import Optimum
 from exactnn.piecewise.regions import Regions
 from exactnn.piecewise.regions import regions as find_regions
 from exactnn.plot import canvas
-from exactnn.plot.canvas import COLORMAP, INK, PLAIN, RED, Canvas, drawable, number_label
+from exactnn.plot.canvas import COLORMAP, INK, PLAIN, RED, Canvas, drawable, number_label, picture
 from exactnn.plot.graphs import draw_curve
 from exactnn.plot.outlines import draw_set
-from exactnn.plot.tiling import Tiles, Tiling
-from exactnn.plot.view import View
+from exactnn.plot.view import Tiles, Tiling, View
 from exactnn.runtime.progress import Progress
 
 _LAYER_COLORS = (INK, canvas.RED, canvas.BLUE, canvas.GREEN, canvas.PURPLE, canvas.ORANGE)
 _MOST_SLICES = 100
-"""To try, at a corner of a domain through which most slices are one point."""
+"""The most slices to try. At a vertex of the domain, most of them hold only that point."""
 _BANDS = 32
 _MOST_BANDED = 2_000
 _MOST_VECTORS = 20_000
 """Past so many polygons an SVG or a PDF holds them as an image, or it would not open."""
 
 
+@picture
 def regions(
     network: Network | Regions,
-    domain: Any = None,
+    domain: DomainLike = None,
     *,
     color: Literal["value", "layer", "none"] = "value",
-    output: Any = None,
-    window: Any = None,
+    output: OutputLike = None,
+    window: DomainLike = None,
     timeout: float | None = None,
     progress: Progress = False,
     ax: Canvas = None,
-) -> Any:
-    """Draw the activation regions of a network, or regions that were found already.
+) -> Axes:
+    """Draw the activation regions of a network.
 
-    ``color="value"`` shades the regions by an output; ``"layer"`` colours each edge by the layer
-    that cut it; ``"none"`` leaves a plain background for another picture. The domain must leave two
-    inputs free, or one, which gives the graph.
-    An unbounded domain is seen through ``window``, by default one that shows every vertex.
+    Shapes are exact, and are rounded only to be drawn. A region that is too thin for floats is
+    counted in the title and not drawn.
+
+    Parameters
+    ----------
+    network : Network or Regions
+        A network, or regions that were found already.
+    domain : DomainLike, optional
+        It must leave two inputs free, or one, which gives the graph. Any flat polyhedron will do:
+        the axes are the first free inputs, and the title gives the others. Regions bring their own.
+    color : {"value", "layer", "none"}
+        Shade the regions by an output; or colour each edge by the layer that cut it; or leave a
+        plain background for another picture.
+    output
+    window
+    timeout, progress
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.plot.regions(xn.Network.from_expression("relu(x) + relu(y)")).get_title()
+    '4 activation regions'
     """
-    check_choice(color, "color", ("value", "layer", "none"))
     found = network if isinstance(network, Regions) else None
     if isinstance(network, Regions):
         if domain is not None:
@@ -111,11 +132,12 @@ def _shade(ax: Any, tiles: Tiles) -> None:
 
 
 def _width(count: int) -> float:
+    """The width of edges in points, which shrinks with the number of regions."""
     return min(0.9, 9 / count**0.42 if count < 5_000 else 18 / count**0.5)
 
 
 def _draw_cuts(ax: Any, tiling: Tiling, window: Any, limits: dict[str, Any]) -> None:
-    """A layer's cuts are the edges of the network up to it that no earlier layer has covered."""
+    """Draw the edges of the network up to each layer, with earlier layers on top of later ones."""
     view, keys = tiling.view, []
     depths = [
         depth
@@ -135,17 +157,32 @@ def _draw_cuts(ax: Any, tiling: Tiling, window: Any, limits: dict[str, Any]) -> 
     canvas.add_legend(ax, keys)
 
 
+@picture
 def optimum(
     best: Optimum,
     *,
-    window: Any = None,
+    window: DomainLike = None,
     timeout: float | None = None,
     progress: Progress = False,
     ax: Canvas = None,
-) -> Any:
-    """Draw the regions with every point that attains a maximum or a minimum, or with its ray.
+) -> Axes:
+    """Draw the regions with every point that attains an optimum, or with its ray if there is none.
 
-    With more than two free inputs, the picture is the slice through ``best.point`` along two.
+    Parameters
+    ----------
+    best : Optimum
+        What `maximize` or `minimize` returned, on a domain that is not finite. With more than two
+        free inputs, the picture is a slice through ``best.point`` along two of them.
+    window
+    timeout, progress
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> best = xn.maximize(xn.Network.from_expression("3 - abs(x) - abs(y)"))
+    >>> xn.plot.optimum(best).get_title()
+    'The maximum of f is 3'
     """
     if not isinstance(best, Optimum):
         raise InputError(f"this picture is of what maximize() returns, not of {excerpt(best)}")

@@ -1,20 +1,28 @@
 """How the error changes: from pass to pass as a network learns, and along one weight."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from exactnn.base.errors import InputError
+from exactnn.base.like import NumberLike
 from exactnn.base.numerals import excerpt
 from exactnn.geometry.box import Box
 from exactnn.learning.error_curve import ErrorCurve
 from exactnn.plot import canvas
-from exactnn.plot.canvas import BLUE, GREY, PALETTE, RED, Canvas, drawable, name_label
+from exactnn.plot.canvas import BLUE, GREY, PALETTE, RED, Canvas, drawable, name_label, picture
 from exactnn.plot.graphs import span
+
+if TYPE_CHECKING:
+    from exactnn.learning.descent import Descent
+    from exactnn.learning.run import LearningRun
 
 _SIZE = (6.4, 4.2)
 _DASHES = ("-", "--", ":", "-.")
@@ -22,10 +30,23 @@ _MOST_MARKED = 40
 _DIVERGED = 1e100
 
 
-def learning(runs: Any, *, ax: Canvas = None) -> Any:
-    """Draw the error after each pass of a run of ``learn`` or ``backpropagate``.
+@picture
+def learning(
+    runs: LearningRun | Descent | Mapping[str, LearningRun | Descent], *, ax: Canvas = None
+) -> Axes:
+    """Draw the error after each pass of learning, and that on any held-out rows.
 
-    ``{name: run}`` draws several runs with a legend.
+    Parameters
+    ----------
+    runs : LearningRun, Descent, or a dict of them
+        What `learn` or `backpropagate` returned. ``{name: run}`` draws several, with a legend.
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.plot.learning({"and": xn.learn("0001"), "or": xn.learn("0111")}).get_xlabel()
+    'passes'
     """
     named = runs if isinstance(runs, Mapping) else {"": runs}
     if not named or not all(hasattr(run, "error_name") for run in named.values()):
@@ -59,11 +80,29 @@ def _finite(errors: Sequence[Any]) -> np.ndarray:
     return drawable(list(takewhile(lambda error: error < _DIVERGED, errors)) or errors[:1])
 
 
-def error_curve(curve: ErrorCurve, *, window: Any = None, ax: Canvas = None) -> Any:
+@picture
+def error_curve(
+    curve: ErrorCurve, *, window: Sequence[NumberLike | None] | None = None, ax: Canvas = None
+) -> Axes:
     """Draw the squared error over one weight, with its local minima.
 
-    ``window`` is ``(low, high)``: by default the range that was searched, or one that shows every
-    piece. Where the error jumps, its value is a filled dot and its other limit a hollow one.
+    Where the error jumps, its value is a filled dot and its other limit a hollow one.
+
+    Parameters
+    ----------
+    curve : ErrorCurve
+        What `exactnn.error_curve` returned.
+    window : pair of numbers, optional
+        The lowest and the highest weight to show. By default the range that was searched, or one
+        that shows every piece.
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> net = xn.Network.from_expression("h = relu(x + y - 1); x + y - 2*h")
+    >>> xn.plot.error_curve(xn.error_curve(net, "0110", "bias->h")).get_ylabel()
+    'squared error'
     """
     if not isinstance(curve, ErrorCurve):
         raise InputError(f"this picture is of what error_curve() returns, not of {excerpt(curve)}")

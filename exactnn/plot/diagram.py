@@ -1,10 +1,13 @@
 """A network as a diagram of its units and weights."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import FancyBboxPatch
 
@@ -12,7 +15,18 @@ from exactnn.base.errors import LimitError
 from exactnn.network.activation import Activation
 from exactnn.network.network import Network, as_network
 from exactnn.plot import canvas
-from exactnn.plot.canvas import BLUE, GREY, INK, PLAIN, RED, Canvas, Style, name_label, number_label
+from exactnn.plot.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    PLAIN,
+    RED,
+    Canvas,
+    Style,
+    name_label,
+    number_label,
+    picture,
+)
 
 MAX_DRAWN_UNITS = 1_000
 """Past this, a diagram is a blur."""
@@ -27,9 +41,9 @@ _STEPS = np.linspace(0, 1, 41)[:, None]
 
 
 @dataclass
-class _Node:
+class _DiagramNode:
     text: str
-    weights: list[tuple["_Node", Fraction | None]] = field(default_factory=list)
+    weights: list[tuple[_DiagramNode, Fraction | None]] = field(default_factory=list)
     """Where its edges come from. Those into a max or a min carry no weight."""
     is_output: bool = False
     center: np.ndarray = field(default_factory=lambda: np.zeros(2))
@@ -41,11 +55,24 @@ class _Node:
         return np.array([self.center - half, self.center + half])
 
 
-def network(network: Network, *, ax: Canvas = None) -> Any:
-    """Draw each unit with its rule, where Σ is its weighted sum, and each weight that is not zero.
+@picture
+def network(network: Network, *, ax: Canvas = None) -> Axes:
+    """Draw a network as a diagram of its units and of the weights that are not zero.
 
-    Outputs have a heavy outline. Weights are written out where there is room for all of them;
-    otherwise the width of an edge shows its size.
+    Each unit shows its rule, in which Σ is its weighted sum, and outputs have a heavy outline. Up
+    to 64 weights are written out, if there is room. Otherwise an edge's width shows its weight.
+
+    Parameters
+    ----------
+    network : Network
+        A network of at most 1,000 inputs and units. A larger one raises `LimitError`.
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.plot.network(xn.Network.random((2, 3, 1))).get_title()
+    'A 2-3-1 network'
     """
     if as_network(network).value_count > MAX_DRAWN_UNITS:
         raise LimitError(
@@ -77,9 +104,9 @@ def network(network: Network, *, ax: Canvas = None) -> Any:
     return ax
 
 
-def _columns(network: Network) -> list[list[_Node]]:
+def _columns(network: Network) -> list[list[_DiagramNode]]:
     """The inputs, then each layer. The terms of a max or a min stand in a column before it."""
-    values = [_Node(name_label(name)) for name in network.input_names]
+    values = [_DiagramNode(name_label(name)) for name in network.input_names]
     columns = [list(values)]
     for layer in network.layers:
         rows = [[(values[k], weight) for k, weight in row.items()] for row in layer.rows()]
@@ -88,12 +115,16 @@ def _columns(network: Network) -> list[list[_Node]]:
         for activation, row in zip(layer.activations, layer.row_starts):
             name = name_label(network.value_names[len(values)])
             if activation.kind in ("max", "min"):
-                own = [_Node(sums[k], [*rows[k]]) for k in range(row, row + activation.arity)]
-                values.append(_Node(f"{name}\n{activation.kind}", [(term, None) for term in own]))
+                own = [
+                    _DiagramNode(sums[k], [*rows[k]]) for k in range(row, row + activation.arity)
+                ]
+                values.append(
+                    _DiagramNode(f"{name}\n{activation.kind}", [(term, None) for term in own])
+                )
                 terms += own
             else:
                 rule = _rule(activation, layer.bias[row].fractions().item())
-                values.append(_Node(f"{name}\n{rule}", [*rows[row]]))
+                values.append(_DiagramNode(f"{name}\n{rule}", [*rows[row]]))
         columns += [terms, values[first:]]
     for output in network.outputs:
         values[output].is_output = True
@@ -114,7 +145,7 @@ def _rule(activation: Activation, bias: Fraction) -> str:
     return total if kind == "linear" else f"{kind}({', '.join(terms)})"
 
 
-def _place(columns: list[list[_Node]], with_text: bool) -> None:
+def _place(columns: list[list[_DiagramNode]], with_text: bool) -> None:
     left, tallest = 0.0, max(map(len, columns))
     for column in columns:
         letters = max(len(line) for node in column for line in node.text.split("\n"))
@@ -127,7 +158,7 @@ def _place(columns: list[list[_Node]], with_text: bool) -> None:
         left += width
 
 
-def _route(source: _Node, target: _Node, obstacles: list[_Node]) -> np.ndarray:
+def _route(source: _DiagramNode, target: _DiagramNode, obstacles: list[_DiagramNode]) -> np.ndarray:
     """The straightest arc from one box to the other that passes behind no third."""
     start = source.center + np.array([source.width / 2, 0])
     end = target.center - np.array([target.width / 2, 0])
@@ -148,7 +179,7 @@ def _inside(points: np.ndarray, box: np.ndarray, room: Any) -> np.ndarray:
 
 
 def _place_labels(
-    curves: list[np.ndarray], weights: list[Fraction | None], nodes: list[_Node]
+    curves: list[np.ndarray], weights: list[Fraction | None], nodes: list[_DiagramNode]
 ) -> list[tuple[np.ndarray, Fraction]] | None:
     """For each weight the free spot on its edge that the fewest others cross; None if none is."""
     taken, labels = [node.box for node in nodes], []
@@ -185,7 +216,9 @@ def _draw_edges(
         ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False)
 
 
-def _draw_boxes(ax: Any, nodes: list[_Node], labels: list[tuple[np.ndarray, Fraction]]) -> None:
+def _draw_boxes(
+    ax: Any, nodes: list[_DiagramNode], labels: list[tuple[np.ndarray, Fraction]]
+) -> None:
     ax.figure.draw_without_rendering()
     inch = np.diff(ax.transData.transform([(0, 0), (1, 0)])[:, 0])[0] / ax.figure.dpi
     text = {"size": _FONT * min(inch, 1.2), "ha": "center", "va": "center", "zorder": 4, **PLAIN}

@@ -1,24 +1,27 @@
 """The graph of a network of one input or of two."""
 
+from __future__ import annotations
+
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 
 from exactnn.base.errors import InputError
+from exactnn.base.like import OutputLike
 from exactnn.exact.linear import dot
-from exactnn.geometry.box import as_polyhedron
+from exactnn.geometry.box import DomainLike, as_polyhedron
 from exactnn.geometry.polyhedron import Polyhedron
 from exactnn.network.network import Network
 from exactnn.piecewise.regions import Regions, regions
 from exactnn.plot import canvas, solids
-from exactnn.plot.canvas import BLUE, COLORMAP, Canvas, drawable
-from exactnn.plot.tiling import Tiling
-from exactnn.plot.view import View
+from exactnn.plot.canvas import BLUE, COLORMAP, Canvas, drawable, picture
+from exactnn.plot.view import Tiling, View
 from exactnn.runtime.progress import Progress
 
 _CURVE_SIZE = (6.4, 4.4)
@@ -27,20 +30,38 @@ _MOST_LABELS = 9
 _SAMPLES = {1: 1_000, 2: 60}
 
 
+@picture
 def graph(
     network: Network,
-    domain: Any = None,
+    domain: DomainLike = None,
     *,
-    output: Any = None,
-    window: Any = None,
+    output: OutputLike = None,
+    window: DomainLike = None,
     timeout: float | None = None,
     progress: Progress = False,
     ax: Canvas = None,
-) -> Any:
-    """Draw an output over one free input as a curve, or over two as a surface, piece by piece.
+) -> Axes:
+    """Draw an output as a curve over one input, or as a surface over two.
 
-    Where a curve jumps, its value is a filled dot and each other limit a hollow one. A network with
-    smooth units has no pieces: it is sampled, and needs a bounded domain.
+    Where a curve jumps, its value is a filled dot and each other limit a hollow one.
+
+    Parameters
+    ----------
+    network
+    domain : DomainLike, optional
+        It must leave one or two inputs free. A network with sigmoid or tanh units is sampled in
+        floats, and needs a bounded domain or window.
+    output
+    window
+    timeout, progress
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> net = xn.Network.from_expression("relu(x) - 2*relu(x - y)")
+    >>> xn.plot.graph(net, [(-1, 2), (1, 1)]).get_title().splitlines()
+    ['The graph of f', 'where y = 1']
     """
     view = View.of(network, domain, output, (1, 2))
     if network.is_smooth:
@@ -90,6 +111,7 @@ def draw_curve(place: Canvas, view: View, found: Regions, window: Any) -> Any:
 
 
 def _seen(view: View, window: Any) -> Polyhedron:
+    """The part of the domain that lies in the window."""
     seen = view.domain if window is None else view.domain & as_polyhedron(window, "the window")
     if seen.dimension < len(view.axes):
         raise InputError("the window shows nothing of the domain")

@@ -83,7 +83,7 @@ def _lifted(piece: Polyhedron, height: Fraction) -> Polyhedron:
 
 
 def _beyond(ax: Any) -> Box:
-    """A window whose own edges, which are none of the set's, are out of sight."""
+    """A box to clip an unbounded set to, so large that the edges from clipping are out of sight."""
     ranges = [ax.get_xlim(), ax.get_ylim()]
     return Box([(2 * low - high, 2 * high - low) for low, high in ranges], floats="binary")
 
@@ -110,7 +110,7 @@ def _strokes(edges: Iterable[Edge]) -> list[np.ndarray]:
 
 
 def _marked_points(outline: Outline) -> tuple[Sequence[Vector], Sequence[Vector]]:
-    """The points, in the set and out of it, whose membership the edges at them do not tell."""
+    """The points in the set, and those out of it, that need a dot: their edges do not show it."""
     marks = dict.fromkeys(outline.points, True) | dict.fromkeys(outline.punctures, False)
     ends: dict[Vector, list[tuple[bool, bool]]] = {}
     for edge in outline.edges:

@@ -1,16 +1,19 @@
 """Two groups of points, with the hyperplane between them or the point that their hulls share."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
+from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Polygon
 
 from exactnn.base.errors import InputError
+from exactnn.base.like import PointsLike
 from exactnn.base.numerals import Verbatim, excerpt, format_linear, format_names
-from exactnn.base.public import public
 from exactnn.base.wording import counted
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals, rational_root
@@ -27,33 +30,53 @@ from exactnn.plot.canvas import (
     drawable,
     name_label,
     number_label,
+    picture,
 )
 from exactnn.plot.outlines import draw_set
-from exactnn.separation.hyperplane import separate
+from exactnn.separation.hyperplane import Separation, separate
 from exactnn.tables.labels import label_text
 from exactnn.tables.table import Table, default_names
 from exactnn.threshold.fence import Fence
 from exactnn.threshold.fence import fence as find_fence
 
+if TYPE_CHECKING:
+    from exactnn.separation.margin import Margin
+
 _STYLES = ((BLUE, "o"), (RED, "s"))
 _LONGEST_EQUATION = 52
 
 
-@public
+@picture
 def separation(
-    positive: Any,
-    negative: Any = None,
+    positive: PointsLike | Table,
+    negative: PointsLike | None = None,
     *,
-    cut: Any = None,
+    cut: Separation | Margin | None = None,
     names: Sequence[str] | None = None,
     floats: Floats = "auto",
     ax: Canvas = None,
-) -> Any:
-    """Draw two groups of points, or the two sides of a Table, with the answer of ``separate``.
+) -> Axes:
+    """Draw two groups of points with the hyperplane between them, or with a point in both hulls.
 
-    Separable groups get the hyperplane and its Euclidean margin; others get their two hulls and
-    the point that lies in both. ``cut`` is an answer already at hand. Points with more than two
-    coordinates are projected, along the hyperplane if there is one, so that the gap keeps its size.
+    The margin that is drawn is Euclidean. Points of more than two coordinates are projected. If
+    they are separable, one axis crosses the hyperplane, so that the gap keeps its size.
+
+    Parameters
+    ----------
+    positive, negative : PointsLike
+        The points of each class, one to a row. A `Table` may stand alone for both.
+    cut : Separation or Margin, optional
+        An answer of `separate` or `max_margin` for these points. By default it is computed.
+    names : sequence of str, optional
+        The names of the coordinates.
+    floats
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.plot.separation([(0, 1), (1, 0)], [(0, 0), (1, 1)]).get_title()
+    'Not separable'
     """
     groups, columns, labels = _read_groups(positive, negative, floats)
     names = canvas.read_names(names, len(columns))
@@ -83,14 +106,33 @@ def separation(
     return ax
 
 
-@public
+@picture
 def fence(
-    inner: Any, outer: Any = None, *, found: Any = None, floats: Floats = "auto", ax: Canvas = None
-) -> Any:
+    inner: PointsLike | Table,
+    outer: PointsLike | None = None,
+    *,
+    found: Fence | None = None,
+    floats: Floats = "auto",
+    ax: Canvas = None,
+) -> Axes:
     """Draw two groups in the plane with the fewest lines that fence the first off from the second.
 
-    ``found`` is an answer of ``fence`` already at hand. If there is no fence, the picture shows an
-    outer point in the hull of the inner ones.
+    If there is no fence, the picture shows an outer point in the convex hull of the inner ones.
+
+    Parameters
+    ----------
+    inner, outer : PointsLike
+        The points to keep in and to keep out, one to a row. A `Table` may stand alone for both.
+    found : Fence, optional
+        An answer of `exactnn.fence` for these points. By default it is computed.
+    floats
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.plot.fence([(0, 1), (1, 0)], [(0, 0), (1, 1)]).get_title()
+    'A fence of 2 lines'
     """
     groups, columns, labels = _read_groups(inner, outer, floats)
     found = find_fence(*groups) if found is None else found

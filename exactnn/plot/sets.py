@@ -1,5 +1,7 @@
 """Level sets: on a line, in the plane, and as surfaces in space."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,9 +10,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.like import NumberLike, OutputLike
 from exactnn.base.numerals import excerpt
 from exactnn.exact.linear import dot
-from exactnn.geometry.box import Box, as_polyhedron
+from exactnn.geometry.box import Box, DomainLike, as_polyhedron
 from exactnn.geometry.homogeneous import Row, coordinates
 from exactnn.geometry.inequality import axis_names
 from exactnn.geometry.polyhedron import Polyhedron
@@ -19,7 +22,7 @@ from exactnn.network.network import Network
 from exactnn.piecewise.levels.level_set import level_set as find_level_set
 from exactnn.piecewise.levels.result import LevelSet
 from exactnn.plot import canvas, solids
-from exactnn.plot.canvas import PALETTE, Canvas, drawable, name_label
+from exactnn.plot.canvas import PALETTE, Canvas, drawable, name_label, picture
 from exactnn.plot.outlines import draw_set, edge_keys
 from exactnn.plot.view import View
 from exactnn.runtime.progress import Progress
@@ -28,21 +31,42 @@ _HATCHES = (None, "//", "..", "xx")
 """What tells sets apart once the colours have run out."""
 
 
+@picture
 def level_set(
-    area: Any,
+    area: PolyhedralSet | Polyhedron | Sequence[PolyhedralSet | Polyhedron],
     *,
-    window: Any = None,
+    window: DomainLike = None,
     names: Sequence[str] | None = None,
     notes: Sequence[str] = (),
     label: str | None = None,
     ax: Canvas = None,
-) -> Any:
-    """Draw a level set or any other union of polyhedra, or a list of them, each in its own colour.
+) -> Axes:
+    """Draw a level set or any other union of polyhedra, or several in different colours.
 
-    Edges that belong to the set are solid and the others dashed. Where the edges do not tell, a
-    point is filled if it belongs and hollow if not. A set in space is drawn as its closure's
-    surface. An empty set takes no colour and no place in the legend. Axes that hold a picture
-    already keep their window and their title.
+    Edges that belong to the set are solid, and the others dashed. Where the edges do not show it,
+    a point is a filled dot if it belongs and a hollow one if not. A set in space is drawn as the
+    surface of its closure. Axes that hold a picture already keep their window and their title.
+
+    Parameters
+    ----------
+    area : PolyhedralSet, Polyhedron, or a sequence of them
+        Sets with one, two or three free coordinates, such as what `exactnn.level_set` and
+        `decision_regions` return. Empty ones are left out. From the seventh on they are hatched.
+    window
+    names : sequence of str, optional
+        The names of the axes. By default the set's own.
+    notes : sequence of str, optional
+        Lines to put under the title.
+    label : str, optional
+        The set's name in the legend. By default its condition.
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> diamond = xn.level_set(xn.Network.from_expression("abs(x) + abs(y)"), "<", 1)
+    >>> xn.plot.level_set(diamond, label="the diamond").get_title()
+    'the diamond'
     """
     given = [as_set(each) for each in (area if isinstance(area, Sequence) else [area])]
     if not given:
@@ -82,18 +106,38 @@ def level_set(
     return ax
 
 
+@picture
 def level_surface(
     network: Network,
-    level: Any = 0,
-    domain: Any = None,
+    level: NumberLike = 0,
+    domain: DomainLike = None,
     *,
-    output: Any = None,
-    window: Any = None,
+    output: OutputLike = None,
+    window: DomainLike = None,
     timeout: float | None = None,
     progress: Progress = False,
     ax: Canvas = None,
-) -> Any:
-    """Draw the surface on which an output of three free inputs equals a level, face by face."""
+) -> Axes:
+    """Draw the surface on which an output of three inputs equals a level.
+
+    Parameters
+    ----------
+    network
+    level : NumberLike
+        The output's value on the surface.
+    domain : DomainLike, optional
+        It must leave three inputs free.
+    output
+    window
+    timeout, progress
+    ax
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> xn.plot.level_surface(xn.Network.from_expression("abs(x) + abs(y) + abs(z)"), 1).name
+    '3d'
+    """
     view = View.of(network, domain, output, (3,))
     options: dict[str, Any] = {"output": view.weights, "timeout": timeout, "progress": progress}
     return level_set(find_level_set(network, "==", level, domain, **options), window=window, ax=ax)

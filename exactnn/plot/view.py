@@ -1,23 +1,33 @@
-"""One output of a network on a domain, in the few inputs that the domain leaves free."""
+"""What a picture shows of a network: one output over its free inputs, and its regions in floats."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import shapely
+from matplotlib.collections import PolyCollection
 
-from exactnn.base.errors import InputError, Unsupported
+from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import format_linear, format_name
 from exactnn.exact import linear
-from exactnn.exact.rationals import Vector
+from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.box import read_domain
 from exactnn.geometry.chart import Chart
 from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.learning.floating import FloatNetwork
 from exactnn.network.network import Network, as_network
 from exactnn.network.outputs import output_labels, read_output
+from exactnn.piecewise.regions import Regions
 from exactnn.plot.canvas import drawable, name_label, number_label
-from exactnn.plot.sampling import sample
 
 _MOST_NAMED = 4
+
+_EXACT_UP_TO = 2_000_000
+"""Up to so many products, exact evaluation is quick, and is right where floats would cancel."""
+
+_VALUES_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -110,3 +120,89 @@ def _along_inputs(chart: Chart) -> tuple[tuple[int, ...], Chart]:
 
 def _restricted(subset: Polyhedron, chart: Chart) -> Polyhedron:
     return Polyhedron.of_rows(map(chart.restrict, subset.rows), len(chart.basis), subset.strict)
+
+
+def sample(network: Network, points: np.ndarray) -> np.ndarray:
+    """The outputs as floats, with a row for each point. They place and colour what is drawn."""
+    products = len(points) * sum(len(layer.bias) * len(layer.sources) for layer in network.layers)
+    if products <= _EXACT_UP_TO and not network.is_smooth:
+        return network.outputs_at(Rationals(points)).floats()
+    return sample_in_floats(network, points)
+
+
+def sample_in_floats(network: Network, points: np.ndarray) -> np.ndarray:
+    model, outputs = FloatNetwork(network), list(network.outputs)
+    batches = np.array_split(points, 1 + len(points) * network.value_count // _VALUES_AT_ONCE)
+    with np.errstate(all="ignore"):
+        return np.concatenate([model.forward(batch.T)[0][outputs].T for batch in batches])
+
+
+@dataclass(frozen=True, eq=False)
+class Tiling:
+    """The regions that show in a window. Those too thin for floats do not."""
+
+    view: View
+    found: Regions
+    shown: np.ndarray
+    """The index in ``found`` of each polygon."""
+    corners: np.ndarray
+    """Each polygon's vertices in turn, with its first again at its end."""
+    starts: np.ndarray
+
+    @staticmethod
+    def of(view: View, found: Regions, window: Any = None) -> "Tiling":
+        shapes = found.to_shapely(window)
+        shown = np.flatnonzero(~shapely.is_empty(shapes) & (shapely.get_dimensions(shapes) == 2))
+        if not len(shown):
+            raise LimitError("no region shows in this window, or none is wide enough for floats")
+        starts = np.cumsum([0, *shapely.get_num_coordinates(shapes[shown])])
+        return Tiling(view, found, shown, drawable(shapely.get_coordinates(shapes[shown])), starts)
+
+    @cached_property
+    def rings(self) -> list[np.ndarray]:
+        ends = self.starts.tolist()
+        return [self.corners[start:end] for start, end in pairwise(ends)]
+
+    @property
+    def ranges(self) -> np.ndarray:
+        return np.column_stack([self.corners.min(axis=0), self.corners.max(axis=0)])
+
+    @cached_property
+    def centroids(self) -> np.ndarray:
+        """An affine map takes its mean over a polygon at the centroid."""
+        return shapely.get_coordinates(shapely.centroid(self._polygons))
+
+    @property
+    def _polygons(self) -> np.ndarray:
+        offsets = (self.starts, np.arange(len(self.starts)))
+        return shapely.from_ragged_array(shapely.GeometryType.POLYGON, self.corners, offsets)
+
+    def triangles(self) -> np.ndarray:
+        """Each polygon as a fan from its first corner, by indices into ``corners``."""
+        fans = [(a, k, k + 1) for a, b in pairwise(self.starts) for k in range(a + 1, b - 2)]
+        return np.array(fans)
+
+    def heights(self) -> np.ndarray:
+        """Each polygon's own map at its corners. Taken from inside, as the network may jump."""
+        owners = np.repeat(np.arange(len(self.shown)), np.diff(self.starts))
+        halfway = self.view.values((self.corners + self.centroids[owners]) / 2)
+        return 2 * halfway - self.view.values(self.centroids)[owners]
+
+    def descriptions(self) -> list[str]:
+        """For each polygon, the region's pattern and its exact map."""
+        names, outputs, texts = self.view.names, output_labels(self.view.whole), []
+        for index in self.shown.tolist():
+            region = self.found[index]
+            lines = [f"region {index}", f"pattern {''.join(map(str, region.pattern))}"]
+            for output, weights, bias in zip(outputs, *region.affine):
+                lines.append(f"{format_name(output)} = {format_linear(weights, names, bias)}")
+            texts.append("\n".join(lines))
+        return texts
+
+
+class Tiles(PolyCollection):
+    """The polygons of a tiling, which remember their regions for the page that shows them."""
+
+    def __init__(self, tiling: Tiling, **style: Any) -> None:
+        super().__init__(tiling.rings, closed=False, **style)
+        self.tiling = tiling

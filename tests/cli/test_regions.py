@@ -27,7 +27,7 @@ def test_the_published_counts(net):
 
 def test_json_lists_regions_that_fill_the_box(net):
     found = run("regions", net, "--box=-4:4", "--json").json
-    assert found == xn.regions(xn.load(net), [(-4, 4)] * 2).to_json() | {"status": "complete"}
+    assert found == xn.regions(xn.load(net), [(-4, 4)] * 2).to_json() | {"status": "finished"}
     assert sum(Fraction(region["volume"]) for region in found["regions"]) == 64
 
 
@@ -36,7 +36,7 @@ def test_an_empty_domain_has_no_region():
     assert run("regions", *empty, "--json").json == {
         "count": 0,
         "regions": [],
-        "status": "complete",
+        "status": "finished",
     }
 
 
@@ -70,7 +70,7 @@ def test_json_cut_short_by_the_clock_is_still_json(monkeypatch):
 
 def test_linear_regions_cut_short_by_the_clock_keep_their_counts(monkeypatch):
     whole = run("linear-regions", XOR, "--json").json
-    assert whole["status"] == "complete" and len(whole["regions"]) == whole["count"] == 3
+    assert whole["status"] == "finished" and len(whole["regions"]) == whole["count"] == 3
     found = xn.linear_regions(xn.Network.from_expression(XOR.removeprefix("--expr=")))
     monkeypatch.setattr(xn, "linear_regions", lambda *arguments, **options: found)
     late = run("linear-regions", XOR, "--json", "--timeout=0")

@@ -17,7 +17,6 @@ from onnx import TensorProto, helper
 
 import exactnn as xn
 from exactnn.exact.sparse import SparseRationals
-from exactnn.formats.graph import forms
 from exactnn.formats.graph.numbers import inverse_root
 from exactnn.formats.onnx.messages import messages
 from tests.formats import onnx_models
@@ -44,13 +43,14 @@ def test_a_plain_chain_keeps_its_floats(load):
     assert all(layer.weights.values.dtype == np.float64 for layer in net.layers)
 
 
-@pytest.mark.parametrize(("limit", "depth"), [(forms.MAX_FOLDED_BITS, 1), (0, 3)])
-def test_affine_operators_are_exact_whether_folded_or_not(load, monkeypatch, limit, depth):
-    monkeypatch.setattr(forms, "MAX_FOLDED_BITS", limit)
-    center, spread, first, second = floats(3), floats(3, seed=1), floats(3, 4) * 1e20, floats(4, 2)
+@pytest.mark.parametrize(("ends", "middle", "depth"), [(3, 4, 1), (2100, 1, 2)])
+def test_affine_operators_are_exact_whether_folded_or_not(load, ends, middle, depth):
+    """Folding the narrow middle of the second would make a matrix of 2,100 x 2,100."""
+    center, spread = floats(ends), np.resize(floats(3, seed=1), ends)
+    first, second = floats(ends, middle) * 1e20, floats(middle, ends)
     nodes = [node("Sub", "x", center, out="c"), node("Div", "c", spread, out="d")]
     nodes += [node("Gemm", "d", first, f32(1e-20), out="g", alpha=0.1), node("MatMul", "g", second)]
-    net, point = load(model([1, 3], *nodes)), np.array([Fraction(1, 3), 2, -5])
+    net, point = load(model([1, ends], *nodes)), np.resize([Fraction(1, 3), 2, -5], ends)
     inner = (point - exact(center)) / exact(spread) @ exact(first) * exact(f32(0.1))
     assert net(point) == tuple((inner + exact(f32(1e-20))) @ exact(second))
     assert len(net.layers) == depth

@@ -196,7 +196,7 @@ def test_modules_are_read_without_torchs_record_of_which_was_running(monkeypatch
 
     module = chain()
     expected = xn.from_torch(module)
-    monkeypatch.setattr(tracing._Tracer, "create_node", create_node)
+    monkeypatch.setattr(tracing._ModuleTracer, "create_node", create_node)
     assert xn.from_torch(module, (1, 3)) == expected
     with pytest.raises(xn.InputError, match="give input_shape"):
         xn.from_torch(module)

@@ -12,8 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactnn as xn
-from exactnn.formats.results import write_result
-from exactnn.formats.vnnlib import parse_vnnlib
+from exactnn.formats.vnnlib import parse_vnnlib, write_result
 from tests.formats.damage import damaged
 
 FILES = Path(__file__).parents[1] / "cases"

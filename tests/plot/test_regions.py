@@ -1,5 +1,6 @@
 """Pictures of regions, optima and graphs."""
 
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 
 import exactnn as xn
-from exactnn.plot import cells, sampling
+from exactnn.plot import view
 from tests.network.reference import EVERY_KIND, random_network
 from tests.plot.looking import colors_at, dots, legend
 
@@ -37,11 +38,12 @@ def test_a_jump_is_not_smeared(ax):
     assert np.abs(colors_at(ax, [(-0.05, 0), (0.05, 0)]) - wanted).max() < 0.02
 
 
-def test_many_regions_are_one_collection_coloured_by_their_means(ax, monkeypatch):
-    monkeypatch.setattr(cells, "_MOST_BANDED", 1)
-    ax = xn.plot.regions(expression("relu(x) + 3*relu(y)"), [(-2, 2)] * 2, ax=ax)
-    assert len(ax.collections) == 1
-    assert sorted(polygons(ax).get_array()) == [0, 1, 3, 4]
+def test_many_regions_are_one_collection_coloured_by_their_means(ax):
+    net = expression(" + ".join(f"relu(x - {k}) + 3*relu(y - {k})" for k in range(1, 45)))
+    ax = xn.plot.regions(net, [(0, 45)] * 2, ax=ax)
+    assert len(ax.collections) == 1 and "2,025 activation regions" in ax.get_title()
+    means = [(i * i + 3 * j * j) / 2 for i in range(45) for j in range(45)]
+    assert np.allclose(sorted(polygons(ax).get_array()), sorted(means))
 
 
 def test_each_edge_has_the_colour_of_the_layer_that_cut_it(ax):
@@ -82,12 +84,12 @@ def test_weights_that_cancel_past_the_range_of_floats(ax):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_samples_in_floats_agree_with_exact_ones(seed, monkeypatch):
+def test_samples_in_floats_agree_with_exact_ones(seed):
     net = random_network(seed, 2, 2, kinds=EVERY_KIND)
     points = np.random.default_rng(seed).normal(size=(20, 2))
-    exact = sampling.sample(net, points)
-    monkeypatch.setattr(sampling, "_EXACT_UP_TO", -1)
-    assert np.allclose(sampling.sample(net, points), exact)
+    exact = [[float(value) for value in net(list(map(Fraction, point)))] for point in points]
+    assert np.allclose(view.sample(net, points), exact)
+    assert np.allclose(view.sample_in_floats(net, points), exact)
 
 
 @pytest.mark.parametrize(

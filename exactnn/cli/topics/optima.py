@@ -276,7 +276,7 @@ def verify(
 
 def _write_result(verdict: xn.Verification, path: Path) -> None:
     """The competition runs the point in float32, so it is given one that needs no rounding."""
-    from exactnn.formats.results import write_result
+    from exactnn.formats.vnnlib import write_result
 
     single = verdict.float32_point
     point = verdict.counterexample if single is None else [*map(Fraction, single.tolist())]

@@ -147,7 +147,7 @@ def _list_as_json(counts: Json, found: Sequence[Any], budget: Budget, *options: 
     except OutOfTime:
         click.echo('], "status": "timeout"}')
         raise
-    click.echo('], "status": "complete"}')
+    click.echo('], "status": "finished"}')
 
 
 def _in_time(found: Sequence[Any], budget: Budget) -> Iterator[Any]:

@@ -1,1 +1,1 @@
-"""Tensor operators, worked out exactly on affine forms. Every importer builds on them."""
+"""Tensor operators, computed exactly on affine forms. Every importer builds on them."""

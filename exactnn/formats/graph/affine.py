@@ -12,22 +12,22 @@ from exactnn.exact.sparse import SparseRationals
 from exactnn.formats.graph import numbers
 from exactnn.formats.graph.numbers import checked_size
 from exactnn.formats.graph.shapes import stack, transpose
-from exactnn.formats.graph.signals import (
-    Signal,
+from exactnn.formats.graph.tensors import (
+    SymbolicTensor,
     Tensor,
     broadcast,
     constant,
     forms_of,
-    like,
     mapped,
     rearranged,
     reshaped,
+    tensor_of,
 )
 
 ROOT_NOTE = "each 1/sqrt(variance + epsilon) of batch normalisation was rounded once, to float64"
 
 
-def alike(tensors: Sequence[Tensor]) -> list[Tensor]:
+def broadcast_all(tensors: Sequence[Tensor]) -> list[Tensor]:
     """The tensors, broadcast to one shape."""
     shapes = {tensor.shape for tensor in tensors}
     shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
@@ -35,10 +35,12 @@ def alike(tensors: Sequence[Tensor]) -> list[Tensor]:
 
 
 def add(left: Tensor, right: Tensor) -> Tensor:
-    left, right = alike([right, left] if isinstance(right, Signal) else [left, right])
-    if isinstance(right, Signal):
+    left, right = broadcast_all(
+        [right, left] if isinstance(right, SymbolicTensor) else [left, right]
+    )
+    if isinstance(right, SymbolicTensor):
         return total(stack([left, right], -1), [-1])
-    return like([left], forms_of(left).shifted(constant(right).reshape(-1)), left.shape)
+    return tensor_of([left], forms_of(left).shifted(constant(right).reshape(-1)), left.shape)
 
 
 def subtract(left: Tensor, right: Tensor) -> Tensor:
@@ -46,16 +48,18 @@ def subtract(left: Tensor, right: Tensor) -> Tensor:
 
 
 def negative(tensor: Tensor) -> Tensor:
-    if isinstance(tensor, Signal):
+    if isinstance(tensor, SymbolicTensor):
         return multiply(tensor, np.array(-1.0))
     numbers = constant(tensor)
     return (-numbers.reshape(-1)).reshape(*numbers.shape)
 
 
 def multiply(left: Tensor, right: Tensor) -> Tensor:
-    left, right = alike([right, left] if isinstance(right, Signal) else [left, right])
+    left, right = broadcast_all(
+        [right, left] if isinstance(right, SymbolicTensor) else [left, right]
+    )
     factors = constant(right, "each factor").reshape(-1)
-    return like([left], forms_of(left).scaled(factors), left.shape)
+    return tensor_of([left], forms_of(left).scaled(factors), left.shape)
 
 
 def scale(tensor: Tensor, factor: float | Fraction) -> Tensor:
@@ -98,19 +102,19 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
     shape = (*(np.broadcast_shapes(*stacks) if any(stacks) else ()), *rows, *columns)
     left = left if rows else reshaped(left, (1, -1))
     right = rearranged(right, lambda array: array.swapaxes(-1, -2) if columns else array[None])
-    signal, weights = (right, left) if isinstance(right, Signal) else (left, right)
+    variable, weights = (right, left) if isinstance(right, SymbolicTensor) else (left, right)
     matrix, inner = constant(weights, "each factor"), left.shape[-1]
-    if inner and math.prod(signal.shape) == inner:
+    if inner and math.prod(variable.shape) == inner:
         values = np.ascontiguousarray(matrix.values.reshape(-1, inner))
-        return mapped(signal, Rationals(values, matrix.denominator), shape)
+        return mapped(variable, Rationals(values, matrix.denominator), shape)
     checked_size([*shape, inner], "a product")
     sides = [np.arange(math.prod(side.shape)).reshape(side.shape) for side in (left, right)]
     spread = np.broadcast_arrays(sides[0][..., :, None, :], sides[1][..., None, :, :])
-    read, used = (side.ravel() for side in (spread[::-1] if signal is right else spread))
-    size = (math.prod(shape), math.prod(signal.shape))
+    read, used = (side.ravel() for side in (spread[::-1] if variable is right else spread))
+    size = (math.prod(shape), math.prod(variable.shape))
     owners = np.repeat(np.arange(size[0]), inner)
     sparse = SparseRationals.from_entries(size, owners, read, matrix.reshape(-1)[used])
-    return mapped(signal, sparse, shape)
+    return mapped(variable, sparse, shape)
 
 
 def linear(tensor: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -128,7 +132,7 @@ def batch_norm(
     tensor: Tensor, gain: Tensor, bias: Tensor, center: Tensor, variance: Tensor, epsilon: float
 ) -> Tensor:
     """Normalisation by stored statistics. The only rounding is that of the root."""
-    if not isinstance(tensor, Signal):
+    if not isinstance(tensor, SymbolicTensor):
         raise Unsupported("batch normalisation of a constant is not supported")
     spreads = constant(add(variance, np.array(epsilon)), "the variance").reshape(-1).fractions()
     if not (spreads > 0).all():

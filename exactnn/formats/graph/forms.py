@@ -20,7 +20,7 @@ _DENSE_SPEEDUP = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Forms:
+class AffineForms:
     """Form i is ``weights[i] . values[sources] + bias[i]``.
 
     With no weights it is ``values[sources[i]] + bias[i]``, and only then may sources repeat.
@@ -32,33 +32,35 @@ class Forms:
     bias: Rationals
 
     @staticmethod
-    def of_values(start: int, count: int) -> "Forms":
-        return Forms(np.arange(start, start + count), None, zeros(count))
+    def of_values(start: int, count: int) -> "AffineForms":
+        return AffineForms(np.arange(start, start + count), None, zeros(count))
 
     @staticmethod
-    def of_sparse(weights: SparseRationals, bias: Rationals) -> "Forms":
-        return Forms(np.arange(0), weights, bias)
+    def of_sparse(weights: SparseRationals, bias: Rationals) -> "AffineForms":
+        return AffineForms(np.arange(0), weights, bias)
 
     @staticmethod
-    def of_constants(numbers: Rationals) -> "Forms":
+    def of_constants(numbers: Rationals) -> "AffineForms":
         nothing = SparseRationals(np.zeros(len(numbers) + 1, np.int64), np.arange(0), zeros(0), 1)
-        return Forms.of_sparse(nothing, numbers)
+        return AffineForms.of_sparse(nothing, numbers)
 
     @staticmethod
-    def concatenate(parts: Sequence["Forms"]) -> "Forms":
+    def concatenate(parts: Sequence["AffineForms"]) -> "AffineForms":
         if len(parts) == 1:
             return parts[0]
         bias = Rationals.concatenate([part.bias for part in parts])
         if all(part.weights is None for part in parts):
-            return Forms(np.concatenate([part.sources for part in parts]), None, bias)
+            return AffineForms(np.concatenate([part.sources for part in parts]), None, bias)
         checked_size([sum(part.term_count for part in parts)], "a list of weights")
-        return Forms.of_sparse(SparseRationals.concatenate([p.spread() for p in parts]), bias)
+        return AffineForms.of_sparse(
+            SparseRationals.concatenate([p.sparse_weights() for p in parts]), bias
+        )
 
     def __len__(self) -> int:
         return len(self.bias)
 
     @property
-    def is_bare(self) -> bool:
+    def is_selection(self) -> bool:
         """Whether each form is just one value."""
         return self.weights is None and not self.bias.values.any()
 
@@ -72,15 +74,15 @@ class Forms:
             return np.diff(self.weights.starts)
         return np.full(len(self), 1 if self.weights is None else len(self.sources))
 
-    def __getitem__(self, rows: np.ndarray) -> "Forms":
+    def __getitem__(self, rows: np.ndarray) -> "AffineForms":
         if len(rows) == len(self) and (rows == np.arange(len(rows))).all():
             return self
         if self.weights is None:
-            return Forms(self.sources[rows], None, self.bias[rows])
+            return AffineForms(self.sources[rows], None, self.bias[rows])
         checked_size([self._lengths()[rows].sum()], "a list of weights")
-        return Forms(self.sources, self.weights[rows], self.bias[rows])
+        return AffineForms(self.sources, self.weights[rows], self.bias[rows])
 
-    def spread(self) -> SparseRationals:
+    def sparse_weights(self) -> SparseRationals:
         """The weights, with a column for every value."""
         if isinstance(self.weights, SparseRationals):
             return self.weights
@@ -90,17 +92,17 @@ class Forms:
             return SparseRationals(np.arange(len(self) + 1), self.sources, ones, width)
         return _renumbered(SparseRationals.of(self.weights), self.sources)
 
-    def shifted(self, amounts: Rationals) -> "Forms":
-        return Forms(self.sources, self.weights, plus(self.bias, amounts))
+    def shifted(self, amounts: Rationals) -> "AffineForms":
+        return AffineForms(self.sources, self.weights, plus(self.bias, amounts))
 
-    def scaled(self, factors: Rationals) -> "Forms":
+    def scaled(self, factors: Rationals) -> "AffineForms":
         bias = times(self.bias, factors)
         if isinstance(self.weights, Rationals):
-            return Forms(self.sources, times(self.weights, factors.reshape(-1, 1)), bias)
-        own = self.spread()
+            return AffineForms(self.sources, times(self.weights, factors.reshape(-1, 1)), bias)
+        own = self.sparse_weights()
         entries = times(own.entries, factors[own.rows])
         weights = SparseRationals.from_entries(own.shape, own.rows, own.columns, entries)
-        return Forms.of_sparse(weights, bias)
+        return AffineForms.of_sparse(weights, bias)
 
     def folds_cheaply(self, matrix: Matrix) -> bool:
         """Whether ``mapped`` is worth its cost. If not, the forms should become a layer first."""
@@ -115,28 +117,28 @@ class Forms:
                 terms = max(terms // _DENSE_SPEEDUP, len(matrix) * len(self.sources))
         return terms * length <= MAX_FOLDED_BITS
 
-    def mapped(self, matrix: Matrix) -> "Forms":
+    def mapped(self, matrix: Matrix) -> "AffineForms":
         """The forms ``matrix @ self``. Over plain values, a dense matrix is kept as it is."""
         bias = zeros(len(matrix))
         if self.bias.values.any():
             bias = compact(product(matrix, self.bias.reshape(-1, 1)).reshape(-1))
         if self.weights is None:
             if isinstance(matrix, Rationals) and (np.diff(self.sources) > 0).all():
-                return Forms(self.sources, matrix, bias)
+                return AffineForms(self.sources, matrix, bias)
             folded = _renumbered(SparseRationals.of(matrix), self.sources)
         elif isinstance(matrix, SparseRationals):
-            folded = sparse_product(matrix, self.spread())
+            folded = sparse_product(matrix, self.sparse_weights())
         elif isinstance(self.weights, Rationals):
-            return Forms(self.sources, compact(product(matrix, self.weights)), bias)
+            return AffineForms(self.sources, compact(product(matrix, self.weights)), bias)
         else:
             sources, by_source = _transposed(self.weights)
-            return Forms(sources, compact(product(by_source, matrix.T).T), bias)
-        return Forms.of_sparse(replace(folded, entries=compact(folded.entries)), bias)
+            return AffineForms(sources, compact(product(by_source, matrix.T).T), bias)
+        return AffineForms.of_sparse(replace(folded, entries=compact(folded.entries)), bias)
 
     def layer(self, activations: Sequence[Activation]) -> Layer:
         if isinstance(self.weights, Rationals):
             return Layer(self.sources, self.weights, self.bias, tuple(activations))
-        return Layer.from_sparse(self.spread(), self.bias, activations)
+        return Layer.from_sparse(self.sparse_weights(), self.bias, activations)
 
 
 def _entries(matrix: Matrix) -> Rationals:

@@ -20,11 +20,11 @@ MAX_NUMBER_BITS = 2**20
 """The most bits of one exact number."""
 
 LARGEST_FLOAT32 = int(np.finfo(np.float32).max)
-"""What writers put for the end of a range that has none."""
+"""Files give this as the end of a range that is unbounded."""
 
 
 def checked_size(shape: Iterable[int], what: str = "a tensor") -> int:
-    """The number of entries, which must be within the limit. An empty axis hides no other."""
+    """The number of entries. It must be within the limit even if each empty axis had one entry."""
     sizes = [int(size) for size in shape]
     if min(sizes, default=0) < 0:
         raise InputError(f"{what} has the shape {sizes}")
@@ -36,7 +36,7 @@ def checked_size(shape: Iterable[int], what: str = "a tensor") -> int:
 
 
 def bits(array: Rationals) -> int:
-    """About how long its numbers are."""
+    """About how many bits its longest number has."""
     if array.values.dtype != object:
         return max(64, array.denominator.bit_length())
     return max(largest(array.values), array.denominator).bit_length()
@@ -80,7 +80,7 @@ def plus(left: Rationals, right: Rationals) -> Rationals:
 
 def times(left: Rationals, right: Rationals) -> Rationals:
     """The product of two arrays of one or more axes, broadcast as numpy does."""
-    if _is_float32(left) and _is_float32(right):  # 48 bits, and exponents far from the ends.
+    if _is_float32(left) and _is_float32(right):  # Their products are exact in float64.
         return Rationals(left.values * right.values)
     check_bits(max(left.values.size, right.values.size), bits(left) + bits(right))
     (first, first_scale), (second, second_scale) = left.integers, right.integers

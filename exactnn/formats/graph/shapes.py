@@ -6,9 +6,16 @@ import numpy as np
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
-from exactnn.formats.graph.forms import Forms
+from exactnn.formats.graph.forms import AffineForms
 from exactnn.formats.graph.numbers import checked_size
-from exactnn.formats.graph.signals import Signal, Tensor, forms_of, like, rearranged, reshaped
+from exactnn.formats.graph.tensors import (
+    SymbolicTensor,
+    Tensor,
+    forms_of,
+    rearranged,
+    reshaped,
+    tensor_of,
+)
 
 
 def concatenate(tensors: Sequence[Tensor], axis: int) -> Tensor:
@@ -17,10 +24,10 @@ def concatenate(tensors: Sequence[Tensor], axis: int) -> Tensor:
     arrays = [tensor for tensor in tensors if isinstance(tensor, np.ndarray)]
     if len(arrays) == len(tensors):
         return np.concatenate(arrays, axis)
-    forms = Forms.concatenate([forms_of(tensor) for tensor in tensors])
+    forms = AffineForms.concatenate([forms_of(tensor) for tensor in tensors])
     numbers = np.split(np.arange(len(forms)), np.cumsum(sizes[:-1], dtype=np.int64))
     places = np.concatenate([n.reshape(t.shape) for n, t in zip(numbers, tensors)], axis)
-    return rearranged(like(tensors, forms, [-1]), lambda array: array[places])
+    return rearranged(tensor_of(tensors, forms, [-1]), lambda array: array[places])
 
 
 def stack(tensors: Sequence[Tensor], axis: int) -> Tensor:
@@ -54,7 +61,7 @@ def pieces(length: int, size: int) -> list[int]:
 
 
 def gather(tensor: Tensor, indices: Tensor, axis: int) -> Tensor:
-    if isinstance(indices, Signal):
+    if isinstance(indices, SymbolicTensor):
         raise Unsupported("the indices depend on the inputs")
     others = list(tensor.shape)
     del others[axis]

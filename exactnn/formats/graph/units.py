@@ -9,21 +9,28 @@ import numpy as np
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.exact.rationals import Rationals
-from exactnn.formats.graph.affine import add, alike, grouped, negative, subtract
+from exactnn.formats.graph.affine import add, broadcast_all, grouped, negative, subtract
 from exactnn.formats.graph.numbers import LARGEST_FLOAT32
 from exactnn.formats.graph.shapes import stack
-from exactnn.formats.graph.signals import Signal, Softmax, Tensor, broadcast, constant, forms_of
+from exactnn.formats.graph.tensors import (
+    Softmax,
+    SymbolicTensor,
+    Tensor,
+    broadcast,
+    constant,
+    forms_of,
+)
 from exactnn.network import evaluation
 from exactnn.network.activation import LINEAR, RELU, Activation
 
-Extreme = Literal["max", "min"]
+MaxOrMin = Literal["max", "min"]
 
 
 def apply(tensor: Tensor, activations: Sequence[Activation], shape: Sequence[int]) -> Tensor:
     """Units that take the tensor's entries in turn, each as many as its arity."""
     forms = forms_of(tensor)
-    if isinstance(tensor, Signal):
-        return tensor.graph.signal(tensor.graph.place(forms, activations), shape)
+    if isinstance(tensor, SymbolicTensor):
+        return tensor.graph.tensor(tensor.graph.add_layer(forms, activations), shape)
     layer = forms.layer(activations)
     if any(activation.is_smooth for activation in layer.groups):
         raise Unsupported("a sigmoid or tanh of a constant is not a rational number")
@@ -48,11 +55,11 @@ def clip(tensor: Tensor, low: Tensor | None, high: Tensor | None) -> Tensor:
     if ends[0] is not None and ends[1] is not None:
         return activate(tensor, Activation("clip", low=min(ends[0], ends[1]), high=ends[1]))
     if ends[0] is not None:
-        floor = Rationals.of(ends[0])
-        return add(activate(subtract(tensor, floor), RELU), floor)
+        lower = Rationals.of(ends[0])
+        return add(activate(subtract(tensor, lower), RELU), lower)
     if ends[1] is not None:
-        ceiling = Rationals.of(ends[1])
-        return add(negative(activate(subtract(ceiling, tensor), RELU)), ceiling)
+        upper = Rationals.of(ends[1])
+        return add(negative(activate(subtract(upper, tensor), RELU)), upper)
     return tensor
 
 
@@ -66,18 +73,22 @@ def _end(given: Tensor | None, side: int) -> Fraction | None:
     return constant(given, "an end of the range").fractions().item()
 
 
-def extreme_unit(kind: Extreme, arity: int) -> Activation:
+def extreme_unit(kind: MaxOrMin, arity: int) -> Activation:
     return LINEAR if arity == 1 else Activation(kind, arity=arity)
 
 
-def extreme_along(kind: Extreme, tensor: Tensor, axes: Sequence[int]) -> Tensor:
+def extreme_along(kind: MaxOrMin, tensor: Tensor, axes: Sequence[int]) -> Tensor:
     tensor = grouped(tensor, axes)
     *shape, arity = tensor.shape
     return apply(tensor, [extreme_unit(kind, arity)] * int(np.prod(shape)), shape)
 
 
-def extreme_of(kind: Extreme, tensors: Sequence[Tensor]) -> Tensor:
-    return tensors[0] if len(tensors) == 1 else extreme_along(kind, stack(alike(tensors), -1), [-1])
+def extreme_of(kind: MaxOrMin, tensors: Sequence[Tensor]) -> Tensor:
+    return (
+        tensors[0]
+        if len(tensors) == 1
+        else extreme_along(kind, stack(broadcast_all(tensors), -1), [-1])
+    )
 
 
 def exceeds(left: Tensor, right: Tensor, strict: bool) -> Tensor:
@@ -87,8 +98,8 @@ def exceeds(left: Tensor, right: Tensor, strict: bool) -> Tensor:
 
 def softmax(tensor: Tensor, name: str, classes: int) -> Tensor:
     """The scores themselves, marked so that nothing but an output can use them."""
-    if not isinstance(tensor, Signal) or tensor.awaits:
+    if not isinstance(tensor, SymbolicTensor) or tensor.softmax:
         raise Unsupported(f"{name} is not piecewise linear, and only a last one can be dropped")
     return replace(
-        tensor.graph.signal(forms_of(tensor), tensor.shape), awaits=Softmax(name, classes)
+        tensor.graph.tensor(forms_of(tensor), tensor.shape), softmax=Softmax(name, classes)
     )

@@ -11,7 +11,7 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.sparse import SparseRationals
 from exactnn.formats.graph import affine, units
 from exactnn.formats.graph.numbers import checked_size
-from exactnn.formats.graph.signals import Tensor, constant, mapped, rearranged
+from exactnn.formats.graph.tensors import Tensor, constant, mapped, rearranged
 
 _PADDING, _BEYOND = -1, -2
 """The places in a window that are not in the image: its padding, and what rounding up adds."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.formats.exporting import Group, Rounder, Selection, stages
+from exactnn.formats.exporting import ActivationGroup, Rounder, Selection, exported_layers
 from exactnn.formats.onnx.messages import DOUBLE, FLOAT, INT64, messages
 from exactnn.network.network import Network
 
@@ -15,15 +15,15 @@ _PLAIN = {"relu": "Relu", "abs": "Abs", "sigmoid": "Sigmoid", "tanh": "Tanh"}
 
 def to_model(network: Network, rounder: Rounder) -> tuple[Any, list[str]]:
     """The ModelProto, and the notes that go with it."""
-    layers, outputs = stages(network, rounder)
+    layers, outputs = exported_layers(network, rounder)
     model = messages().ModelProto(ir_version=_IR_VERSION, producer_name="exactnn")
     model.opset_import.add(domain="", version=_OPERATOR_SET)
     writer, blocks = _Writer(model.graph, rounder.dtype), ["input"]
-    for stage in layers:
-        read = writer.select(blocks, stage.reads)
-        sums = writer.node("Gemm", read, stage.weights, stage.bias, transB=1)
-        parts = [writer.activate(writer.take(sums, group.rows), group) for group in stage.groups]
-        blocks.append(writer.take(writer.join(parts), stage.order))
+    for layer in layers:
+        read = writer.select(blocks, layer.reads)
+        sums = writer.node("Gemm", read, layer.weights, layer.bias, transB=1)
+        parts = [writer.activate(writer.take(sums, group.rows), group) for group in layer.groups]
+        blocks.append(writer.take(writer.join(parts), layer.order))
     writer.finish(writer.select(blocks, outputs), network)
     notes = [*network.notes, *rounder.report()]
     model.doc_string = "\n".join(notes)
@@ -63,14 +63,14 @@ class _Writer:
     def select(self, blocks: list[str], wanted: Selection) -> str:
         return self.take(self.join([blocks[block] for block in wanted.blocks]), wanted.columns)
 
-    def activate(self, sums: str, group: Group) -> str:
+    def activate(self, sums: str, group: ActivationGroup) -> str:
         activation, parameters = group.activation, group.parameters
         match activation.kind:
             case "linear":
                 return sums
             case "leaky_relu" if self._dtype == np.float32:
                 return self.node("LeakyRelu", sums, alpha=float(parameters[0]))
-            case "leaky_relu":  # An attribute is a float32.
+            case "leaky_relu":  # LeakyRelu's slope is an attribute, so only a float32.
                 return self.node("PRelu", sums, parameters)
             case "clip":
                 return self.node("Clip", sums, *map(np.array, parameters))

@@ -10,12 +10,11 @@ import numpy as np
 
 from exactnn.base.arguments import read_counts
 from exactnn.base.errors import InputError, Unsupported
-from exactnn.base.files import located, parse_json, read_bytes, replacing
+from exactnn.base.files import located, parse_json, read_bytes
 from exactnn.base.numerals import excerpt
 from exactnn.formats.exporting import Rounder
-from exactnn.formats.graph.signals import Graph, Tensor, operating
-from exactnn.formats.onnx.element_types import result_type, typed
-from exactnn.formats.onnx.messages import REAL_TYPES, parse_model, read_tensor
+from exactnn.formats.graph.tensors import Graph, Tensor, in_operator
+from exactnn.formats.onnx.messages import REAL_TYPES, parse_model, read_tensor, result_type, typed
 from exactnn.formats.onnx.operators import GIVE_SHAPE, OPERATORS, operator_of
 from exactnn.network.network import Network
 
@@ -42,26 +41,24 @@ def read(
         _refuse_unknown(nodes)
         for name in needed & stored.keys():
             known[name] = read_tensor(stored[name], path.parent)
-            graph.charge(math.prod(known[name].shape))
+            graph.count_work(math.prod(known[name].shape))
         graph.notes.update(dict.fromkeys(_texts(model, _NOTES_KEY) or ()))
         for node in nodes:
-            with operating(f"{node.op_type} {excerpt(node.name or node.output[0])}"):
+            with in_operator(f"{node.op_type} {excerpt(node.name or node.output[0])}"):
                 results = _run(node, version, known, types, path.parent)
-                graph.charge(sum(math.prod(result.shape) for result in results))
+                graph.count_work(sum(math.prod(result.shape) for result in results))
                 known.update(zip(node.output, results))
         outputs = [_look_up(output.name, known) for output in model.graph.output]
         return graph.network(outputs, drop_softmax, _texts(model, _NAMES_KEY))
 
 
-def write(network: Network, path: Path, allow_rounding: bool, *, dtype: str = "float32") -> None:
+def write(network: Network, allow_rounding: bool, *, dtype: str = "float32") -> bytes:
     from exactnn.formats.onnx.export import to_model
 
-    with located(path):
-        model, notes = to_model(network, Rounder(dtype, allow_rounding))
+    model, notes = to_model(network, Rounder(dtype, allow_rounding))
     for key, texts in ((_NAMES_KEY, network.input_names), (_NOTES_KEY, notes)):
         model.metadata_props.add(key=key, value=json.dumps(texts))
-    with replacing(path) as draft:
-        draft.write_bytes(model.SerializeToString())
+    return model.SerializeToString()
 
 
 def _texts(model: Any, key: str) -> list[str] | None:
@@ -77,7 +74,7 @@ def _texts(model: Any, key: str) -> list[str] | None:
 
 
 def _version(model: Any) -> int:
-    """Of the operator set. The first files named none, and meant 1."""
+    """The version of the operator set. The oldest files name none, and mean 1."""
     versions = {entry.version for entry in model.opset_import if entry.domain in _OWN_DOMAINS}
     if not versions and model.ir_version >= 3:
         raise InputError("it names no operator set, on which the operators' meanings depend")

@@ -1,7 +1,8 @@
-"""ONNX's protocol buffers: the messages themselves, and their tensors as numpy arrays."""
+"""ONNX's protocol buffers: the message classes, their tensors as arrays, and element types."""
 
 import importlib.util
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,9 @@ import numpy as np
 from exactnn.base.errors import InputError, Unsupported, require
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt
+from exactnn.exact.rationals import Rationals
 from exactnn.formats.graph.numbers import checked_size, from_bfloat16
+from exactnn.formats.graph.tensors import Tensor
 
 FLOAT, INT64, BOOL, FLOAT16, DOUBLE, BFLOAT16 = 1, 7, 9, 10, 11, 16
 
@@ -28,12 +31,16 @@ REAL_TYPES = (FLOAT, FLOAT16, DOUBLE, BFLOAT16)
 _FIELDS = {FLOAT: "float_data", INT64: "int64_data", DOUBLE: "double_data"}
 _FIELDS |= dict.fromkeys([12, 13], "uint64_data")
 
+_FIXED = dict.fromkeys(["Greater", "GreaterOrEqual", "Less", "LessOrEqual"], BOOL)
+_FIXED |= {"Shape": INT64, "Size": INT64}
+"""The operators whose results have one element type, whatever their operands."""
+
 
 @cache
 def messages() -> ModuleType:
     """The onnx package's generated message classes.
 
-    Their module is run alone: importing the package takes far longer than reading a small model.
+    Their module is loaded by itself: importing the package takes far longer than reading a model.
     """
     name = "onnx.onnx_ml_pb2"
     package = None if name in sys.modules else importlib.util.find_spec("onnx")
@@ -98,3 +105,26 @@ def _external(tensor: Any, folder: Path, length: int) -> bytes:
     except (OSError, ValueError, TypeError, OverflowError) as error:
         raise InputError(f"cannot read its data from {excerpt(name)}: {error}") from error
     raise InputError(f"its data should be in {excerpt(name)}, a file in the model's own folder")
+
+
+def result_type(node: Any, types: Mapping[str, int]) -> int:
+    """The element type of a node's results, which decides how constants divide and are cast."""
+    attributes = {attribute.name: attribute for attribute in node.attribute}
+    match node.op_type:
+        case "Cast":
+            return attributes["to"].i
+        case "CastLike":
+            return types[node.input[1]]
+        case "Constant" | "ConstantOfShape" if "value" in attributes:
+            return attributes["value"].t.data_type
+        case "Constant" | "ConstantOfShape":
+            return INT64 if attributes.keys() & {"value_int", "value_ints"} else FLOAT
+    return _FIXED.get(node.op_type) or types[node.input[0]]
+
+
+def typed(result: Tensor, kind: int) -> Tensor:
+    """Truncate a constant that was computed exactly, if its element type is an integer one."""
+    if not isinstance(result, Rationals) or kind in REAL_TYPES or kind not in DTYPES:
+        return result
+    whole = [int(number) for number in result.fractions().ravel()]
+    return np.array(whole, DTYPES[kind]).reshape(result.shape)

@@ -16,7 +16,7 @@ from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.formats.graph import affine, shapes, units, windows
 from exactnn.formats.graph.numbers import checked_size, rounded_to_bfloat16
-from exactnn.formats.graph.signals import Signal, Tensor, broadcast, rearranged, reshaped
+from exactnn.formats.graph.tensors import SymbolicTensor, Tensor, broadcast, rearranged, reshaped
 from exactnn.formats.onnx.messages import BFLOAT16, DTYPES, REAL_TYPES
 from exactnn.network.activation import RELU, Activation
 
@@ -31,7 +31,7 @@ _SLOPE, _HARD_SLOPE, _EPSILON = np.array([0.01, 0.2, 1e-5], np.float32).tolist()
 
 
 def _ints(given: Ints) -> list[int]:
-    if isinstance(given, Signal):
+    if isinstance(given, SymbolicTensor):
         raise Unsupported("a shape or an index depends on the inputs")
     array = np.asarray(given)
     if array.size and array.dtype.kind not in "iu":
@@ -44,7 +44,7 @@ def _binary(exact: Callable[[Tensor, Tensor], Tensor], on_integers: Any) -> Oper
         if broadcast and axis is not None:  # Before set 7, b could be lined up from any axis.
             b = reshaped(b, (*b.shape, *[1] * (len(a.shape[axis:]) - len(b.shape))))
         if all(isinstance(each, np.ndarray) and each.dtype.kind in "iu" for each in (a, b)):
-            return np.asarray(on_integers(*affine.alike([a, b])))
+            return np.asarray(on_integers(*affine.broadcast_all([a, b])))
         return exact(a, b)
 
     return operator
@@ -170,7 +170,7 @@ def _reduction(over: Callable[[Tensor, Sequence[int]], Tensor]) -> Operator:
         if not chosen and noop_with_empty_axes:
             return x
         chosen = chosen or list(range(len(x.shape)))
-        is_open = isinstance(x, Signal) and x.graph.has_open_batch and x.shape[:1] == (1,)
+        is_open = isinstance(x, SymbolicTensor) and x.graph.has_open_batch and x.shape[:1] == (1,)
         if is_open and {0, -len(x.shape)} & set(chosen):
             raise InputError(f"it runs along the first axis, whose size is open: {GIVE_SHAPE}")
         return shapes.unsqueeze(over(x, chosen), chosen if keepdims else [])

@@ -89,12 +89,13 @@ def decimal_mark(cells: Sequence[str], delimiter: str) -> str | None:
         return shown.pop() if len(shown) == 1 else None
     if any("," in cell for cell in marked):
         return "," if delimiter == ";" else None
-    # Semicolons come from places where 1.250 is a whole number.
+    # Locales that part cells with semicolons also write 1250 as 1.250.
     is_open = delimiter == ";" and any("." in cell for cell in marked)
     return None if is_open else "."
 
 
 def _shows(cell: str, mark: str, other: str) -> bool:
+    """Whether the cell is a number under this decimal mark, and none under the other."""
     with suppress(LimitError):
         return _reading(cell, mark) is not None and _reading(cell, other) is None
     return False
@@ -212,7 +213,7 @@ def _long_decimals(cells: Sequence[str]) -> Rationals | None:
         digits.append(int(whole + part))
         places.append(len(part) - int(exponent) if exponent else len(part))
     most = max(max(places), 0)
-    if most - min(places) > 999:  # The careful reader has the limits.
+    if most - min(places) > 999:  # Leave it to parse_number, which checks the exponent's limit.
         return None
     _check_size({10 ** (most - min(*places, 0))}, len(cells))
     powers = np.array([10**shift for shift in range(most - min(places) + 1)], dtype=object)

@@ -15,7 +15,7 @@ import numpy as np
 
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
-from exactnn.formats.tables.layout import Body, Row, has_number, is_comment, split_rows
+from exactnn.formats.tables.layout import Body, FileRow, has_number, is_comment, split_rows
 from exactnn.tables.labels import Case, label_key, label_text
 from exactnn.tables.table import Table
 
@@ -93,7 +93,7 @@ def read_described(text: str, header: bool | None) -> tuple[Description, Body, s
     if any(len(cells) >= width and has_number(cells) for _, cells in split_rows(before, delimiter)):
         raise InputError(f"row {number} describes a table, but there is data above it")
     titles = None if header is False else rows.pop(0).cells[:width]
-    trimmed = (Row.of(*row) for row in rows)
+    trimmed = (FileRow.of(*row) for row in rows)
     kept = [r for r in trimmed if r.cells and not (description.inputs and is_comment(r.cells))]
     return description, Body(titles, kept, width), delimiter
 
@@ -119,9 +119,9 @@ def _parse(text: str) -> Description:
     )
 
 
-def _literal_rows(text: str, delimiter: str, first: int) -> list[Row]:
+def _literal_rows(text: str, delimiter: str, first: int) -> list[FileRow]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
-        return [Row(number, cells) for number, cells in enumerate(reader, first) if cells]
+        return [FileRow(number, cells) for number, cells in enumerate(reader, first) if cells]
     except csv.Error as error:
         raise InputError(f"row {first + reader.line_num - 1}: {error}") from error

@@ -1,17 +1,21 @@
 """Tables in CSV and TSV files, as people save and type them."""
 
+from __future__ import annotations
+
 import csv
 import io
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.files import PathLike, located, read_text, replacing
+from exactnn.base.like import NumberLike
 from exactnn.base.numerals import excerpt, format_numbers
 from exactnn.base.public import public
 from exactnn.exact.rationals import Rationals
@@ -27,12 +31,13 @@ from exactnn.formats.tables.description import Description, read_described
 from exactnn.formats.tables.layout import (
     LABEL_NAMES,
     Body,
-    Row,
+    FileRow,
     find_body,
     find_delimiter,
     split_rows,
+    unused_columns,
+    with_row_names,
 )
-from exactnn.formats.tables.row_names import idle_columns, with_row_names
 from exactnn.tables.labels import (
     Case,
     Label,
@@ -50,6 +55,9 @@ from exactnn.tables.table import (
     find_columns,
     listed,
 )
+
+ColumnsLike: TypeAlias = str | int | Sequence[str | int]
+"""One column or several: each by name, by number from 1 as a text, or by index from 0."""
 
 _HEADER_HINT = "; if this row is the header, say so with --header (header=True in Python)"
 
@@ -78,22 +86,63 @@ class _Plan(NamedTuple):
 def load_table(
     path: PathLike,
     *,
-    label: Any = None,
-    ignore: Any = (),
+    label: ColumnsLike | None = None,
+    ignore: ColumnsLike = (),
     inputs: int | None = None,
-    positive: Any = None,
+    positive: NumberLike | None = None,
     case: Case = None,
     header: bool | None = None,
     decimal: str | None = None,
 ) -> Table:
-    """Read a table from a text file, whatever its extension. Every number means what it says.
+    """Read a table from a text file, such as CSV or TSV. Numbers are exact: 0.1 is 1/10.
 
-    ``label`` is the label column, or a list of output columns; by default the last, or all after
-    the first ``inputs`` columns. ``ignore`` leaves columns out. A column is given by its name, by
-    its number from 1 as a text (as on the command line), or by its index from 0 as an int.
-    ``positive`` names the positive label. ``case`` ("ignore" or "keep"), ``header`` and ``decimal``
-    ("." or ",") settle what the file itself leaves open. No cell is guessed at: one that cannot be
-    read is an error that names its row and column.
+    The delimiter is a tab, ``;``, ``,``, ``|`` or spaces. Title lines, empty rows, comments and the
+    row names of pandas and R are skipped. An input is a number such as ``1e-3``, ``2/3``, ``0,5``
+    or ``true``, or an interval such as ``[0, 0.01)``, ``0..1`` or ``5.1 +- 0.05``.
+
+    Parameters
+    ----------
+    path : path
+        A UTF-8 file, with any extension.
+    label : ColumnsLike, optional
+        The label column, or several output columns. By default the last. A column is given by its
+        name, by its number from 1 as a text (as on the command line), or by its index from 0 as an
+        int. An empty list gives a table without labels.
+    ignore : ColumnsLike, optional
+        Columns to leave out, such as an id.
+    inputs : int, optional
+        In place of ``label``: so many columns are inputs, and all later ones are outputs.
+    positive : str or number, optional
+        The positive label. Numbers and pairs like yes and no have one by default.
+    case : {"ignore", "keep"}, optional
+        Whether labels such as A and a are one label or two.
+    header : bool, optional
+        Whether the first row names the columns. By default a first row of words does.
+    decimal : {".", ","}, optional
+        The decimal mark, where cells like 1,234 leave it open.
+
+    Returns
+    -------
+    Table
+        Its ``rows`` are numbered as in a spreadsheet: from 1, counting titles, the header and empty
+        rows. Without a header, its columns are x1, x2, ... and label.
+
+    Raises
+    ------
+    InputError
+        If a cell is empty or cannot be read; the message names its row and column. Also if the file
+        leaves a choice open; the message names the option that settles it.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "birds.csv").write_text("span;mass;flies\\n0,3;1/10;yes\\n0,9;35;no")
+    ...     table = xn.load_table(Path(folder, "birds.csv"))
+    >>> table.columns, table.rows.tolist(), table.positive
+    (('span', 'mass'), [2, 3], 'yes')
     """
     if inputs is not None and not (isinstance(inputs, int) and inputs > 0):
         raise InputError(f"inputs must be a number of columns from 1, not {excerpt(inputs)}")
@@ -108,10 +157,32 @@ def load_table(
 
 
 def save_table(table: Table, path: PathLike) -> None:
-    """Write a table as CSV, with a header and exact numbers, so that ``load_table`` gives it back.
+    """Write a table as CSV, with a header and exact numbers.
 
-    Where the cells alone would be read as another table, as with several outputs, a named positive
-    label or a header of numbers, a first line that starts with ``#`` says what they leave open.
+    `load_table` gives the same cells, names, classes and positive label back. Where the cells alone
+    would be read as another table, as with several outputs or a named positive label, the file
+    starts with a comment that describes it.
+
+    Parameters
+    ----------
+    table : Table
+        The table to write.
+    path : path
+        The file, which replaces an older one only once it is whole.
+
+    Examples
+    --------
+    >>> import exactnn as xn
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> pets = xn.Table.of([(1, 2, "cat"), (3, 4, "dog")], positive="cat")
+    >>> with TemporaryDirectory() as folder:
+    ...     xn.save_table(pets, Path(folder, "pets.csv"))
+    ...     print(Path(folder, "pets.csv").read_text(), end="")
+    # exactnn table: inputs=2 outputs=1 positive=cat label=cat label=dog
+    x1,x2,label
+    1,2,cat
+    3,4,dog
     """
     if not isinstance(table, Table):
         raise InputError(f"save_table takes a Table and then a path, not {excerpt(table)} first")
@@ -160,7 +231,7 @@ def _parse_table(text: str, options: _Options, source: str | None) -> Table:
         saved, body, delimiter = described
         plan = _plan_columns(body, options, saved)
         _fill(body.rows, body.width)
-        if min(plan.outputs, default=0) < saved.inputs:  # It speaks of other label columns.
+        if min(plan.outputs, default=0) < saved.inputs:  # Its labels are other columns now.
             saved = Description(saved.inputs, saved.outputs)
     else:
         delimiter = find_delimiter(text)
@@ -186,7 +257,7 @@ def _find_table(text: str, delimiter: str, options: _Options) -> Body:
 
 
 def _read_rows(
-    rows: list[Row],
+    rows: list[FileRow],
     plan: _Plan,
     options: _Options,
     saved: Description,
@@ -240,7 +311,7 @@ def _plan_columns(body: Body, options: _Options, saved: Description | None) -> _
 
     labels, ignored = columns(options.label), columns(options.ignore)
     if saved is None:
-        ignored += idle_columns(body, labels + ignored)
+        ignored += unused_columns(body, labels + ignored)
     if saved is not None and (options.label is None or min(labels, default=-1) >= saved.inputs):
         inputs = sorted(set(range(saved.inputs)).difference(ignored))
         outputs = labels or sorted(set(range(saved.inputs, width)).difference(ignored))
@@ -255,7 +326,7 @@ def _plan_columns(body: Body, options: _Options, saved: Description | None) -> _
     return _Plan(titles if saved is not None and titles is not None else names, inputs, outputs)
 
 
-def _fill(rows: list[Row], width: int) -> None:
+def _fill(rows: list[FileRow], width: int) -> None:
     """Give short rows their empty cells back, so that the error names the column."""
     for number, cells in rows:
         if len(cells) > width:
@@ -266,8 +337,8 @@ def _fill(rows: list[Row], width: int) -> None:
             cells += [""] * (width - len(cells))
 
 
-def _check_first_row(rows: list[Row], plan: _Plan) -> None:
-    """A word above a column of numbers is a typo or part of a header: only the user knows."""
+def _check_first_row(rows: list[FileRow], plan: _Plan) -> None:
+    """Ask about a word above a column of numbers, which may be a typo or part of a header."""
     (number, cells), (names, inputs, outputs) = rows[0], plan
     words = [index for index in inputs if not looks_numeric(cells[index])]
     if len(rows) > 2:
@@ -288,8 +359,8 @@ def _check_first_row(rows: list[Row], plan: _Plan) -> None:
             )
 
 
-def _check_for_words(rows: list[Row], plan: _Plan) -> None:
-    """A column of words among the inputs is the label or a remark: only the user knows."""
+def _check_for_words(rows: list[FileRow], plan: _Plan) -> None:
+    """Ask about a column of words among the inputs, which may hold the labels or remarks."""
     sample = rows[:99]
     for index in plan.inputs if len(sample) > 1 else ():
         if _is_word(rows[0].cells[index]) and all(_is_word(row.cells[index]) for row in sample):

@@ -1,56 +1,61 @@
-"""Where the table is in a text file: its delimiter, title lines, header and rows."""
+"""Where the table is in a text file: its delimiter, title lines, header, rows and row names."""
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
+from exactnn.base.wording import counted
 from exactnn.formats.tables.cells import is_missing, looks_numeric, may_stand_among_numbers
+from exactnn.tables.table import is_saved_index
 
 _DELIMITERS = "\t;,| "
 _SAMPLE_ROWS = 50
 _SAMPLE_CELLS = 12
+_WHOLE = re.compile(r"[0-9]+(?:\.0)?")
+
 LABEL_NAMES = frozenset({"label", "class", "target", "output"})
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     number: int
     """As a spreadsheet counts: from 1, with titles, the header and empty rows."""
     cells: list[str]
     """Without surrounding spaces, and without the empty cells at the end."""
 
     @staticmethod
-    def of(number: int, raw: list[str]) -> "Row":
+    def of(number: int, raw: list[str]) -> "FileRow":
         cells = list(map(str.strip, raw))
         while cells and not cells[-1]:
             cells.pop()
-        return Row(number, cells)
+        return FileRow(number, cells)
 
 
 class Body(NamedTuple):
     """The header and the rows of data."""
 
     titles: list[str] | None
-    rows: list[Row]
+    rows: list[FileRow]
     width: int
-    short: Row | None = None
+    short: FileRow | None = None
     """A row of too few cells above rows that have no other header: a title, or their header."""
     has_row_names: bool = False
 
     @staticmethod
-    def headed(rows: list[Row]) -> "Body":
+    def headed(rows: list[FileRow]) -> "Body":
         first, *others = rows[0].cells
         if len(rows) == 1:
             raise InputError("the table has a header, but no rows")
         return Body([first.removeprefix("# "), *others], rows[1:], 1 + len(others))
 
     @staticmethod
-    def headless(rows: list[Row], short: Row | None = None) -> "Body":
+    def headless(rows: list[FileRow], short: FileRow | None = None) -> "Body":
         lengths = Counter(len(row.cells) for row in rows[:99])
         return Body(None, rows, max(lengths, key=lambda size: (lengths[size], size)), short)
 
@@ -69,7 +74,7 @@ def find_delimiter(text: str) -> str:
     return max([one for one in _DELIMITERS if one in sample] or [","], key=numbers)
 
 
-def split_rows(text: str, delimiter: str, quotes: bool = True) -> Iterator[Row]:
+def split_rows(text: str, delimiter: str, quotes: bool = True) -> Iterator[FileRow]:
     """The rows that are not empty. Without ``quotes``, a quotation mark is text like any other."""
     reader = csv.reader(
         io.StringIO(text, newline=""),
@@ -83,17 +88,17 @@ def split_rows(text: str, delimiter: str, quotes: bool = True) -> Iterator[Row]:
         for number, raw in enumerate(reader, 1):
             if reader.line_num > number + extra_lines:
                 extra_lines = reader.line_num - number
-                _check_for_swallowed_rows(Row(number, raw), delimiter)
+                _check_for_swallowed_rows(FileRow(number, raw), delimiter)
             if delimiter == " " and raw[:1] == ["#"]:  # It opens a comment, and is no cell.
                 raw[:2] = [" ".join(raw[:2])]
-            if (row := Row.of(number, raw)).cells:
-                yield Row(number, _rejoined(row.cells, delimiter)) if has_brackets else row
+            if (row := FileRow.of(number, raw)).cells:
+                yield FileRow(number, _rejoined(row.cells, delimiter)) if has_brackets else row
     except csv.Error as error:
         raise InputError(f"row {number + 1}: {error}; is a quote left open?") from error
 
 
-def _check_for_swallowed_rows(row: Row, delimiter: str) -> None:
-    """A stray quote makes one cell of all the rows up to the next."""
+def _check_for_swallowed_rows(row: FileRow, delimiter: str) -> None:
+    """Refuse a cell that holds rows of data, as a stray quote makes one of all up to the next."""
     for line in (line for cell in row.cells for line in cell.splitlines()[1:]):
         parts = [part.strip() for part in line.split(delimiter)]
         if len(parts) >= max(len(row.cells), 2) and has_number(parts):
@@ -116,11 +121,11 @@ def _rejoined(cells: list[str], delimiter: str) -> list[str]:
 
 
 def find_body(
-    rows: list[Row], header: bool | None, named: Sequence[str], labelled: bool = True
+    rows: list[FileRow], header: bool | None, named: Sequence[str], labelled: bool = True
 ) -> Body:
     """The header, if any, and the rows of data. ``named`` are columns that the user has named.
 
-    Without a label column, a single column is a table too.
+    If the table is not ``labelled``, it may have a single column.
     """
     sample = [row.cells for row in rows[: 4 * _SAMPLE_ROWS]]
     widths = Counter(len(cells) for cells in sample if has_number(cells) and len(cells) > 1)
@@ -153,7 +158,7 @@ def has_number(cells: Sequence[str]) -> bool:
 
 
 def _could_be_header(cells: Sequence[str]) -> bool:
-    """A row of words could, unless all but its label mark missing values."""
+    """Whether it is a row of words, and not one of data whose inputs are all marked missing."""
     return not has_number(cells) and sum(map(is_missing, cells)) < max(len(cells) - 1, 1)
 
 
@@ -166,8 +171,8 @@ def is_comment(cells: list[str]) -> bool:
     return cells[0][:1] == "#" and (len(cells) == 1 or cells[0][:2] == "# ")
 
 
-def _is_title(row: Row, following: list[Row], width: int) -> bool:
-    """A row that could be a damaged row of data, or a header, is never passed over."""
+def _is_title(row: FileRow, following: list[FileRow], width: int) -> bool:
+    """Whether to skip a leading row. One that could be a header or damaged data is kept."""
     has_header_below = any(
         len(cells) >= width and _could_be_header(cells) and not is_comment(cells)
         for _, cells in following
@@ -182,7 +187,7 @@ def _is_title(row: Row, following: list[Row], width: int) -> bool:
     return has_header_below and _is_wide_title(row, following)
 
 
-def _is_wide_title(row: Row, following: list[Row]) -> bool:
+def _is_wide_title(row: FileRow, following: list[FileRow]) -> bool:
     """Of two rows of words, the first is a title only if the second cannot be damaged data."""
     (number, second), labels = following[0], {cells[-1] for _, cells in following[1:]}
     if number > row.number + 1 or len(row.cells) > len(second):
@@ -194,7 +199,7 @@ def _is_wide_title(row: Row, following: list[Row]) -> bool:
     return not is_label and (is_prose or has_number(row.cells) or all(map(looks_numeric, labels)))
 
 
-def _is_header(first: Row, rest: list[Row], named: Sequence[str]) -> bool:
+def _is_header(first: FileRow, rest: list[FileRow], named: Sequence[str]) -> bool:
     """A header has words above the columns of numbers. One word among numbers may be a typo."""
     cells = first.cells
     if _could_be_header(cells) or any(name in cells and not looks_numeric(name) for name in named):
@@ -211,8 +216,8 @@ def _is_header(first: Row, rest: list[Row], named: Sequence[str]) -> bool:
     return is_name or (not cells[0] and cells[-1] == str(len(cells) - 2))
 
 
-def _check_for_column_numbers(first: Row, rest: list[Row]) -> None:
-    """Without its index, a frame of unnamed columns is saved with the header 0, 1, 2, ..."""
+def _check_for_column_numbers(first: FileRow, rest: list[FileRow]) -> None:
+    """Ask about a first row 0, 1, 2, ..., which pandas writes as the header of unnamed columns."""
     cells = first.cells
     if len(rest) < 2 or cells != [str(index) for index in range(len(cells))]:
         return
@@ -223,3 +228,97 @@ def _check_for_column_numbers(first: Row, rest: list[Row]) -> None:
             f"row {first.number} could be data or the numbers of the columns: say which with "
             "--header or --no-header (header= in Python)"
         )
+
+
+def with_row_names(
+    body: Body, text: str, delimiter: str, header: bool | None, skips_first: bool
+) -> Body:
+    """Decide what a row of too few names above the data is, and whether the rows have names.
+
+    R's ``write.table`` gives the column of row names no cell in the header. But such a row may also
+    be a title, or the true header of rows whose numbers were cut at their commas. ``skips_first``
+    says that the user leaves the first column out.
+    """
+    short, rows = body.short, body.rows
+    if body.titles is not None:
+        return body
+    is_first_short = header is None and len(rows) > 1 and len(rows[0].cells) == body.width - 1
+    if is_first_short and _is_quoted(rows[1], text, delimiter):
+        has_bare_number = has_number(_as_written(rows[0], text, delimiter))
+        short, rows = (short, rows) if has_bare_number else (rows[0], rows[1:])
+    firsts = [row.cells[0] for row in rows]
+    if short is None:
+        counts_up = len(rows) > 1 and all(cell == str(k) for k, cell in enumerate(firsts, 1))
+        return body._replace(has_row_names=counts_up and _is_quoted(rows[0], text, delimiter))
+    could_be_names = False
+    if len(short.cells) == body.width - 1:
+        could_be_names = _could_be_row_names([firsts])
+        are_words = len(rows) > 1 and not any(map(looks_numeric, firsts))
+        if skips_first or (could_be_names and (are_words or _is_quoted(rows[0], text, delimiter))):
+            return Body(["", *short.cells], rows, body.width, has_row_names=True)
+    if not has_number(short.cells) and _reads_as_title(short, rows, could_be_names):
+        return Body.headed(rows) if header else body
+    raise InputError(
+        f"row {short.number} has {counted(len(short.cells), 'name')}, but the rows below have "
+        f"{body.width} cells: give each column a name, or say with --no-header that it is a title"
+        + (", or with --ignore=1 that the first column names the rows" * could_be_names)
+        + " (header=False"
+        + (' and ignore="1"' * could_be_names)
+        + " in Python)"
+    )
+
+
+def unused_columns(body: Body, chosen: Collection[int]) -> list[int]:
+    """The empty unnamed columns, and those of row names. ``chosen`` are named in options."""
+    titles, rows = body.titles, body.rows
+    if titles is None and len(rows) == 1:
+        return []
+    empty = [index for index in range(body.width) if titles is None or not titles[index]]
+    for _, cells in rows:
+        if not (empty := [k for k in empty if k >= len(cells) or not cells[k]]):
+            break
+    if titles is None:
+        return [*empty, *[0] * body.has_row_names]
+    first_named = next((index for index, title in enumerate(titles) if title), body.width)
+    leading = sorted(set(range(first_named)).difference(empty, chosen))
+    columns = [[row.cells[k] if k < len(row.cells) else "" for row in rows] for k in leading]
+    if not _could_be_row_names(columns) and any(len(set(cells)) > 1 for cells in columns):
+        number = leading[0] + 1
+        raise InputError(
+            f"column {number} has no name, but its cells, such as {excerpt(columns[0][0])}, do not "
+            f"number the rows: name it in the header, or leave it out with --ignore={number} "
+            f'(ignore="{number}" in Python)'
+        )
+    return [*empty, *leading, *(k for k, title in enumerate(titles) if is_saved_index(title))]
+
+
+def _could_be_row_names(columns: Sequence[Sequence[str]]) -> bool:
+    """Whether the cells tell all rows apart, and are words or whole numbers."""
+    if columns and len(set(zip(*columns))) < len(columns[0]):
+        return False
+    return all(
+        _WHOLE.fullmatch(cell) or not looks_numeric(cell) for cells in columns for cell in cells
+    )
+
+
+def _as_written(row: FileRow, text: str, delimiter: str) -> list[str]:
+    """The cells of one of the first rows, with their quotes."""
+    rows = islice(split_rows(text, delimiter, quotes=False), row.number)
+    return next((cells for number, cells in rows if number == row.number), [""])
+
+
+def _is_quoted(row: FileRow, text: str, delimiter: str) -> bool:
+    """Whether a row's first cell is in quotes, in a file that does not put numbers in quotes."""
+    cells = _as_written(row, text, delimiter)
+    return cells[0].startswith('"') and has_number(cells[1:])
+
+
+def _reads_as_title(short: FileRow, rows: list[FileRow], could_be_names: bool) -> bool:
+    """A title is a sentence, or has empty rows below it. Above possible row names it needs both."""
+    first, *others = short.cells
+    if not others:
+        return True
+    is_sentence = first[:1].isupper() and "".join(others).islower() and len(others[-1]) > 2
+    spacing = rows[1].number - rows[0].number if len(rows) > 1 else 1
+    is_apart = rows[0].number - short.number > spacing
+    return (is_sentence and is_apart) if could_be_names else (is_sentence or is_apart)

@@ -83,9 +83,8 @@ def _has_plain_memory(tensor: torch.Tensor) -> bool:
 
 
 def _refill(container: Any, contents: Any) -> None:
-    if _identities(container) != _identities(
-        contents
-    ):  # Some subclasses, such as those of torch.fx, allow no change.
+    # Some subclasses, such as those of torch.fx, allow no change, so only a changed one is touched.
+    if _identities(container) != _identities(contents):
         container.clear()
         (container.extend if isinstance(container, list) else container.update)(contents)
 

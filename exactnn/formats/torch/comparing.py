@@ -1,4 +1,4 @@
-"""Holding an imported network against the module that it came from. Importing this imports torch.
+"""Testing an imported network against the module that it came from. Importing this imports torch.
 
 This is a guard: it can refuse a network, and it changes none. Inference may round by any amount
 where large values cancel, so no tolerance fits a direct comparison. It is made in two steps:
@@ -21,8 +21,7 @@ from exactnn.exact.rationals import Rationals
 from exactnn.exact.sparse import SparseRationals
 from exactnn.formats.torch.borrowing import borrowed
 from exactnn.formats.torch.operators import CASTS, COMPARISONS, SOFTMAXES
-from exactnn.formats.torch.tensors import as_array
-from exactnn.formats.torch.tracing import Run, call, leaves_of, name_of
+from exactnn.formats.torch.tracing import SymbolicRun, as_array, call, leaves_of, name_of
 from exactnn.network import evaluation
 from exactnn.network.network import Network
 from exactnn.network.pieces import rows_of
@@ -30,28 +29,32 @@ from exactnn.network.pieces import rows_of
 _SCALES = (1, 2**-4, 2**4, 2**10)
 """The standard deviations of the inputs that are tried, each with its negative."""
 
-_SLACK = 2**-30
+_TOLERANCE = 2**-30
 """How far results in float64 may differ, as a share of the largest value on the way to them."""
 
-_NUDGE = 2**-40
+_PERTURBATION = 2**-40
 """A relative change of every value on the way, far above that of rounding in float64."""
 
 
-def compare(root: nn.Module, run: Run, network: Network) -> None:
+def compare(root: nn.Module, run: SymbolicRun, network: Network) -> None:
     """Raise Unsupported unless the network agrees with the module on a few fixed inputs."""
     points = _points(network.input_count)
     with borrowed(root), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         for point, ours in zip(points, _in_floats(network, points)):
             given = torch.tensor(point.reshape(run.shape))
             example, theirs = _call_module(root, given, run)
-            traced = _replay(run, example, is_wide=False)
+            traced = _replay(run, example, in_float64=False)
             _check(theirs, traced.outputs, 4 * torch.finfo(example.dtype).eps * traced.largest)
-            wide = _replay(run, given, is_wide=True)
-            slack = _SLACK * wide.largest
+            wide = _replay(run, given, in_float64=True)
+            tolerance = _TOLERANCE * wide.largest
             # At a tie, a comparison of rounded values says nothing about the exact ones.
-            if _mismatch(wide.outputs, ours, slack) and wide.closest > slack:
-                nudged = _replay(run, given, is_wide=True, nudge=_NUDGE)
-                _check(wide.outputs, ours, slack + 16 * np.abs(nudged.outputs - wide.outputs).max())
+            if _mismatch(wide.outputs, ours, tolerance) and wide.closest > tolerance:
+                perturbed = _replay(run, given, in_float64=True, perturbation=_PERTURBATION)
+                _check(
+                    wide.outputs,
+                    ours,
+                    tolerance + 16 * np.abs(perturbed.outputs - wide.outputs).max(),
+                )
 
 
 def are_alike(network: Network, other: Network) -> bool:
@@ -59,7 +62,7 @@ def are_alike(network: Network, other: Network) -> bool:
     points = _points(network.input_count)
     with np.errstate(all="ignore"):
         first, second = (_in_floats(each, points).ravel() for each in (network, other))
-        return not _mismatch(first, second, _SLACK * np.abs(first).max())
+        return not _mismatch(first, second, _TOLERANCE * np.abs(first).max())
 
 
 def _points(count: int) -> np.ndarray:
@@ -67,17 +70,17 @@ def _points(count: int) -> np.ndarray:
     return np.concatenate([normal, -normal]) * np.array(_SCALES * 2)[:, None]
 
 
-def _mismatch(theirs: np.ndarray, ours: np.ndarray, slack: float) -> str:
-    """How they differ, if they do. Where the slack has overflowed, no number does."""
+def _mismatch(theirs: np.ndarray, ours: np.ndarray, tolerance: float) -> str:
+    """How they differ, if they do. No number differs by more than an infinite tolerance."""
     if len(theirs) != len(ours):
         return f"the module gives {len(theirs):,} outputs, and its reading {len(ours):,}"
-    for place in np.flatnonzero(np.abs(theirs - ours) > slack)[:1]:
+    for place in np.flatnonzero(np.abs(theirs - ours) > tolerance)[:1]:
         return f"output {place} is {theirs[place]:.9g}, and was read as {ours[place]:.9g}"
     return ""
 
 
-def _check(theirs: np.ndarray, ours: np.ndarray, slack: float) -> None:
-    if mismatch := _mismatch(theirs, ours, slack):
+def _check(theirs: np.ndarray, ours: np.ndarray, tolerance: float) -> None:
+    if mismatch := _mismatch(theirs, ours, tolerance):
         raise Unsupported(
             f"the module does not compute what was read from it: on a test input, {mismatch}. "
             "torch.fx misses what forward does besides operating on tensors, such as keeping "
@@ -85,7 +88,9 @@ def _check(theirs: np.ndarray, ours: np.ndarray, slack: float) -> None:
         )
 
 
-def _call_module(root: nn.Module, given: torch.Tensor, run: Run) -> tuple[torch.Tensor, np.ndarray]:
+def _call_module(
+    root: nn.Module, given: torch.Tensor, run: SymbolicRun
+) -> tuple[torch.Tensor, np.ndarray]:
     """The input in the floats that the module takes, and its outputs."""
     errors = []
     for dtype in dict.fromkeys([run.dtype, torch.float32, torch.float64]):
@@ -112,10 +117,12 @@ class _Replay:
     """The least distance between the two sides of any comparison."""
 
 
-def _replay(run: Run, given: torch.Tensor, is_wide: bool, nudge: float = 0) -> _Replay:
-    """Let torch run the trace. A wide run is in float64, and like the network drops a softmax.
+def _replay(
+    run: SymbolicRun, given: torch.Tensor, in_float64: bool, perturbation: float = 0
+) -> _Replay:
+    """Let torch run the trace. A run in float64 also drops a softmax, as the network does.
 
-    Nudging each result shows how much the later operations magnify its rounding.
+    Perturbing each result shows how much the later operations magnify its rounding.
     """
     rng = np.random.default_rng(0)
     first, *nodes, last = run.nodes
@@ -124,17 +131,17 @@ def _replay(run: Run, given: torch.Tensor, is_wide: bool, nudge: float = 0) -> _
     def look_up(node: fx.Node) -> Any:
         if node in values:
             return values[node]
-        return fx.node.map_aggregate(run.values[node], _widened) if is_wide else run.values[node]
+        return fx.node.map_aggregate(run.values[node], _widened) if in_float64 else run.values[node]
 
     for node in filter(run.depends_on_input, nodes):
         name = name_of(node).removesuffix("_")
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), look_up)
-        if is_wide and name in COMPARISONS:
+        if in_float64 and name in COMPARISONS:
             closest = min([closest, *(args[0] - args[1]).abs().ravel().tolist()])
-        result = args[0] if is_wide and name in CASTS + SOFTMAXES else call(node, args, kwargs)
-        values[node] = result.double() if is_wide and name in COMPARISONS else result
-        if nudge and isinstance(result, torch.Tensor) and result.is_contiguous():
-            values[node] *= torch.tensor(1 + nudge * rng.standard_normal(result.shape))
+        result = args[0] if in_float64 and name in CASTS + SOFTMAXES else call(node, args, kwargs)
+        values[node] = result.double() if in_float64 and name in COMPARISONS else result
+        if perturbation and isinstance(result, torch.Tensor) and result.is_contiguous():
+            values[node] *= torch.tensor(1 + perturbation * rng.standard_normal(result.shape))
         sizes += _sizes(values[node])
     return _Replay(_joined(fx.node.map_arg(last.args[0], look_up)), np.max(sizes), closest)
 
@@ -152,7 +159,7 @@ def _sizes(result: Any) -> Iterator[float]:
 
 
 def _in_floats(network: Network, points: np.ndarray) -> np.ndarray:
-    """Points by outputs. Sparse layers stay sparse."""
+    """The outputs in float64, with a row for each point. Sparse layers stay sparse."""
     values = np.empty((network.value_count, len(points)))
     values[: network.input_count] = points.T
     for start, layer in zip(network.starts, network.layers):

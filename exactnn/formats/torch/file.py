@@ -8,11 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from exactnn.base.errors import ExactNNError, InputError, Unsupported, require
-from exactnn.base.files import located, read_bytes, replacing
+from exactnn.base.files import located, read_bytes
 from exactnn.base.numerals import excerpt
-from exactnn.formats.archives import whole_archive
 from exactnn.formats.graph.numbers import checked_size
-from exactnn.formats.state_dicts import LEAVE_OUT, from_state, name_list, to_state, without
+from exactnn.formats.state_dicts import (
+    LEAVE_OUT,
+    checked_archive,
+    from_state,
+    name_list,
+    to_state,
+    without,
+)
 from exactnn.network.activation import ActivationLike
 from exactnn.network.network import Network
 
@@ -37,12 +43,10 @@ def read(
         return from_state(tensors, layers, activation, output_activation, notes)
 
 
-def write(network: Network, path: Path, allow_rounding: bool, *, dtype: str = "float32") -> None:
-    with located(path):
-        arrays = to_state(network, dtype, allow_rounding)
-    torch = require("torch", "torch")
-    with replacing(path) as draft, draft.open("wb") as file:
-        torch.save({key: torch.tensor(array) for key, array in arrays.items()}, file)
+def write(network: Network, allow_rounding: bool, *, dtype: str = "float32") -> bytes:
+    arrays, torch = to_state(network, dtype, allow_rounding), require("torch", "torch")
+    torch.save({key: torch.tensor(array) for key, array in arrays.items()}, file := io.BytesIO())
+    return file.getvalue()
 
 
 def _unpickled(data: bytes) -> Any:
@@ -65,7 +69,7 @@ def _unpickled(data: bytes) -> Any:
 def _check_archive(data: bytes) -> None:
     if not data.startswith(b"PK"):  # The format before torch 1.6 is not compressed.
         return
-    with whole_archive(data) as archive:
+    with checked_archive(data) as archive:
         if any(name.endswith("/constants.pkl") for name in archive.namelist()):
             raise Unsupported(f"this is TorchScript, which is code: {_WHOLE_MODULE}")
 
@@ -74,7 +78,7 @@ def _state(saved: Any, leave_out: Sequence[str]) -> tuple[Mapping[str, Any], lis
     """The state dict, which may be one entry of a checkpoint, and notes on what is left out."""
     import torch
 
-    from exactnn.formats.torch.tensors import check_dense
+    from exactnn.formats.torch.tracing import check_dense
 
     if not isinstance(saved, Mapping):
         raise InputError(f"it holds a {type(saved).__name__}, not a state dict")

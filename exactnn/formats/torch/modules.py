@@ -4,40 +4,40 @@ import numpy as np
 import torch
 from torch import nn
 
-from exactnn.formats.exporting import Group, Selection, Stage
+from exactnn.formats.exporting import ActivationGroup, ExportedLayer, Selection
 
 
-def build(layers: list[Stage], outputs: Selection) -> nn.Module:
+def build(layers: list[ExportedLayer], outputs: Selection) -> nn.Module:
     """A Sequential where each layer reads just the one before and has one kind of unit."""
-    reads = [stage.reads.blocks for stage in layers] + [outputs.blocks]
+    reads = [layer.reads.blocks for layer in layers] + [outputs.blocks]
     is_chain = reads == [[depth] for depth in range(len(reads))] and outputs.columns is None
-    if not is_chain or any(len(stage.groups) > 1 for stage in layers):
+    if not is_chain or any(len(layer.groups) > 1 for layer in layers):
         return LayersWithSkips(layers, outputs).eval()
-    pairs = [(_linear(stage), _activation(stage.groups[0])) for stage in layers]
+    pairs = [(_linear(layer), _activation(layer.groups[0])) for layer in layers]
     modules = [each for pair in pairs for each in pair if not isinstance(each, nn.Identity)]
     return nn.Sequential(*modules).eval()
 
 
-def _linear(stage: Stage) -> nn.Linear:
-    module = nn.Linear(*stage.weights.shape[::-1], device="meta")  # It draws no random numbers.
-    module.weight = nn.Parameter(torch.tensor(stage.weights))
-    module.bias = nn.Parameter(torch.tensor(stage.bias))
+def _linear(layer: ExportedLayer) -> nn.Linear:
+    module = nn.Linear(*layer.weights.shape[::-1], device="meta")  # It draws no random numbers.
+    module.weight = nn.Parameter(torch.tensor(layer.weights))
+    module.bias = nn.Parameter(torch.tensor(layer.bias))
     return module
 
 
-def _activation(group: Group) -> nn.Module:
+def _activation(group: ActivationGroup) -> nn.Module:
     kind, parameters = group.activation.kind, group.parameters.tolist()
     if kind == "clip" and parameters[0] < parameters[1]:
         return nn.Hardtanh(*parameters)
     known = {"linear": nn.Identity, "relu": nn.ReLU, "leaky_relu": nn.LeakyReLU}
     known |= {"sigmoid": nn.Sigmoid, "tanh": nn.Tanh}
-    return known[kind](*parameters) if kind in known else Units(group)
+    return known[kind](*parameters) if kind in known else CustomActivation(group)
 
 
-class Units(nn.Module):
+class CustomActivation(nn.Module):
     """The activations that torch has no module for."""
 
-    def __init__(self, group: Group) -> None:
+    def __init__(self, group: ActivationGroup) -> None:
         super().__init__()
         self.activation, self.ends = group.activation, group.parameters.tolist()
 
@@ -70,11 +70,11 @@ class Columns(nn.Module):
 
 
 class MixedLayer(nn.Module):
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, layer: ExportedLayer) -> None:
         super().__init__()
-        self.reads, self.join, self.linear = stage.reads.blocks, Columns(None), _linear(stage)
-        groups = (nn.Sequential(Columns(group.rows), _activation(group)) for group in stage.groups)
-        self.groups, self.order = nn.ModuleList(groups), Columns(stage.order)
+        self.reads, self.join, self.linear = layer.reads.blocks, Columns(None), _linear(layer)
+        groups = (nn.Sequential(Columns(group.rows), _activation(group)) for group in layer.groups)
+        self.groups, self.order = nn.ModuleList(groups), Columns(layer.order)
 
     def forward(self, blocks: list[torch.Tensor]) -> torch.Tensor:
         sums = self.linear(self.join([blocks[block] for block in self.reads]))
@@ -82,7 +82,7 @@ class MixedLayer(nn.Module):
 
 
 class LayersWithSkips(nn.Module):
-    def __init__(self, layers: list[Stage], outputs: Selection) -> None:
+    def __init__(self, layers: list[ExportedLayer], outputs: Selection) -> None:
         super().__init__()
         self.layers = nn.ModuleList(map(MixedLayer, layers))
         self.reads, self.outputs = outputs.blocks, Columns(outputs.columns)

@@ -11,7 +11,7 @@ import numpy as np
 
 from exactnn.base.errors import Unsupported
 from exactnn.formats.graph import affine, shapes, units, windows
-from exactnn.formats.graph.signals import Signal, Tensor, broadcast, rearranged, reshaped
+from exactnn.formats.graph.tensors import SymbolicTensor, Tensor, broadcast, rearranged, reshaped
 from exactnn.network.activation import RELU, Activation
 
 Sizes = int | Sequence[int]
@@ -130,7 +130,7 @@ def _pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: Any =
 
 def _clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     ends = _tensor(min), _tensor(max)
-    if all(end is None or (not isinstance(end, Signal) and not end.shape) for end in ends):
+    if all(end is None or (not isinstance(end, SymbolicTensor) and not end.shape) for end in ends):
         return units.clip(input, *ends)
     raised = input if min is None else units.extreme_of("max", [input, ends[0]])
     return raised if max is None else units.extreme_of("min", [raised, ends[1]])
@@ -147,10 +147,10 @@ def _reduction(over: Callable[[Tensor, Sequence[int]], Tensor]) -> Callable[...,
 class _Extremes(NamedTuple):
     values: Tensor
     indices: None = None
-    """They are not piecewise linear."""
+    """torch gives them too, but they are not piecewise linear."""
 
 
-def _extreme(kind: units.Extreme, input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
+def _extreme(kind: units.MaxOrMin, input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     if dim is not None and not isinstance(dim, int):
         return units.extreme_of(kind, [input, dim])
     values = _reduction(partial(units.extreme_along, kind))(input, dim, keepdim)
@@ -184,7 +184,7 @@ def _split(input: Tensor, split_size_or_sections: Sizes, dim: int = 0) -> list[T
 
 def _index(input: Tensor, index: Any) -> Tensor:
     parts = index if isinstance(index, tuple) else (index,)
-    if any(isinstance(part, Signal) for part in parts):
+    if any(isinstance(part, SymbolicTensor) for part in parts):
         raise Unsupported("the indices depend on the inputs")
     if not any(isinstance(part, list | np.ndarray) for part in parts):
         return rearranged(input, lambda array: array[index])
@@ -201,7 +201,7 @@ def _attribute(input: Tensor, name: str) -> Any:
     return input.shape if name == "shape" else len(input.shape)
 
 
-def _to(input: Signal, *args: Any, **kwargs: Any) -> Tensor:
+def _to(input: SymbolicTensor, *args: Any, **kwargs: Any) -> Tensor:
     for target in (*args, *kwargs.values()):
         kind = target.dtype.kind if isinstance(target, np.ndarray) else ""
         if kind not in ("", "f") or not getattr(target, "is_floating_point", True):

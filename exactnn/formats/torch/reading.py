@@ -12,7 +12,7 @@ from exactnn.base.errors import ExactNNError, InputError
 from exactnn.formats.torch.borrowing import borrowed
 from exactnn.formats.torch.comparing import are_alike, compare
 from exactnn.formats.torch.operators import OPERATORS
-from exactnn.formats.torch.tracing import Run, name_of, running, trace
+from exactnn.formats.torch.tracing import SymbolicRun, name_of, running, trace
 from exactnn.network.network import Network
 
 _GIVE_SHAPE = "give input_shape: the shape of a tensor that you would pass"
@@ -35,7 +35,9 @@ def read_module(module: nn.Module, input_shape: Any, drop_softmax: bool) -> Netw
     root = nn.Sequential(module)
     with borrowed(root):
         nodes = trace(root)
-        run = Run(root, nodes, _shape(input_shape, nodes, root), _like_input(root, input_shape))
+        run = SymbolicRun(
+            root, nodes, _shape(input_shape, nodes, root), _like_input(root, input_shape)
+        )
         network = run.network(drop_softmax)
         if input_shape is None and not _ALONG_AXES.isdisjoint(map(name_of, nodes)):
             _check_batch(root, run, network)
@@ -70,12 +72,12 @@ def _owner(node: fx.Node, root: nn.Module) -> nn.Module:
     return root.get_submodule(running(node)[0])
 
 
-def _check_batch(root: nn.Module, run: Run, network: Network) -> None:
+def _check_batch(root: nn.Module, run: SymbolicRun, network: Network) -> None:
     """A batch of one was assumed. Refuse a module that may be meant for a vector instead."""
 
     def read(*shape: int) -> Network | None:
         try:
-            return Run(root, run.nodes, shape, _like_input(root, None)).network(True)
+            return SymbolicRun(root, run.nodes, shape, _like_input(root, None)).network(True)
         except ExactNNError:
             return None
 

@@ -1,18 +1,18 @@
-"""Tracing a torch module, and working out its graph exactly. Importing this imports torch."""
+"""Tracing a module, and running its graph on symbolic tensors. Importing this imports torch."""
 
 import operator
 from collections.abc import Iterator, Sequence
 from functools import partial, partialmethod
 from typing import Any
 
+import numpy as np
 import torch
 from torch import fx, nn
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.exact.rationals import Rationals
-from exactnn.formats.graph.signals import Graph, Signal, operating
+from exactnn.formats.graph.tensors import Graph, SymbolicTensor, in_operator
 from exactnn.formats.torch.operators import COMPARISONS, OPERATORS
-from exactnn.formats.torch.tensors import as_array
 from exactnn.network.network import Network
 
 _IN_PLACE = {"iadd": "add", "isub": "sub", "imul": "mul", "itruediv": "truediv"}
@@ -43,7 +43,7 @@ class _Attribute(_Proxy, fx.proxy.Attribute):
     """Such as ``x.T``, which may be changed in place too."""
 
 
-class _Tracer(fx.Tracer):
+class _ModuleTracer(fx.Tracer):
     """Goes inside torch's own modules too, so that only functions are left, and hooks are seen."""
 
     def is_leaf_module(self, module: nn.Module, name: str) -> bool:
@@ -54,12 +54,12 @@ class _Tracer(fx.Tracer):
 
 
 def trace(root: nn.Module) -> list[fx.Node]:
-    """The operations of a borrowed module, whose attributes this changes."""
+    """The nodes of a module's graph. This changes the module, so call it within ``borrowed``."""
     for module in root.modules():
         if getattr(module.forward, "__func__", None) is nn.BatchNorm1d.forward:
             module.forward = partial(_normalize, module)
     try:
-        return list(_Tracer().trace(root).nodes)
+        return list(_ModuleTracer().trace(root).nodes)
     except Exception as error:  # The module's own code may raise anything.
         raise Unsupported(f"torch.fx cannot trace this module: {error}") from error
 
@@ -75,8 +75,8 @@ def name_of(node: fx.Node) -> str:
 
 
 def running(node: fx.Node) -> tuple[str, str]:
-    """The path and the class of the innermost module that was running, where torch.fx says."""
-    match list(node.meta.get("nn_module_stack", {}).values()):  # Its form is no promise of torch's.
+    """The path and the class of the innermost module that was running, if torch.fx knows."""
+    match list(node.meta.get("nn_module_stack", {}).values()):  # torch may change this format.
         case [*_, (str(path), type() as kind)]:
             return path, kind.__name__
     return "", name_of(node)
@@ -87,7 +87,7 @@ def leaves_of(result: Any) -> Iterator[Any]:
     if isinstance(result, tuple | list | dict):
         for part in result.values() if isinstance(result, dict) else result:
             yield from leaves_of(part)
-    elif isinstance(result, Signal | Rationals | torch.Tensor):
+    elif isinstance(result, SymbolicTensor | Rationals | torch.Tensor):
         yield result
     else:
         raise Unsupported("it is not a tensor")
@@ -97,8 +97,8 @@ def _operand(value: Any) -> Any:
     return as_array(value) if isinstance(value, torch.Tensor) else value
 
 
-class Run:
-    """The value of each node: a signal, or else what torch itself makes of the constants."""
+class SymbolicRun:
+    """The value of each node: a symbolic tensor, or for constants what torch itself computes."""
 
     def __init__(
         self, root: nn.Module, nodes: list[fx.Node], shape: Sequence[int], like: torch.Tensor
@@ -107,15 +107,16 @@ class Run:
         self._root, self._graph = root, Graph()
         self.values: dict[fx.Node, Any] = {nodes[0]: self._graph.input(shape)}
         self._stale: set[fx.Node] = set()
-        self._whole: dict[Signal, torch.dtype] = {}
-        """The signals that torch holds as booleans or integers."""
+        """The views of tensors that have since been changed in place."""
+        self._integer_types: dict[SymbolicTensor, torch.dtype] = {}
+        """The symbolic tensors that torch holds as booleans or integers."""
         for node in nodes[1:-1]:
             path, kind = running(node)
-            with operating(f"{kind} {path.partition('.')[2]}".strip()):
+            with in_operator(f"{kind} {path.partition('.')[2]}".strip()):
                 self.values[node] = self._step(node)
 
     def network(self, drop_softmax: bool) -> Network:
-        with operating("the module's result"):
+        with in_operator("the module's result"):
             results = leaves_of(fx.node.map_arg(self.nodes[-1].args[0], self._value))
             outputs = list(map(_operand, results))
         return self._graph.network(outputs, drop_softmax)
@@ -123,7 +124,7 @@ class Run:
     def depends_on_input(self, node: fx.Node) -> bool:
         value = self.values[node]
         parts = value if isinstance(value, tuple | list) else [value]
-        return any(isinstance(part, Signal | Rationals) for part in parts)
+        return any(isinstance(part, SymbolicTensor | Rationals) for part in parts)
 
     def _value(self, node: fx.Node) -> Any:
         if node in self._stale:
@@ -157,9 +158,13 @@ class Run:
             if (part := node.target(*args)) is None and node.users:
                 raise Unsupported("the indices of a max or a min are not piecewise linear")
             return part
-        if name == "getattr" and isinstance(args[0], Signal) and args[1] in ("device", "dtype"):
+        if (
+            name == "getattr"
+            and isinstance(args[0], SymbolicTensor)
+            and args[1] in ("device", "dtype")
+        ):
             return self.device if args[1] == "device" else self._dtype(args[0])
-        if not any(isinstance(leaf, Signal | Rationals) for leaf in leaves):
+        if not any(isinstance(leaf, SymbolicTensor | Rationals) for leaf in leaves):
             return call(node, args, kwargs)  # A weight, with the bits that torch gives it.
         name = _IN_PLACE.get(name, name.removesuffix("_"))
         home = getattr(node.target, "__module__", None) or "torch"
@@ -167,38 +172,42 @@ class Run:
             raise Unsupported(f"the operator {name!r} is not supported")
         operands, options = fx.node.map_aggregate((args, kwargs), _operand)
         result = OPERATORS[name](*operands, **options)
-        if name in COMPARISONS or any(isinstance(x, Signal) and x in self._whole for x in leaves):
+        if name in COMPARISONS or any(
+            isinstance(x, SymbolicTensor) and x in self._integer_types for x in leaves
+        ):
             self._follow_types(node, name, args, kwargs, result)
-        if in_place and isinstance(args[0], Signal) and result is not args[0]:
+        if in_place and isinstance(args[0], SymbolicTensor) and result is not args[0]:
             self._overwrite(args[0], result)
         return result
 
-    def _dtype(self, signal: Signal) -> torch.dtype:
-        return self._whole.get(signal, self.dtype)
+    def _dtype(self, symbolic: SymbolicTensor) -> torch.dtype:
+        return self._integer_types.get(symbolic, self.dtype)
 
     def _follow_types(self, node: fx.Node, name: str, args: Any, kwargs: Any, result: Any) -> None:
-        """Ask torch, on zeros, what it makes of a comparison: not all of it is arithmetic."""
+        """Find the result's type by running the node on zeros, as booleans have other rules."""
 
         def stand_in(value: Any) -> Any:
-            is_signal = isinstance(value, Signal)
-            return torch.zeros(value.shape, dtype=self._dtype(value)) if is_signal else value
+            is_symbolic = isinstance(value, SymbolicTensor)
+            return torch.zeros(value.shape, dtype=self._dtype(value)) if is_symbolic else value
 
         made = call(node, *fx.node.map_aggregate((args, kwargs), stand_in))
         pairs = zip(result, made) if isinstance(result, tuple | list) else [(result, made)]
-        for signal, tensor in pairs:
-            if isinstance(signal, Signal) and not tensor.is_floating_point():
+        for symbolic, tensor in pairs:
+            if isinstance(symbolic, SymbolicTensor) and not tensor.is_floating_point():
                 if name in ("to", "type_as") and tensor.dtype != self._dtype(args[0]):
                     raise Unsupported("a cast to anything but floats is not piecewise linear")
                 if name == "add" and tensor.dtype == torch.bool:
                     raise Unsupported('torch adds booleans by "or": cast them to floats first')
-                self._whole[signal] = tensor.dtype
+                self._integer_types[symbolic] = tensor.dtype
 
-    def _overwrite(self, old: Signal, new: Signal) -> None:
+    def _overwrite(self, old: SymbolicTensor, new: SymbolicTensor) -> None:
         for node, value in self.values.items():
             parts = value if isinstance(value, tuple | list) else [value]
             if value is old:
                 self.values[node] = new
-            elif any(isinstance(part, Signal) and part.forms is old.forms for part in parts):
+            elif any(
+                isinstance(part, SymbolicTensor) and part.forms is old.forms for part in parts
+            ):
                 self._stale.add(node)
 
 
@@ -210,3 +219,18 @@ def call(node: fx.Node, args: Any, kwargs: dict[str, Any]) -> Any:
         return node.target(*args, **kwargs)
     except (RuntimeError, AssertionError) as error:
         raise InputError(str(error)) from error
+
+
+def check_dense(tensor: torch.Tensor) -> None:
+    if tensor.is_meta:
+        raise Unsupported("a tensor on the meta device has no numbers")
+    is_dense = tensor.layout == torch.strided and not tensor.is_nested
+    if not is_dense or tensor.is_complex() or tensor.is_quantized:
+        raise Unsupported("this is not a dense tensor of real numbers")
+
+
+def as_array(tensor: torch.Tensor) -> np.ndarray:
+    """Floats of any width become float64, which holds their bits."""
+    check_dense(tensor)
+    tensor = tensor.detach().cpu()
+    return (tensor.double() if tensor.is_floating_point() else tensor).numpy(force=True)

@@ -1,7 +1,7 @@
-"""Tensors whose entries are affine forms, and the network that grows as they meet activations.
+"""Symbolic tensors, whose entries are affine forms, and the network that is built from them.
 
-An affine operator only rewrites the forms, so consecutive ones fold. An operator on shapes only
-moves the numbers of the forms about.
+An affine operator only rewrites the forms, so consecutive ones fold into one. An operator on shapes
+only rearranges the indices of the forms. An activation adds a layer to the network.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupporte
 from exactnn.base.files import located
 from exactnn.exact.rationals import Rationals, narrowed
 from exactnn.exact.sparse import Matrix
-from exactnn.formats.graph.forms import Forms
+from exactnn.formats.graph.forms import AffineForms
 from exactnn.formats.graph.numbers import checked_size
 from exactnn.network.activation import LINEAR, Activation
 from exactnn.network.layer import Layer
@@ -36,62 +36,63 @@ class Softmax(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Signal:
+class SymbolicTensor:
     """A tensor that depends on the inputs."""
 
     graph: "Graph"
-    forms: Forms
+    forms: AffineForms
     places: np.ndarray
-    """For each entry, the number of its form."""
-    awaits: Softmax | None = None
-    """The softmax that was passed over, of all the forms. Only an output may have one."""
+    """For each entry, the index of its form."""
+    softmax: Softmax | None = None
+    """A softmax of all the forms that has not been applied. Only an output may have one."""
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.places.shape
 
 
-Tensor = np.ndarray | Rationals | Signal
-"""A constant as the model stores it, a constant that was worked out exactly, or a signal."""
+Tensor = np.ndarray | Rationals | SymbolicTensor
+"""A constant as the model stores it, one that was computed exactly, or a symbolic tensor."""
 
 
 class Graph:
-    """Collects the inputs, then the layers."""
+    """The network under construction: first its inputs, then its layers."""
 
     def __init__(self) -> None:
         self.notes: dict[str, None] = {}
+        """The network's notes, as an ordered set."""
         self.has_open_batch = False
         """Whether an input's first size was left open, and taken as 1."""
         self._layers: list[Layer] = []
         self._input_count = self._value_count = self._work = 0
 
-    def input(self, shape: Sequence[int]) -> Signal:
+    def input(self, shape: Sequence[int]) -> SymbolicTensor:
         count = checked_size(shape, "an input")
         if not count:
             raise InputError(f"an input has the shape {list(shape)}, and so no entries")
         self._input_count += count
-        return self.signal(self._new_values(count), shape)
+        return self.tensor(self._new_values(count), shape)
 
-    def signal(self, forms: Forms, shape: Sequence[int]) -> Signal:
-        self.charge(len(forms) + forms.term_count)
-        return Signal(self, forms, np.arange(len(forms)).reshape(shape))
+    def tensor(self, forms: AffineForms, shape: Sequence[int]) -> SymbolicTensor:
+        self.count_work(len(forms) + forms.term_count)
+        return SymbolicTensor(self, forms, np.arange(len(forms)).reshape(shape))
 
-    def place(self, forms: Forms, activations: Sequence[Activation]) -> Forms:
+    def add_layer(self, forms: AffineForms, activations: Sequence[Activation]) -> AffineForms:
         """Add a layer, and give the values of its units."""
         values = self._new_values(len(activations))
         self._layers.append(forms.layer(activations))
         return values
 
-    def charge(self, entries: int) -> None:
+    def count_work(self, entries: int) -> None:
         self._work += entries
         if self._work > MAX_WORK:
             raise LimitError(f"the model's tensors are past the limit of {MAX_WORK:,} entries")
 
-    def _new_values(self, count: int) -> Forms:
+    def _new_values(self, count: int) -> AffineForms:
         self._value_count += count
         if self._value_count > MAX_VALUES:
             raise LimitError(f"the model is past the limit of {MAX_VALUES:,} inputs and units")
-        return Forms.of_values(self._value_count - count, count)
+        return AffineForms.of_values(self._value_count - count, count)
 
     def network(
         self,
@@ -103,9 +104,9 @@ class Graph:
         parts = [forms_of(self._before_softmax(output, drop_softmax)) for output in outputs]
         if not sum(map(len, parts)):
             raise InputError("the model has no output")
-        forms = Forms.concatenate(parts)
-        if not (forms.is_bare and self._layers):
-            forms = self.place(forms, [LINEAR] * len(forms))
+        forms = AffineForms.concatenate(parts)
+        if not (forms.is_selection and self._layers):
+            forms = self.add_layer(forms, [LINEAR] * len(forms))
         names = default_input_names(self._input_count)
         if input_names is not None:
             names = read_names(input_names, self._input_count)
@@ -113,9 +114,9 @@ class Graph:
         return Network(names, tuple(self._layers), results, {}, tuple(self.notes))
 
     def _before_softmax(self, output: Tensor, drop_softmax: bool) -> Tensor:
-        if not isinstance(output, Signal) or not output.awaits:
+        if not isinstance(output, SymbolicTensor) or not output.softmax:
             return output
-        (name, classes), count = output.awaits, len(output.forms)
+        (name, classes), count = output.softmax, len(output.forms)
         if classes == 1:
             raise Unsupported(f"the last {name} runs along an axis of one entry, so it is constant")
         if not np.array_equal(np.sort(output.places, axis=None), np.arange(count)):
@@ -132,12 +133,12 @@ class Graph:
         groups = f", comparable only within each of its {count // classes:,} groups"
         note = f"the last {name} was dropped: the outputs are its scores"
         self.notes[note + groups * (count > classes)] = None
-        return replace(output, awaits=None)
+        return replace(output, softmax=None)
 
 
 def constant(tensor: Tensor, role: str = "this operand") -> Rationals:
     """The exact numbers of a tensor that must not depend on the inputs."""
-    if isinstance(tensor, Signal):
+    if isinstance(tensor, SymbolicTensor):
         raise Unsupported(f"{role} depends on the inputs, which is not piecewise linear")
     if isinstance(tensor, Rationals):
         return tensor
@@ -151,26 +152,26 @@ def constant(tensor: Tensor, role: str = "this operand") -> Rationals:
     return Rationals(tensor.astype(np.float64))
 
 
-def forms_of(tensor: Tensor) -> Forms:
+def forms_of(tensor: Tensor) -> AffineForms:
     """A form for each entry, row by row."""
-    if not isinstance(tensor, Signal):
-        return Forms.of_constants(constant(tensor).reshape(-1))
-    if tensor.awaits:
-        raise Unsupported(f"this reads a {tensor.awaits.name}, and only a last one can be dropped")
+    if not isinstance(tensor, SymbolicTensor):
+        return AffineForms.of_constants(constant(tensor).reshape(-1))
+    if tensor.softmax:
+        raise Unsupported(f"this reads a {tensor.softmax.name}, and only a last one can be dropped")
     return tensor.forms[tensor.places.ravel()]
 
 
-def like(operands: Sequence[Tensor], forms: Forms, shape: Sequence[int]) -> Tensor:
+def tensor_of(operands: Sequence[Tensor], forms: AffineForms, shape: Sequence[int]) -> Tensor:
     """The tensor of these forms: a constant if all the operands that gave them are."""
     for operand in operands:
-        if isinstance(operand, Signal):
-            return operand.graph.signal(forms, shape)
+        if isinstance(operand, SymbolicTensor):
+            return operand.graph.tensor(forms, shape)
     return forms.bias.reshape(*shape)
 
 
 def rearranged(tensor: Tensor, move: Callable[[np.ndarray], np.ndarray]) -> Tensor:
     """Apply a numpy function that moves, repeats or drops entries but does not change any."""
-    if isinstance(tensor, Signal):
+    if isinstance(tensor, SymbolicTensor):
         return replace(tensor, places=np.asarray(move(tensor.places)))
     if isinstance(tensor, Rationals):
         return Rationals(np.asarray(move(tensor.values), tensor.values.dtype), tensor.denominator)
@@ -191,13 +192,13 @@ def broadcast(tensor: Tensor, shape: Sequence[int]) -> Tensor:
 def mapped(tensor: Tensor, matrix: Matrix, shape: Sequence[int]) -> Tensor:
     """A matrix times the entries of a tensor."""
     forms = forms_of(tensor)
-    if isinstance(tensor, Signal) and not forms.folds_cheaply(matrix):
-        forms = tensor.graph.place(forms, [LINEAR] * len(forms))
-    return like([tensor], forms.mapped(matrix), shape)
+    if isinstance(tensor, SymbolicTensor) and not forms.folds_cheaply(matrix):
+        forms = tensor.graph.add_layer(forms, [LINEAR] * len(forms))
+    return tensor_of([tensor], forms.mapped(matrix), shape)
 
 
 @contextmanager
-def operating(place: str) -> Iterator[None]:
+def in_operator(place: str) -> Iterator[None]:
     """Name the operator in any error, and blame the model where numpy refuses its operands."""
     with located(place), np.errstate(all="ignore"):
         try:
