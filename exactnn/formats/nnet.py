@@ -11,7 +11,7 @@ from exactnn.base.files import located, read_text
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.exact.rationals import Rationals
 from exactnn.formats.exporting import KEEP_AS_JSON, as_decimal, plain_layers, report_rounding
-from exactnn.formats.graph import affine, shapes, units
+from exactnn.formats.graph import ops
 from exactnn.formats.graph.numbers import LARGEST_FLOAT32, of_fractions
 from exactnn.formats.graph.tensors import Graph, Tensor
 from exactnn.network.activation import RELU, Activation
@@ -49,14 +49,12 @@ def parse_nnet(text: str, normalize: bool | None = None) -> Network:
         note = CLIPPED_BY_DEFAULT + ", as asked" * bool(normalize)
         tensor = _clipped(graph, tensor, minima, maxima, note)
     if scaling:
-        tensor = affine.divide(
-            affine.subtract(tensor, scaling[0][: sizes[0]]), scaling[1][: sizes[0]]
-        )
+        tensor = ops.divide(ops.subtract(tensor, scaling[0][: sizes[0]]), scaling[1][: sizes[0]])
         graph.notes["inputs and outputs are scaled as the file's header says"] = None
     for number, (weights, bias) in enumerate(layers):
-        tensor = affine.linear(units.activate(tensor, RELU) if number else tensor, weights, bias)
+        tensor = ops.linear(ops.activate(tensor, RELU) if number else tensor, weights, bias)
     if scaling and len(scaling[0]) > sizes[0]:
-        tensor = affine.add(affine.multiply(tensor, scaling[1][sizes[0] :]), scaling[0][sizes[0] :])
+        tensor = ops.add(ops.multiply(tensor, scaling[1][sizes[0] :]), scaling[0][sizes[0] :])
     return graph.network([tensor])
 
 
@@ -157,12 +155,12 @@ def _clipped(graph: Graph, inputs: Tensor, minima: _Line, maxima: _Line, note: s
         raise InputError(f"line {minima[0]}: a minimum is above its maximum")
     if len(ranges) == len(lows):
         kinds = [Activation("clip", low=low, high=high) for low, high in ranges]
-        return units.apply(inputs, kinds, inputs.shape)
-    parts = shapes.split(inputs, [1] * len(lows), 0)
+        return ops.apply(inputs, kinds, inputs.shape)
+    parts = ops.split(inputs, [1] * len(lows), 0)
     ends = (
         [None if end is None else Rationals.of([end]) for end in each] for each in (lows, highs)
     )
-    return shapes.concatenate(list(map(units.clip, parts, *ends)), 0)
+    return ops.concatenate(list(map(ops.clip, parts, *ends)), 0)
 
 
 def _scaling(means: _Line, ranges: _Line, sizes: list[int]) -> tuple[Rationals, Rationals] | None:

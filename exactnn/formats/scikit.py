@@ -9,7 +9,7 @@ import numpy as np
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import read_array
-from exactnn.formats.graph import affine, units
+from exactnn.formats.graph import ops
 from exactnn.formats.graph.tensors import Graph, Tensor, in_operator
 from exactnn.network.activation import read_activation
 from exactnn.network.network import Network
@@ -113,18 +113,16 @@ def _scaled(scaler: Any, tensor: Tensor) -> Tensor:
         case "RobustScaler":
             center, scale = scaler.center_, scaler.scale_
         case "MaxAbsScaler":
-            tensor = affine.divide(tensor, _bits(scaler.scale_))
+            tensor = ops.divide(tensor, _bits(scaler.scale_))
             ends = (np.array(-1), np.array(1))
-            return units.clip(tensor, *ends) if getattr(scaler, "clip", False) else tensor
+            return ops.clip(tensor, *ends) if getattr(scaler, "clip", False) else tensor
         case "MinMaxScaler":
-            tensor = affine.add(affine.multiply(tensor, _bits(scaler.scale_)), _bits(scaler.min_))
-            return (
-                units.clip(tensor, *map(np.array, scaler.feature_range)) if scaler.clip else tensor
-            )
+            tensor = ops.add(ops.multiply(tensor, _bits(scaler.scale_)), _bits(scaler.min_))
+            return ops.clip(tensor, *map(np.array, scaler.feature_range)) if scaler.clip else tensor
         case _:
             raise Unsupported("only the standard, robust, min-max and max-abs scalers can be read")
-    tensor = tensor if center is None else affine.subtract(tensor, _bits(center))
-    return tensor if scale is None else affine.divide(tensor, _bits(scale))
+    tensor = tensor if center is None else ops.subtract(tensor, _bits(center))
+    return tensor if scale is None else ops.divide(tensor, _bits(scale))
 
 
 def _predicted(model: Any, tensor: Tensor) -> Tensor:
@@ -138,7 +136,7 @@ def _predicted(model: Any, tensor: Tensor) -> Tensor:
     if _has_log_link(model):
         raise Unsupported("its prediction is an exponential, which is not piecewise linear")
     bias = -_bits(model.offset_) if hasattr(model, "offset_") else _bits(model.intercept_)
-    return affine.linear(tensor, _bits(model.coef_).reshape(-1, tensor.shape[0]), bias.reshape(-1))
+    return ops.linear(tensor, _bits(model.coef_).reshape(-1, tensor.shape[0]), bias.reshape(-1))
 
 
 def _has_log_link(model: Any) -> bool:
@@ -153,8 +151,8 @@ def _perceptron(model: Any, tensor: Tensor) -> Tensor:
         raise Unsupported("its prediction is an exponential, which is not piecewise linear")
     kind = {"identity": "linear", "logistic": "sigmoid"}.get(model.activation, model.activation)
     for depth, (weights, bias) in enumerate(zip(model.coefs_, model.intercepts_)):
-        tensor = units.activate(tensor, read_activation(kind)) if depth else tensor
-        tensor = affine.linear(tensor, _bits(weights).T, _bits(bias))
+        tensor = ops.activate(tensor, read_activation(kind)) if depth else tensor
+        tensor = ops.linear(tensor, _bits(weights).T, _bits(bias))
     return tensor
 
 

@@ -25,7 +25,7 @@ from exactnn.piecewise.regions import regions as find_regions
 from exactnn.plot import canvas
 from exactnn.plot.canvas import COLORMAP, INK, PLAIN, RED, Canvas, drawable, number_label, picture
 from exactnn.plot.graphs import draw_curve
-from exactnn.plot.outlines import draw_set
+from exactnn.plot.sets import draw_set
 from exactnn.plot.view import Tiles, Tiling, View
 from exactnn.runtime.progress import Progress
 

@@ -32,7 +32,7 @@ from exactnn.plot.canvas import (
     number_label,
     picture,
 )
-from exactnn.plot.outlines import draw_set
+from exactnn.plot.sets import draw_set
 from exactnn.separation.hyperplane import Separation, separate
 from exactnn.tables.labels import label_text
 from exactnn.tables.table import Table, default_names

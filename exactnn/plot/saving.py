@@ -25,7 +25,7 @@ from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.files import PathLike, replacing, suffix_of
 from exactnn.base.numerals import excerpt
 from exactnn.plot.canvas import legend_entries
-from exactnn.plot.outlines import OPEN
+from exactnn.plot.sets import OPEN
 from exactnn.plot.view import Tiles
 
 MAX_DPI = 2_400

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 
 import exactnn as xn
 from exactnn.formats.nnet import parse_nnet
-from tests.formats import onnx_models
 from tests.formats.damage import damaged
+from tests.formats.onnx import models as onnx_models
 
 SIZES = "// Two inputs, two hidden units\n2,2,1,2,\n2,2,1,\n0,\n"
 HEADER = "-1,0,\n3,10,\n1,4,0.5,\n2,3,100,\n"

@@ -9,7 +9,7 @@ import numpy as np
 from exactnn.base.errors import InputError
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.sparse import SparseRationals
-from exactnn.formats.graph import affine, units
+from exactnn.formats.graph import ops
 from exactnn.formats.graph.numbers import checked_size
 from exactnn.formats.graph.tensors import Tensor, constant, mapped, rearranged
 
@@ -100,7 +100,7 @@ def convolve(
     size = (math.prod(full[:3]), math.prod(tensor.shape))
     matrix = SparseRationals.from_entries(size, rows, columns, weights)
     image = mapped(tensor, matrix, (batch, filters, *shape))
-    return image if bias is None else affine.add(image, affine.by_channel(bias, len(image.shape)))
+    return image if bias is None else ops.add(image, ops.by_channel(bias, len(image.shape)))
 
 
 def _pooled(tensor: Tensor, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -116,9 +116,9 @@ def _pooled(tensor: Tensor, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def max_pool(tensor: Tensor, window: Window) -> Tensor:
     places, shape = window.places(tensor.shape[2:])
     read, counts = _pooled(tensor, places)
-    kinds = {count: units.extreme_unit("max", count) for count in set(counts.tolist())}
+    kinds = {count: ops.extreme_unit("max", count) for count in set(counts.tolist())}
     entries = rearranged(tensor, lambda array: array.ravel()[read])
-    return units.apply(entries, [kinds[n] for n in counts.tolist()], (*tensor.shape[:2], *shape))
+    return ops.apply(entries, [kinds[n] for n in counts.tolist()], (*tensor.shape[:2], *shape))
 
 
 def average_pool(tensor: Tensor, window: Window, counts_padding: bool) -> Tensor:
@@ -128,4 +128,4 @@ def average_pool(tensor: Tensor, window: Window, counts_padding: bool) -> Tensor
     matrix = SparseRationals(starts, read, ones, math.prod(tensor.shape))
     divisors = (places > (_BEYOND if counts_padding else _PADDING)).sum(axis=1)
     sums = mapped(tensor, matrix, (*tensor.shape[:2], *shape))
-    return affine.divide(sums, divisors.reshape(shape))
+    return ops.divide(sums, divisors.reshape(shape))

@@ -14,7 +14,7 @@ import numpy as np
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
-from exactnn.formats.graph import affine, shapes, units, windows
+from exactnn.formats.graph import ops, windows
 from exactnn.formats.graph.numbers import checked_size, rounded_to_bfloat16
 from exactnn.formats.graph.tensors import SymbolicTensor, Tensor, broadcast, rearranged, reshaped
 from exactnn.formats.onnx.messages import BFLOAT16, DTYPES, REAL_TYPES
@@ -44,7 +44,7 @@ def _binary(exact: Callable[[Tensor, Tensor], Tensor], on_integers: Any) -> Oper
         if broadcast and axis is not None:  # Before set 7, b could be lined up from any axis.
             b = reshaped(b, (*b.shape, *[1] * (len(a.shape[axis:]) - len(b.shape))))
         if all(isinstance(each, np.ndarray) and each.dtype.kind in "iu" for each in (a, b)):
-            return np.asarray(on_integers(*affine.broadcast_all([a, b])))
+            return np.asarray(on_integers(*ops.broadcast_all([a, b])))
         return exact(a, b)
 
     return operator
@@ -69,11 +69,11 @@ def _gemm(
 ) -> Tensor:
     if transA and len(a.shape) > 1:
         a = rearranged(a, lambda array: array.swapaxes(-1, -2))
-    b = shapes.transpose(b) if transB else b
+    b = ops.transpose(b) if transB else b
     if len(a.shape) > 2 and a.shape[-1] != b.shape[0] and not transA:
         a = _flatten(a)  # Old exporters leave it to Gemm to flatten an image.
-    product = affine.scale(affine.matmul(a, b), alpha)
-    return product if c is None else affine.add(product, affine.scale(c, beta))
+    product = ops.scale(ops.matmul(a, b), alpha)
+    return product if c is None else ops.add(product, ops.scale(c, beta))
 
 
 def _batch_norm(
@@ -87,7 +87,7 @@ def _batch_norm(
     if training_mode or not is_test:
         raise Unsupported("it is in training mode: export the model after eval()")
     x, gain, bias, center, variance = tensors
-    return affine.batch_norm(x, gain, bias, center, variance, epsilon)
+    return ops.batch_norm(x, gain, bias, center, variance, epsilon)
 
 
 def _dropout(
@@ -99,11 +99,11 @@ def _dropout(
 
 
 def _clip(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
-    return units.clip(x, *(np.array(end) if isinstance(end, float) else end for end in (min, max)))
+    return ops.clip(x, *(np.array(end) if isinstance(end, float) else end for end in (min, max)))
 
 
 def _hard_sigmoid(x: Tensor, *, alpha: float = _HARD_SLOPE, beta: float = 0.5) -> Tensor:
-    return units.clip(affine.add(affine.scale(x, alpha), np.array(beta)), _ZERO, _ONE)
+    return ops.clip(ops.add(ops.scale(x, alpha), np.array(beta)), _ZERO, _ONE)
 
 
 def _window(
@@ -173,7 +173,7 @@ def _reduction(over: Callable[[Tensor, Sequence[int]], Tensor]) -> Operator:
         is_open = isinstance(x, SymbolicTensor) and x.graph.has_open_batch and x.shape[:1] == (1,)
         if is_open and {0, -len(x.shape)} & set(chosen):
             raise InputError(f"it runs along the first axis, whose size is open: {GIVE_SHAPE}")
-        return shapes.unsqueeze(over(x, chosen), chosen if keepdims else [])
+        return ops.unsqueeze(over(x, chosen), chosen if keepdims else [])
 
     return operator
 
@@ -191,7 +191,7 @@ def _pad(
     for axis, pair in zip(chosen, _pairs(_ints(pads)), strict=True):
         widths[axis] = pair
     filling = np.array(value) if isinstance(value, float) else value
-    return shapes.pad(x, widths, mode, _ZERO if filling is None else filling)
+    return ops.pad(x, widths, mode, _ZERO if filling is None else filling)
 
 
 def _cast(x: Tensor, *, to: int, saturate: int = 1, round_mode: str = "") -> Tensor:
@@ -236,7 +236,7 @@ def _slice(
         if step < 0 and end in (2**31 - 1, 2**63 - 1):
             raise _disputed("a backward slice that ends at the largest integer")
         # Going backwards from before the first entry, ONNX starts at that entry and Python nowhere.
-        x = shapes.along(axis, x, slice(max(start, -x.shape[axis]), end, step))
+        x = ops.along(axis, x, slice(max(start, -x.shape[axis]), end, step))
     return x
 
 
@@ -244,10 +244,10 @@ def _split(
     x: Tensor, split: Ints | None = None, *, axis: int = 0, num_outputs: int
 ) -> list[Tensor]:
     length = x.shape[axis]
-    sizes = shapes.pieces(length, -(-length // num_outputs)) if split is None else _ints(split)
+    sizes = ops.pieces(length, -(-length // num_outputs)) if split is None else _ints(split)
     if len(sizes) != num_outputs:
         raise InputError(f"there are {len(sizes)} parts for {num_outputs} outputs")
-    return shapes.split(x, sizes, axis)
+    return ops.split(x, sizes, axis)
 
 
 def _tile(x: Tensor, repeats: Ints) -> Tensor:
@@ -261,51 +261,51 @@ def _expand(x: Tensor, shape: Ints) -> Tensor:
 
 
 def _softmax(name: str, x: Tensor, *, axis: int = -1) -> Tensor:
-    return units.softmax(x, name, x.shape[axis])
+    return ops.softmax(x, name, x.shape[axis])
 
 
 def _flattening_softmax(name: str, x: Tensor, *, axis: int = 1) -> Tensor:
-    return units.softmax(x, name, math.prod(x.shape[axis:]))
+    return ops.softmax(x, name, math.prod(x.shape[axis:]))
 
 
 def _prelu_by_channel(x: Tensor, slope: Tensor) -> Tensor:
     is_vector = len(slope.shape) == 1
-    return units.leaky_relu(x, affine.by_channel(slope, len(x.shape)) if is_vector else slope)
+    return ops.leaky_relu(x, ops.by_channel(slope, len(x.shape)) if is_vector else slope)
 
 
 def _over_image(operator: Operator) -> Operator:
     return lambda x: operator(x, list(range(2, len(x.shape))))
 
 
-_reduce_mean = _reduction(affine.mean)
-_reduce_max = _reduction(partial(units.extreme_along, "max"))
-_subtract = _binary(affine.subtract, np.subtract)
+_reduce_mean = _reduction(ops.mean)
+_reduce_max = _reduction(partial(ops.extreme_along, "max"))
+_subtract = _binary(ops.subtract, np.subtract)
 
 OPERATORS: dict[str, Operator] = {
     "Gemm": _gemm,
-    "MatMul": affine.matmul,
-    "Add": _binary(affine.add, np.add),
+    "MatMul": ops.matmul,
+    "Add": _binary(ops.add, np.add),
     "Sub": _subtract,
-    "Mul": _binary(affine.multiply, np.multiply),
-    "Div": _binary(affine.divide, _truncated_quotient),
+    "Mul": _binary(ops.multiply, np.multiply),
+    "Div": _binary(ops.divide, _truncated_quotient),
     "Neg": lambda x: _subtract(np.zeros((), np.int64), x),
-    "Sum": lambda *xs: reduce(affine.add, xs),
-    "Mean": lambda *xs: affine.divide(reduce(affine.add, xs), np.array(len(xs))),
+    "Sum": lambda *xs: reduce(ops.add, xs),
+    "Mean": lambda *xs: ops.divide(reduce(ops.add, xs), np.array(len(xs))),
     "BatchNormalization": _batch_norm,
-    "Relu": lambda x: units.activate(x, RELU),
-    "LeakyRelu": lambda x, *, alpha=_SLOPE: units.leaky_relu(x, np.array(alpha)),
-    "PRelu": units.leaky_relu,
-    "Abs": lambda x: units.activate(x, Activation("abs")),
+    "Relu": lambda x: ops.activate(x, RELU),
+    "LeakyRelu": lambda x, *, alpha=_SLOPE: ops.leaky_relu(x, np.array(alpha)),
+    "PRelu": ops.leaky_relu,
+    "Abs": lambda x: ops.activate(x, Activation("abs")),
     "Clip": _clip,
     "HardSigmoid": _hard_sigmoid,
-    "Max": lambda *xs: units.extreme_of("max", xs),
-    "Min": lambda *xs: units.extreme_of("min", xs),
-    "Greater": lambda a, b: units.exceeds(a, b, strict=True),
-    "GreaterOrEqual": lambda a, b: units.exceeds(a, b, strict=False),
-    "Less": lambda a, b: units.exceeds(b, a, strict=True),
-    "LessOrEqual": lambda a, b: units.exceeds(b, a, strict=False),
-    "Sigmoid": lambda x: units.activate(x, Activation("sigmoid")),
-    "Tanh": lambda x: units.activate(x, Activation("tanh")),
+    "Max": lambda *xs: ops.extreme_of("max", xs),
+    "Min": lambda *xs: ops.extreme_of("min", xs),
+    "Greater": lambda a, b: ops.exceeds(a, b, strict=True),
+    "GreaterOrEqual": lambda a, b: ops.exceeds(a, b, strict=False),
+    "Less": lambda a, b: ops.exceeds(b, a, strict=True),
+    "LessOrEqual": lambda a, b: ops.exceeds(b, a, strict=False),
+    "Sigmoid": lambda x: ops.activate(x, Activation("sigmoid")),
+    "Tanh": lambda x: ops.activate(x, Activation("tanh")),
     "Softmax": partial(_softmax, "Softmax"),
     "LogSoftmax": partial(_softmax, "LogSoftmax"),
     "Conv": _conv,
@@ -313,10 +313,10 @@ OPERATORS: dict[str, Operator] = {
     "AveragePool": _average_pool,
     "GlobalMaxPool": _over_image(_reduce_max),
     "GlobalAveragePool": _over_image(_reduce_mean),
-    "ReduceSum": _reduction(affine.total),
+    "ReduceSum": _reduction(ops.total),
     "ReduceMean": _reduce_mean,
     "ReduceMax": _reduce_max,
-    "ReduceMin": _reduction(partial(units.extreme_along, "min")),
+    "ReduceMin": _reduction(partial(ops.extreme_along, "min")),
     "Pad": _pad,
     "Dropout": _dropout,
     "Identity": lambda x: x,
@@ -329,12 +329,12 @@ OPERATORS: dict[str, Operator] = {
     "Flatten": _flatten,
     "Reshape": _reshape,
     "Squeeze": _squeeze,
-    "Unsqueeze": lambda x, axes: shapes.unsqueeze(x, _ints(axes)),
-    "Transpose": lambda x, *, perm=None: shapes.transpose(x, perm),
-    "Concat": lambda *xs, axis=1: shapes.concatenate(xs, axis),
+    "Unsqueeze": lambda x, axes: ops.unsqueeze(x, _ints(axes)),
+    "Transpose": lambda x, *, perm=None: ops.transpose(x, perm),
+    "Concat": lambda *xs, axis=1: ops.concatenate(xs, axis),
     "Split": _split,
     "Slice": _slice,
-    "Gather": lambda x, indices, *, axis=0: shapes.gather(x, indices, axis),
+    "Gather": lambda x, indices, *, axis=0: ops.gather(x, indices, axis),
     "Expand": _expand,
     "Tile": _tile,
 }

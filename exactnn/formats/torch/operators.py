@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactnn.base.errors import Unsupported
-from exactnn.formats.graph import affine, shapes, units, windows
+from exactnn.formats.graph import ops, windows
 from exactnn.formats.graph.tensors import SymbolicTensor, Tensor, broadcast, rearranged, reshaped
 from exactnn.network.activation import RELU, Activation
 
@@ -28,7 +28,7 @@ def _tensor(value: Any) -> Any:
 
 def _binary(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
     return lambda input, other, *, alpha=1: function(
-        _tensor(input), affine.scale(_tensor(other), alpha)
+        _tensor(input), ops.scale(_tensor(other), alpha)
     )
 
 
@@ -56,7 +56,7 @@ def _batched(rank: int, function: Callable[..., Tensor]) -> Callable[..., Tensor
     def operator(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         if len(input.shape) != rank + 1:
             return function(rank, input, *args, **kwargs)
-        result = function(rank, shapes.unsqueeze(input, [0]), *args, **kwargs)
+        result = function(rank, ops.unsqueeze(input, [0]), *args, **kwargs)
         return reshaped(result, result.shape[1:])
 
     return operator
@@ -125,21 +125,21 @@ def _pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: Any =
     pairs = list(zip(pad[::2], pad[1::2]))[::-1]
     widths = [(0, 0)] * (len(input.shape) - len(pairs)) + pairs
     mode = {"replicate": "edge", "circular": "wrap"}.get(mode, mode)
-    return shapes.pad(input, widths, mode, _tensor(value or 0))
+    return ops.pad(input, widths, mode, _tensor(value or 0))
 
 
 def _clamp(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
     ends = _tensor(min), _tensor(max)
     if all(end is None or (not isinstance(end, SymbolicTensor) and not end.shape) for end in ends):
-        return units.clip(input, *ends)
-    raised = input if min is None else units.extreme_of("max", [input, ends[0]])
-    return raised if max is None else units.extreme_of("min", [raised, ends[1]])
+        return ops.clip(input, *ends)
+    raised = input if min is None else ops.extreme_of("max", [input, ends[0]])
+    return raised if max is None else ops.extreme_of("min", [raised, ends[1]])
 
 
 def _reduction(over: Callable[[Tensor, Sequence[int]], Tensor]) -> Callable[..., Tensor]:
     def operator(input: Tensor, dim: Sizes | None = None, keepdim: bool = False) -> Tensor:
         axes = ([] if dim is None else _each(dim, 1)) or list(range(len(input.shape)))
-        return shapes.unsqueeze(over(input, axes), axes if keepdim else [])
+        return ops.unsqueeze(over(input, axes), axes if keepdim else [])
 
     return operator
 
@@ -150,10 +150,10 @@ class _Extremes(NamedTuple):
     """torch gives them too, but they are not piecewise linear."""
 
 
-def _extreme(kind: units.MaxOrMin, input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
+def _extreme(kind: ops.MaxOrMin, input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
     if dim is not None and not isinstance(dim, int):
-        return units.extreme_of(kind, [input, dim])
-    values = _reduction(partial(units.extreme_along, kind))(input, dim, keepdim)
+        return ops.extreme_of(kind, [input, dim])
+    values = _reduction(partial(ops.extreme_along, kind))(input, dim, keepdim)
     return values if dim is None else _Extremes(values)
 
 
@@ -178,8 +178,8 @@ def _expand(input: Tensor, *sizes: Any) -> Tensor:
 
 def _split(input: Tensor, split_size_or_sections: Sizes, dim: int = 0) -> list[Tensor]:
     sizes = split_size_or_sections
-    sizes = shapes.pieces(input.shape[dim], sizes) if isinstance(sizes, int) else sizes
-    return shapes.split(input, sizes, dim)
+    sizes = ops.pieces(input.shape[dim], sizes) if isinstance(sizes, int) else sizes
+    return ops.split(input, sizes, dim)
 
 
 def _index(input: Tensor, index: Any) -> Tensor:
@@ -195,7 +195,7 @@ def _index(input: Tensor, index: Any) -> Tensor:
 
 def _attribute(input: Tensor, name: str) -> Any:
     if name in ("T", "data"):
-        return shapes.transpose(input) if name == "T" else input
+        return ops.transpose(input) if name == "T" else input
     if name not in ("shape", "ndim"):
         raise Unsupported(f"a tensor's {name!r} is not supported")
     return input.shape if name == "shape" else len(input.shape)
@@ -229,25 +229,25 @@ def _batch_norm(
         raise Unsupported("it uses no running statistics, so it depends on the rest of the batch")
     weight = np.ones(running_mean.shape) if weight is None else weight
     bias = np.zeros(running_mean.shape) if bias is None else bias
-    return affine.batch_norm(input, weight, bias, running_mean, running_var, eps)
+    return ops.batch_norm(input, weight, bias, running_mean, running_var, eps)
 
 
 def _softmax(name: str, input: Tensor, dim: int | None = None, *_: Any, **__: Any) -> Tensor:
     implicit = 0 if len(input.shape) in (1, 3) else 1
-    return units.softmax(input, name, input.shape[implicit if dim is None else dim])
+    return ops.softmax(input, name, input.shape[implicit if dim is None else dim])
 
 
 def _hard_sigmoid(input: Tensor) -> Tensor:
-    raised = affine.add(input, np.array(3))
-    return affine.scale(_clamp(raised, 0, 6), Fraction(1, 6))
+    raised = ops.add(input, np.array(3))
+    return ops.scale(_clamp(raised, 0, 6), Fraction(1, 6))
 
 
 def _prelu(input: Tensor, weight: Tensor) -> Tensor:
-    return units.leaky_relu(input, affine.by_channel(weight, len(input.shape)))
+    return ops.leaky_relu(input, ops.by_channel(weight, len(input.shape)))
 
 
 def _exceeds(strict: bool, order: int) -> Callable[..., Tensor]:
-    return lambda *sides: units.exceeds(*map(_tensor, sides[::order]), strict=strict)  # type: ignore[misc]
+    return lambda *sides: ops.exceeds(*map(_tensor, sides[::order]), strict=strict)  # type: ignore[misc]
 
 
 def _named(names: str, function: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
@@ -264,21 +264,19 @@ _ON_IMAGES: dict[str, Callable[..., Tensor]] = {
 
 OPERATORS: dict[str, Callable[..., Any]] = {
     **{f"{name}{r}d": _batched(r, each) for name, each in _ON_IMAGES.items() for r in (1, 2, 3)},
-    "linear": lambda input, weight, bias=None: affine.linear(input, weight, bias),
-    **_named("matmul mm bmm mv", affine.matmul),
-    "add": _binary(affine.add),
-    **_named("sub subtract", _binary(affine.subtract)),
-    **_named("mul multiply", _binary(affine.multiply)),
-    **_named("div truediv divide", _binary(affine.divide)),
-    **_named("neg negative", affine.negative),
-    "sum": _reduction(affine.total),
-    "mean": _reduction(affine.mean),
-    "relu": lambda input: units.activate(input, RELU),
-    "leaky_relu": lambda input, negative_slope=0.01: units.leaky_relu(
-        input, _tensor(negative_slope)
-    ),
+    "linear": lambda input, weight, bias=None: ops.linear(input, weight, bias),
+    **_named("matmul mm bmm mv", ops.matmul),
+    "add": _binary(ops.add),
+    **_named("sub subtract", _binary(ops.subtract)),
+    **_named("mul multiply", _binary(ops.multiply)),
+    **_named("div truediv divide", _binary(ops.divide)),
+    **_named("neg negative", ops.negative),
+    "sum": _reduction(ops.total),
+    "mean": _reduction(ops.mean),
+    "relu": lambda input: ops.activate(input, RELU),
+    "leaky_relu": lambda input, negative_slope=0.01: ops.leaky_relu(input, _tensor(negative_slope)),
     "prelu": _prelu,
-    "abs": lambda input: units.activate(input, Activation("abs")),
+    "abs": lambda input: ops.activate(input, Activation("abs")),
     **_named("clamp clip clamp_min", _clamp),
     "clamp_max": lambda input, max: _clamp(input, None, max),
     "hardtanh": lambda input, min_val=-1, max_val=1: _clamp(input, min_val, max_val),
@@ -286,14 +284,14 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "hardsigmoid": _hard_sigmoid,
     **_named("max maximum", partial(_extreme, "max")),
     **_named("min minimum", partial(_extreme, "min")),
-    "amax": _reduction(partial(units.extreme_along, "max")),
-    "amin": _reduction(partial(units.extreme_along, "min")),
+    "amax": _reduction(partial(ops.extreme_along, "max")),
+    "amin": _reduction(partial(ops.extreme_along, "min")),
     "gt": _exceeds(True, 1),
     "ge": _exceeds(False, 1),
     "lt": _exceeds(True, -1),
     "le": _exceeds(False, -1),
-    "sigmoid": lambda input: units.activate(input, Activation("sigmoid")),
-    "tanh": lambda input: units.activate(input, Activation("tanh")),
+    "sigmoid": lambda input: ops.activate(input, Activation("sigmoid")),
+    "tanh": lambda input: ops.activate(input, Activation("tanh")),
     "softmax": partial(_softmax, "Softmax"),
     "log_softmax": partial(_softmax, "LogSoftmax"),
     "batch_norm": _batch_norm,
@@ -304,17 +302,17 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "flatten": _flatten,
     "unflatten": _unflatten,
     **_named("view reshape", lambda input, *shape: reshaped(input, _sizes(shape))),
-    "permute": lambda input, *dims: shapes.transpose(input, _sizes(dims)),
+    "permute": lambda input, *dims: ops.transpose(input, _sizes(dims)),
     "transpose": lambda input, dim0, dim1: rearranged(input, lambda a: a.swapaxes(dim0, dim1)),
-    "t": shapes.transpose,
+    "t": ops.transpose,
     "squeeze": _squeeze,
-    "unsqueeze": lambda input, dim: shapes.unsqueeze(input, [dim]),
+    "unsqueeze": lambda input, dim: ops.unsqueeze(input, [dim]),
     "expand": _expand,
-    **_named("cat concat", lambda tensors, dim=0: shapes.concatenate(tensors, dim)),
-    "stack": lambda tensors, dim=0: shapes.stack(tensors, dim),
+    **_named("cat concat", lambda tensors, dim=0: ops.concatenate(tensors, dim)),
+    "stack": lambda tensors, dim=0: ops.stack(tensors, dim),
     "split": _split,
     "chunk": lambda input, chunks, dim=0: _split(input, -(-input.shape[dim] // chunks), dim),
-    "index_select": lambda input, dim, index: shapes.gather(input, index, dim),
+    "index_select": lambda input, dim, index: ops.gather(input, index, dim),
     "getitem": _index,
     "getattr": _attribute,
     "size": lambda input, dim=None: input.shape if dim is None else input.shape[dim],

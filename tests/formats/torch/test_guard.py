@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 import exactnn as xn
 from exactnn.formats.torch import operators, tracing
-from tests.formats.test_torch import IMAGE, MODULES, Calling, chain, trained
+from tests.formats.torch.test_modules import IMAGE, MODULES, Calling, chain, trained
 
 
 class Layer(nn.Linear):

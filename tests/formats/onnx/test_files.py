@@ -19,12 +19,12 @@ import exactnn as xn
 from exactnn.exact.sparse import SparseRationals
 from exactnn.formats.graph.numbers import inverse_root
 from exactnn.formats.onnx.messages import messages
-from tests.formats import onnx_models
-from tests.formats.onnx_models import assert_agrees, f32, floats, ints, model, node, saved
-from tests.formats.test_onnx_operators import CASES
+from tests.formats.onnx import models as onnx_models
+from tests.formats.onnx.models import assert_agrees, f32, floats, ints, model, node, saved
+from tests.formats.onnx.test_operators import CASES
 from tests.network import reference
 
-FILES = Path(__file__).parents[1] / "cases"
+FILES = Path(__file__).parents[2] / "cases"
 
 exact = np.frompyfunc(lambda number: Fraction(float(number)), 1, 1)
 

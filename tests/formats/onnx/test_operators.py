@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from onnx import TensorProto, numpy_helper
 
 from exactnn.formats.onnx.operators import OPERATORS
-from tests.formats.onnx_models import assert_agrees, f32, floats, ints, model, node, saved
+from tests.formats.onnx.models import assert_agrees, f32, floats, ints, model, node, saved
 
 IMAGE, BLOCK = [1, 4, 5, 6], [2, 3, 4]
 RELU = node("Relu", "x", out="r")

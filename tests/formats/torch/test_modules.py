@@ -15,8 +15,8 @@ from torch import nn
 from torch.nn import functional as F
 
 import exactnn as xn
-from tests.formats.onnx_models import approximately, assert_agrees
-from tests.formats.test_onnx_files import DYADIC, DYADIC_KINDS
+from tests.formats.onnx.models import approximately, assert_agrees
+from tests.formats.onnx.test_files import DYADIC, DYADIC_KINDS
 from tests.network import reference
 
 torch.manual_seed(0)

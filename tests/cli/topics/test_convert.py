@@ -4,10 +4,10 @@ import pytest
 
 import exactnn as xn
 from tests.cli.running import run
-from tests.formats.onnx_models import model, node, saved
+from tests.formats.onnx.models import model, node, saved
 from tests.formats.test_nnet import BARE, TEXT
 
-PAIR = Path(__file__).parents[1] / "cases" / "pair.onnx"
+PAIR = Path(__file__).parents[2] / "cases" / "pair.onnx"
 
 
 @pytest.mark.parametrize("suffix", [".json", ".onnx", ".nnet", ".npz", ".safetensors"])

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from tests.cli.running import run
 
-CASES = Path(__file__).parents[1] / "cases"
+CASES = Path(__file__).parents[2] / "cases"
 
 
 def verify(network, claim, *options):

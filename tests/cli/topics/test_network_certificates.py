@@ -9,7 +9,7 @@ import pytest
 import exactnn as xn
 from tests.cli.running import run
 
-CASES = Path(__file__).parents[1] / "cases"
+CASES = Path(__file__).parents[2] / "cases"
 
 
 @pytest.fixture(autouse=True)
