@@ -29,8 +29,8 @@ from exactnn.geometry.homogeneous import (
     transposed,
 )
 from exactnn.geometry.inequality import Inequality
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.geometry.rounding import counterclockwise
+from exactnn.geometry.plane import counterclockwise
+from exactnn.geometry.sets import Polyhedron
 from exactnn.geometry.volume import polytope_volume
 
 _PATTERNS_AT_ONCE = 64

@@ -18,7 +18,7 @@ from exactnn.cells.sign_vectors import unpacked
 from exactnn.cells.walk import Walk, walk_of_faces
 from exactnn.circuit.circuit import Circuit
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.runtime.jobs import Resources
 
 _SIGNS = (b"\0", b"\1", b"\2")

@@ -17,7 +17,7 @@ from exactnn.circuit.circuit import Circuit
 from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.homogeneous import Row, coordinates, negated, summed
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 
 _FEW_LEAVES = 32
 

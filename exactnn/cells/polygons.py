@@ -20,11 +20,9 @@ from exactnn.cells.running import collect
 from exactnn.cells.sign_vectors import has_sign, is_point, vertex_numbers
 from exactnn.cells.vertices import approximations, rings
 from exactnn.cells.walk import Walk
-from exactnn.geometry.box import Box, DomainLike, as_polyhedron
 from exactnn.geometry.homogeneous import Row, coordinates
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.geometry.rounding import convex_shape, require_plane, rounded
-from exactnn.geometry.tiling import tiles
+from exactnn.geometry.plane import convex_shape, require_plane, rounded, tiles
+from exactnn.geometry.sets import Box, DomainLike, Polyhedron, as_polyhedron
 from exactnn.runtime.jobs import Resources
 
 _ALL_EXACT_UP_TO = 200

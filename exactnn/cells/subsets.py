@@ -17,7 +17,7 @@ from exactnn.cells.walk import Walk, walk_of_faces
 from exactnn.circuit.circuit import LINEAR_GATE, RELU_GATE, Circuit, Stage
 from exactnn.exact.linear import primitive
 from exactnn.geometry.homogeneous import Row, members, negated
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.geometry.topology.cells import Complex, Mask
 from exactnn.geometry.unions.marked import Marked
 from exactnn.runtime.jobs import Resources

@@ -11,6 +11,7 @@ import numpy as np
 from flint import fmpz, fmpz_mat
 
 from exactnn.base.budget import Budget
+from exactnn.base.memory import long_lived_objects
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.bounds import EXACT_LIMIT
 from exactnn.cells.kernel.records import Pool, Stack, set_bit
@@ -22,7 +23,6 @@ from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector, coprime_fraction
 from exactnn.exact.roundoff import ROUNDING
 from exactnn.geometry.homogeneous import Row, members
-from exactnn.runtime.collector import made_old
 
 _AT_ONCE = 1024
 """So many vertices are worked on together, to stay in the cache."""
@@ -176,14 +176,14 @@ class Vertices:
         self._points = points if walk.embedding is None else points @ walk.embedding.values.T
 
     @cached_property
-    @made_old()
+    @long_lived_objects()
     def rows(self) -> list[tuple[Row, ...] | None]:
         """Each leaf's generators in lowest terms, in their own order; None if it has a ray."""
         points = self._points // np.gcd.reduce(self._points, axis=1)[:, None]
         return self._by_leaf(list(zip(*points.T.tolist())), self._numbers, self._unbounded)
 
     @cached_property
-    @made_old()
+    @long_lived_objects()
     def corners(self) -> list[tuple[Vector, ...] | None]:
         """Each leaf's vertices, counterclockwise in the plane; None if that order is unproved."""
         numbers, missing = self._numbers, self._unbounded

@@ -18,7 +18,7 @@ from exactnn.exact.arithmetic import product
 from exactnn.exact.linear import dot, independent_rows, nullspace, primitive
 from exactnn.exact.rationals import Rationals
 from exactnn.geometry.homogeneous import Row
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.runtime.jobs import digest
 
 MAX_FACE_DIMENSION = 16

@@ -14,13 +14,13 @@ from exactnn.base.errors import LimitError
 from exactnn.base.memory import collector_paused
 from exactnn.base.numerals import (
     Verbatim,
+    counted,
     format_label,
     format_names,
     format_number,
     format_numbers,
 )
 from exactnn.base.result import Json
-from exactnn.base.wording import counted
 from exactnn.certificates.fields import (
     Number,
     choice,

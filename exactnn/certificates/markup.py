@@ -4,8 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from exactnn.base.numerals import Verbatim, format_linear, format_number
-from exactnn.base.wording import aligned
+from exactnn.base.numerals import Verbatim, aligned, format_linear, format_number
 from exactnn.certificates.fields import Number
 
 _ESCAPES = str.maketrans(

@@ -16,8 +16,8 @@ from exactnn.network.activation import Activation
 from exactnn.network.builder import Builder, Form, Unit, units_over
 from exactnn.network.combining import stack
 from exactnn.network.flattening import in_relus
+from exactnn.network.graph import with_values
 from exactnn.network.network import Network, as_network
-from exactnn.network.parts import with_values
 
 _REWRITTEN_UP_TO = 50_000
 """Nonzero weights. Rewriting costs a Fraction for each, and is never needed for the answer."""
@@ -83,7 +83,7 @@ class _Rewriter:
             values.append(self._step(unit) if is_step else in_relus(unit, self._relu))
         parts, count = [values[k] for k in stacked.outputs], stacked.output_count // len(factors)
         outputs = [Form.sum(zip(factors, parts[k::count])) for k in range(count)]
-        whole = self._builder.network(outputs, stacked.input_names, last_layer=True)
+        whole = Network.of_graph(self._builder.graph(outputs, stacked.input_names, last_layer=True))
         return with_values(whole, whole.outputs)
 
     def _first_on_plane(self, total: Form) -> tuple[Form, Fraction]:

@@ -15,9 +15,9 @@ from exactnn.exact.arithmetic import reduced
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals
 from exactnn.network.activation import LINEAR, RELU, Activation
+from exactnn.network.graph import with_values
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network, as_network
-from exactnn.network.parts import with_values
 
 _ONE = Fraction(1)
 _Label = TypeVar("_Label")

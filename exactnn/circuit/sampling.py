@@ -14,9 +14,8 @@ from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.floats import FloatCircuit
 from exactnn.exact.arithmetic import add, product, reduced
 from exactnn.exact.rationals import Rationals, as_float
-from exactnn.geometry.box import Box
 from exactnn.geometry.finite import points_within
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, Polyhedron
 
 _REACH = 4
 """Grid steps to each side of the centre."""

@@ -13,8 +13,7 @@ import click
 import exactnn as xn
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
-from exactnn.base.numerals import excerpt
-from exactnn.base.wording import counted
+from exactnn.base.numerals import counted, excerpt
 from exactnn.cli.options import Callback, Decorator, together
 from exactnn.cli.printing import wants_json
 
@@ -177,7 +176,7 @@ def read_points(path: str | None, names: Sequence[str], arguments: dict[str, Any
             raise click.UsageError("--ignore, --header and --decimal go with --points")
         return None
     from exactnn.network.names import default_input_names
-    from exactnn.tables.naming import find_names, match_columns
+    from exactnn.tables.columns import find_names, match_columns
 
     table = xn.load_table(path, label=[], **layout)
     if len(table.columns) == len(names):

@@ -14,8 +14,8 @@ from exactnn.base.errors import Unsupported
 from exactnn.exact.rationals import Rationals
 from exactnn.formats.graph.numbers import compact
 from exactnn.network.activation import Activation
+from exactnn.network.layer import rows_of
 from exactnn.network.network import Network
-from exactnn.network.pieces import rows_of
 
 KEEP_AS_JSON = "save as .json to keep them"
 

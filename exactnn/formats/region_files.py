@@ -10,8 +10,8 @@ from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import PathLike, replacing, suffix_of
 from exactnn.base.numerals import excerpt
 from exactnn.base.result import Json
-from exactnn.geometry.rounding import require_plane
-from exactnn.piecewise.region import Region
+from exactnn.geometry.plane import require_plane
+from exactnn.piecewise.regions.region import Region
 
 _SUFFIXES = (".jsonl", ".geojson")
 

@@ -13,7 +13,7 @@ from exactnn.formats.graph import ops
 from exactnn.formats.graph.tensors import Graph, Tensor, in_operator
 from exactnn.network.activation import read_activation
 from exactnn.network.network import Network
-from exactnn.tables.naming import value_names
+from exactnn.tables.columns import value_names
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator

@@ -12,10 +12,10 @@ from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupporte
 from exactnn.base.files import PathLike, located, read_json, read_text, replacing, suffix_of
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.formats.exporting import as_decimal
-from exactnn.geometry.box import Box
+from exactnn.geometry.sets import Box
 from exactnn.network.builder import Form, of_node
-from exactnn.network.expressions.operations import over, times
-from exactnn.properties.constraint import Formula, compared, joined
+from exactnn.network.expressions.operations import joined, over, times
+from exactnn.properties.constraint import Formula, compared
 from exactnn.properties.property import Property
 
 MAX_NESTING = 10_000

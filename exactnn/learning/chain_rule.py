@@ -12,10 +12,9 @@ import numpy as np
 
 from exactnn.base.budget import check_time
 from exactnn.exact.rationals import Rationals, as_float
-from exactnn.network.activation import Activation
-from exactnn.network.layer import Layer
+from exactnn.network.activation import Activation, is_extreme, pieces_of, winners
+from exactnn.network.layer import Layer, rows_of
 from exactnn.network.network import Network
-from exactnn.network.pieces import is_extreme, pieces_of, rows_of, winners
 from exactnn.runtime.blocks import blocks
 
 

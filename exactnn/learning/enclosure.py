@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
 from exactnn.base.like import PointLike
-from exactnn.base.numerals import format_name
+from exactnn.base.numerals import aligned, format_name
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
-from exactnn.base.wording import aligned
-from exactnn.exact.enclosures import enclosure_to_json, equation, format_enclosure
-from exactnn.exact.intervals import Interval
+from exactnn.exact.intervals import Interval, enclosure_to_json, format_enclosure, format_equation
 from exactnn.exact.reading import Floats
 from exactnn.network.builder import Form
 from exactnn.network.evaluation import read_point
@@ -70,7 +68,9 @@ class Enclosure(Result):
         return list(zip(self.network.value_names[first:], self.sums, self.values[first:]))
 
     def __str__(self) -> str:
-        return "\n".join(map(equation, map(format_name, self.network.output_names), self.output))
+        return "\n".join(
+            map(format_equation, map(format_name, self.network.output_names), self.output)
+        )
 
     @public
     def to_json(self, units: bool = False) -> Json:

@@ -18,8 +18,7 @@ from exactnn.base.like import NumberLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
-from exactnn.exact.enclosures import enclosure_to_json, equation, format_enclosure
-from exactnn.exact.intervals import Interval
+from exactnn.exact.intervals import Interval, enclosure_to_json, format_enclosure, format_equation
 from exactnn.exact.rationals import Rationals, as_float
 from exactnn.exact.reading import Floats, read_number
 from exactnn.learning.chain_rule import FloatNetwork
@@ -28,7 +27,7 @@ from exactnn.learning.smooth_minima import ErrorJets, enclosed_minima
 from exactnn.learning.targets import Targets, targets_of
 from exactnn.network import balls
 from exactnn.network.network import Network
-from exactnn.network.weight import opened
+from exactnn.network.weight import with_weight_as_input
 from exactnn.runtime.blocks import rows_in_time
 from exactnn.runtime.progress import Progress, watch
 from exactnn.synthesis.univariate import End, PiecewisePolynomial, merged, summed
@@ -102,7 +101,7 @@ class ErrorCurve(Result):
             return self.function.to_sympy(None if isinstance(symbol, str) else symbol)
         squares, targets = [], self._targets
         for row, (numbers, care) in enumerate(zip(targets.values.fractions(), targets.care)):
-            outputs = self.unknown.to_sympy(self._inputs[row])
+            outputs = self.unknown.to_sympy(self._inputs[row].fractions())
             outputs = outputs if len(numbers) > 1 else [outputs]
             squares += [(outputs[k] - sympy.S(numbers[k])) ** 2 for k in np.flatnonzero(care)]
         return sympy.Add(*squares)
@@ -129,7 +128,10 @@ class ErrorCurve(Result):
     def _float_errors(self, weights: np.ndarray) -> Iterator[float]:
         network, weight = self.unknown.network, self.unknown.weight
         inputs, targets = self._inputs.floats().T, self._targets.values.floats().T
-        model, factors = FloatNetwork(opened(network, weight)), np.ones(inputs.shape[1])
+        model, factors = (
+            FloatNetwork(with_weight_as_input(network, weight)),
+            np.ones(inputs.shape[1]),
+        )
         with np.errstate(all="ignore"):
             if weight.source is not None:
                 factors = FloatNetwork(network).forward(inputs)[0][weight.source]
@@ -149,7 +151,7 @@ class ErrorCurve(Result):
             lines.append(f"Undecided: {', '.join(map(format_enclosure, self.undecided))}")
         is_missed = self.function is not None and all(m.error != self.least for m in self.minima)
         return "\n".join(
-            [*lines, equation("Least error", self.least) + ", never attained" * is_missed]
+            [*lines, format_equation("Least error", self.least) + ", never attained" * is_missed]
         )
 
     def to_json(self) -> Json:

@@ -18,8 +18,7 @@ from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import product
-from exactnn.exact.enclosures import enclosure_to_json, equation
-from exactnn.exact.intervals import Interval
+from exactnn.exact.intervals import Interval, enclosure_to_json, format_equation
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
 from exactnn.learning.chain_rule import (
@@ -155,9 +154,9 @@ class Gradient(Result):
         return Interval(*balls.decimal_ends(arb(number), self.places))
 
     def __str__(self) -> str:
-        lines = [equation("squared error", self.enclosure())]
+        lines = [format_equation("squared error", self.enclosure())]
         for weight in islice(weights_of(self.network), _SHOWN + 1):
-            lines.append(equation(f"d/d({weight})", self._entry(self._enclosed[1], weight)))
+            lines.append(format_equation(f"d/d({weight})", self._entry(self._enclosed[1], weight)))
         lines[_SHOWN + 1 :] = ["..."] * (len(lines) > _SHOWN + 1)
         if self.kinks:
             row, unit = self.kinks[0]

@@ -7,8 +7,7 @@ from itertools import groupby
 
 from exactnn.base.budget import check_time
 from exactnn.base.result import Json
-from exactnn.exact.enclosures import enclosure_to_json, equation
-from exactnn.exact.intervals import Interval
+from exactnn.exact.intervals import Interval, enclosure_to_json, format_equation
 from exactnn.synthesis.univariate import Piece, condition, joined
 
 
@@ -27,10 +26,10 @@ class Minimum:
     """False where an enclosure may hold other minima too."""
 
     def describe(self, symbol: str) -> str:
-        place = condition(symbol, self.where) if self.exact else equation(symbol, self.where)
+        place = condition(symbol, self.where) if self.exact else format_equation(symbol, self.where)
         remark = " (a shelf: it goes down beside it)" if self.shelf else ""
         remark += "" if self.alone else " (one or more)"
-        return f"{place}: {equation('error', self.error)}{remark}"
+        return f"{place}: {format_equation('error', self.error)}{remark}"
 
     def __repr__(self) -> str:
         return self.describe("w")

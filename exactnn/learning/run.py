@@ -12,6 +12,7 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime
 from exactnn.base.numerals import (
+    counted,
     format_number,
     format_numbers,
     format_point,
@@ -20,7 +21,6 @@ from exactnn.base.numerals import (
 )
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
-from exactnn.base.wording import counted
 from exactnn.exact.rationals import Vector
 from exactnn.learning.novikoff import mistake_bound
 from exactnn.learning.rules import Trainer, UnitStates, Visit

@@ -16,17 +16,15 @@ import numpy as np
 from flint import arb
 
 from exactnn.base.budget import Budget, check_time
-from exactnn.exact.enclosures import ends
-from exactnn.exact.intervals import Interval
+from exactnn.exact.intervals import Interval, ends
 from exactnn.exact.rationals import Rationals
 from exactnn.learning.minima import Minimum
 from exactnn.learning.targets import Targets
 from exactnn.network import balls
-from exactnn.network.activation import Activation
+from exactnn.network.activation import Activation, is_extreme, pieces_of
 from exactnn.network.network import Network
-from exactnn.network.pieces import is_extreme, pieces_of
 from exactnn.network.reals import Reals
-from exactnn.network.weight import Weight, opened
+from exactnn.network.weight import Weight, with_weight_as_input
 from exactnn.runtime.blocks import rows_in_time
 
 SMOOTH, KINKED, BROKEN = range(3)
@@ -77,7 +75,7 @@ class ErrorJets:
         bits: int,
         budget: Budget,
     ) -> None:
-        line = opened(network, weight)
+        line = with_weight_as_input(network, weight)
         self._fixed: list[list[arb]] = []
         for point in rows_in_time(inputs):
             budget.check()

@@ -7,7 +7,7 @@ from flint import fmpz_mat, nmod_mat
 
 from exactnn.base.budget import Budget
 from exactnn.base.long_steps import in_child_process, is_long_solve
-from exactnn.exact.linear import Matrix, integer_matrix, nullspace, pivot_columns
+from exactnn.exact.linear import MatrixSource, integer_matrix, nullspace, pivot_columns
 
 Scaled = tuple[list[Any], Any]
 """A rational vector as flint integers over one positive denominator."""
@@ -128,7 +128,7 @@ def _divide(pairs: list[tuple[Any, Any]]) -> Scaled:
     return [entry * (common // divisor) for entry, divisor in pairs], common
 
 
-def spanning_rows(matrix: Matrix) -> list[int]:
+def spanning_rows(matrix: MatrixSource) -> list[int]:
     """The indices of independent rows of which all others are combinations.
 
     Rows that are independent modulo a prime are independent. They span the rest if every vector

@@ -16,8 +16,7 @@ from exactnn.base.like import MatrixLike, NumberLike, RangesLike, VectorLike
 from exactnn.base.numerals import format_point, format_readable, long_repr
 from exactnn.base.public import public
 from exactnn.base.result import Result
-from exactnn.exact.linear import Number
-from exactnn.exact.rationals import Rationals, Vector
+from exactnn.exact.rationals import Number, Rationals, Vector
 from exactnn.exact.reading import Floats, read_array
 from exactnn.lp.rows import maximize_rows
 from exactnn.lp.simplex import Status

@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from exactnn.base.budget import Budget, enforced_budget
-from exactnn.exact.linear import Number, cleared
-from exactnn.exact.rationals import Vector
+from exactnn.exact.linear import cleared
+from exactnn.exact.rationals import Number, Vector
 from exactnn.lp.basis import spanning_rows
 from exactnn.lp.proposal import propose
 from exactnn.lp.simplex import Outcome, Simplex

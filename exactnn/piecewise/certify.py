@@ -21,11 +21,10 @@ from exactnn.base.result import Json, Result
 from exactnn.circuit.lowering import lower
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_number
-from exactnn.geometry.box import Box, DomainLike, read_domain
 from exactnn.geometry.finite import FiniteSet
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
+from exactnn.network.graph import read_output
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import read_output
 from exactnn.piecewise.verdicts import find_point
 from exactnn.runtime.jobs import Resources
 from exactnn.runtime.progress import Progress, watch

@@ -10,9 +10,8 @@ import numpy as np
 from exactnn.base.errors import InputError, OutOfTime
 from exactnn.base.result import Result
 from exactnn.exact.reading import Floats
-from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.finite import FiniteSet
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron, read_domain
 from exactnn.network.network import Network
 
 NormLike: TypeAlias = Literal["1", "2", "inf", "max"] | float

@@ -39,17 +39,14 @@ from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import dot, to_fmpq
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_number
-from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.homogeneous import Row, coordinates
 from exactnn.geometry.inequality import Inequality
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.geometry.topology.betti import betti_numbers
-from exactnn.geometry.unions.enclosed import enclosed_volume
-from exactnn.geometry.unions.marked import Marked, convex_pieces
+from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron, read_domain
+from exactnn.geometry.topology.homology import betti_numbers
+from exactnn.geometry.unions.marked import Marked, convex_pieces, enclosed_volume
 from exactnn.geometry.unions.polygons import outline_cells
-from exactnn.geometry.unions.sets import PolyhedralSet
+from exactnn.network.graph import output_labels, read_output
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import output_labels, read_output
 from exactnn.piecewise.common import is_one_step, json_alias
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress, watch
@@ -137,7 +134,7 @@ class _OfCells(PolyhedralSet):
         # The budget is not enforced, because the caller's code runs between the pieces.
         with watch("pieces", self._conditions.timeout, self._conditions.shows_progress) as budget:
             if self._has_short_outline():
-                yield from convex_pieces(*outline_cells(self.outline(), budget))
+                yield from convex_pieces(Polyhedron, *outline_cells(self.outline(), budget))
             elif self._subset is not None:
                 yield from self._subset.pieces(self._cells, budget)
 

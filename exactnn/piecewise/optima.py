@@ -28,11 +28,10 @@ from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.box import DomainLike
 from exactnn.geometry.finite import FiniteSet
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron
+from exactnn.network.graph import output_labels, read_output
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import output_labels, read_output
 from exactnn.piecewise.certify import Certifiable, direction_of_approach, objective_fields
 from exactnn.piecewise.common import MayTimeOut, json_alias, read_any_domain
 from exactnn.runtime.jobs import Resources, resources_for

@@ -19,7 +19,7 @@ from exactnn.circuit.lowering import lower
 from exactnn.circuit.sampling import sample_points
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.finite import FiniteSet
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.network.network import Network
 from exactnn.runtime.jobs import Resources
 from exactnn.search.goal import Clause, Goal

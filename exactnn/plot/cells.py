@@ -12,16 +12,13 @@ from matplotlib.colors import Normalize
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.like import OutputLike
-from exactnn.base.numerals import excerpt
-from exactnn.base.wording import counted
-from exactnn.geometry.box import Box, DomainLike
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.geometry.unions.sets import PolyhedralSet
+from exactnn.base.numerals import counted, excerpt
+from exactnn.geometry.sets import Box, DomainLike, PolyhedralSet, Polyhedron
 from exactnn.network.network import Network
-from exactnn.piecewise.levels.level_set import level_set
-from exactnn.piecewise.optimum import Optimum
-from exactnn.piecewise.regions import Regions
-from exactnn.piecewise.regions import regions as find_regions
+from exactnn.piecewise.levels import level_set
+from exactnn.piecewise.optima import Optimum
+from exactnn.piecewise.regions.activation import Regions
+from exactnn.piecewise.regions.activation import regions as find_regions
 from exactnn.plot import canvas
 from exactnn.plot.canvas import COLORMAP, INK, PLAIN, RED, Canvas, drawable, number_label, picture
 from exactnn.plot.graphs import draw_curve
@@ -204,6 +201,7 @@ def optimum(
 
 def _slice(best: Optimum) -> Polyhedron:
     """The domain, with all inputs fixed at the best point but the first two that leave a plane."""
+    assert isinstance(best.domain, Polyhedron)
     domain, point = best.domain, best.point or best.domain.interior_point or ()
     if domain.dimension <= 2:
         return domain
@@ -229,9 +227,12 @@ def _headline(best: Optimum, name: str) -> str:
 
 
 def _draw_argmax(ax: Any, view: View, best: Optimum, found: Regions, timeout: float | None) -> None:
+    assert isinstance(best.domain, Polyhedron)
     if best.domain.dimension > 2:  # The argmax in all dimensions could take long, and is not shown.
         options: dict[str, Any] = {"output": best.weights, "timeout": timeout}
-        points: PolyhedralSet = level_set(found.network, "==", best.value, view.domain, **options)
+        points: PolyhedralSet = level_set(
+            found.network, "==", best.value or 0, view.domain, **options
+        )
     else:
         points = PolyhedralSet(map(view.restrict, best.all_points(timeout=timeout)), len(view.axes))
     label = f"arg{best.sense[:3]}"

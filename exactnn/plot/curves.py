@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from exactnn.base.errors import InputError
 from exactnn.base.like import NumberLike
 from exactnn.base.numerals import excerpt
-from exactnn.geometry.box import Box
+from exactnn.geometry.sets import Box
 from exactnn.learning.error_curve import ErrorCurve
 from exactnn.plot import canvas
 from exactnn.plot.canvas import BLUE, GREY, PALETTE, RED, Canvas, drawable, name_label, picture

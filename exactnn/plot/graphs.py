@@ -15,10 +15,9 @@ from matplotlib.colors import Normalize
 from exactnn.base.errors import InputError
 from exactnn.base.like import OutputLike
 from exactnn.exact.linear import dot
-from exactnn.geometry.box import DomainLike, as_polyhedron
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron, as_polyhedron
 from exactnn.network.network import Network
-from exactnn.piecewise.regions import Regions, regions
+from exactnn.piecewise.regions.activation import Regions, regions
 from exactnn.plot import canvas, solids
 from exactnn.plot.canvas import BLUE, COLORMAP, Canvas, drawable, picture
 from exactnn.plot.view import Tiling, View

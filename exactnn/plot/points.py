@@ -13,12 +13,11 @@ from matplotlib.patches import Patch, Polygon
 
 from exactnn.base.errors import InputError
 from exactnn.base.like import PointsLike
-from exactnn.base.numerals import Verbatim, excerpt, format_linear, format_names
-from exactnn.base.wording import counted
+from exactnn.base.numerals import Verbatim, counted, excerpt, format_linear, format_names
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.rationals import Rationals, rational_root
 from exactnn.exact.reading import Floats, read_arrays
-from exactnn.geometry.unions.sets import as_set
+from exactnn.geometry.sets import as_set
 from exactnn.plot import canvas
 from exactnn.plot.canvas import (
     BLUE,
@@ -34,8 +33,9 @@ from exactnn.plot.canvas import (
 )
 from exactnn.plot.sets import draw_set
 from exactnn.separation.hyperplane import Separation, separate
+from exactnn.tables.columns import default_names
 from exactnn.tables.labels import label_text
-from exactnn.tables.table import Table, default_names
+from exactnn.tables.table import Table
 from exactnn.threshold.fence import Fence
 from exactnn.threshold.fence import fence as find_fence
 

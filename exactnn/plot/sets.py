@@ -19,15 +19,13 @@ from exactnn.base.like import NumberLike, OutputLike
 from exactnn.base.numerals import excerpt
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.box import Box, DomainLike, as_polyhedron
 from exactnn.geometry.homogeneous import Row, coordinates, negated
 from exactnn.geometry.inequality import axis_names
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, DomainLike, PolyhedralSet, Polyhedron, as_polyhedron, as_set
 from exactnn.geometry.unions.outline import Edge, Outline
-from exactnn.geometry.unions.sets import PolyhedralSet, as_set
 from exactnn.network.network import Network
-from exactnn.piecewise.levels.level_set import level_set as find_level_set
-from exactnn.piecewise.levels.result import LevelSet
+from exactnn.piecewise.levels import LevelSet
+from exactnn.piecewise.levels import level_set as find_level_set
 from exactnn.plot import canvas, solids
 from exactnn.plot.canvas import PALETTE, Canvas, Style, drawable, name_label, picture
 from exactnn.plot.view import View

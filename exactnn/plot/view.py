@@ -13,13 +13,12 @@ from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import format_linear, format_name
 from exactnn.exact import linear
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.box import read_domain
-from exactnn.geometry.chart import Chart
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.learning.floating import FloatNetwork
+from exactnn.geometry.homogeneous import Chart
+from exactnn.geometry.sets import Polyhedron, read_domain
+from exactnn.learning.chain_rule import FloatNetwork
+from exactnn.network.graph import output_labels, read_output
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import output_labels, read_output
-from exactnn.piecewise.regions import Regions
+from exactnn.piecewise.regions.activation import Regions
 from exactnn.plot.canvas import drawable, name_label, number_label
 
 _MOST_NAMED = 4

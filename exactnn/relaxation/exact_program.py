@@ -15,7 +15,7 @@ from exactnn.circuit.circuit import Gate
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry.homogeneous import Row, negated
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.lp.rows import maximize_rows
 from exactnn.lp.simplex import Outcome
 from exactnn.relaxation.exact_forms import Form

@@ -7,7 +7,7 @@ Bounds cost more for each node, but can discard most of a large network's region
 import math
 
 from exactnn.circuit.circuit import Circuit
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.search.goal import Goal
 from exactnn.search.walking import is_equation, is_walkable
 

@@ -11,8 +11,8 @@ from exactnn.circuit.floats import output_bounds
 from exactnn.circuit.lowering import lower
 from exactnn.exact.arithmetic import product
 from exactnn.exact.rationals import Rationals, Vector, float_below
-from exactnn.geometry.box import Box
 from exactnn.geometry.finite import FiniteSet
+from exactnn.geometry.sets import Box
 from exactnn.network.network import Network
 from exactnn.search.goal import Incumbent
 from exactnn.search.solving import SearchOutcome

@@ -13,9 +13,8 @@ from exactnn.base.numerals import format_number
 from exactnn.circuit.circuit import Circuit, Sums
 from exactnn.exact.arithmetic import product, reduced
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.box import Box
 from exactnn.geometry.homogeneous import unit
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, Polyhedron
 from exactnn.network.network import Network
 from exactnn.runtime.jobs import digest
 
@@ -30,7 +29,7 @@ class Clause(NamedTuple):
     conditions: tuple[int, ...] = ()
 
 
-class Record(NamedTuple):
+class Incumbent(NamedTuple):
     """The value of a goal at a point, or one that it approaches there."""
 
     value: Fraction
@@ -43,7 +42,7 @@ class Record(NamedTuple):
         return self.ray is None and (value, is_attained) > (self.value, self.is_attained)
 
 
-def better(first: Record | None, second: Record | None) -> Record | None:
+def better(first: Incumbent | None, second: Incumbent | None) -> Incumbent | None:
     if first is None or second is None:
         return first or second
     return second if second.ray or first.is_beaten_by(second.value, second.is_attained) else first
@@ -132,19 +131,19 @@ class Goal:
         rules = self.clauses, self.is_satisfied_at_zero, sorted(self.strict)
         return digest([sums, gates, domain, rules])
 
-    def is_settled_by(self, best: Record | None) -> bool:
+    def is_settled_by(self, best: Incumbent | None) -> bool:
         if best is None:
             return False
         is_capped = best.is_attained and best.value == self.cap
         return self.is_satisfied_at_zero or best.ray is not None or is_capped
 
-    def is_advanced_by(self, best: Record | None, value: Fraction, is_attained: bool) -> bool:
+    def is_advanced_by(self, best: Incumbent | None, value: Fraction, is_attained: bool) -> bool:
         """Whether a value would be news."""
         if self.is_satisfied_at_zero:
             return best is None and value >= 0 and is_attained
         return best is None or best.is_beaten_by(value, is_attained)
 
-    def record_at(self, point: Vector) -> Record | None:
+    def incumbent_at(self, point: Vector) -> Incumbent | None:
         """The exact value at a point; None if the point is of no interest."""
         if point not in self.domain:
             return None
@@ -153,7 +152,7 @@ class Goal:
         columns = Rationals.concatenate([inputs, outputs], axis=1).T
         values, scale = product(self.forms, columns).integers
         met = self._clause_values(values.ravel().tolist())
-        return Record(Fraction(max(met), scale), point) if met else None
+        return Incumbent(Fraction(max(met), scale), point) if met else None
 
     def _clause_values(self, values: Sequence[int]) -> list[int]:
         met = [c for c in self.clauses if all(values[k] >= 0 for k in c.conditions)]
@@ -161,13 +160,13 @@ class Goal:
             met = [c for c in met if all(values[k] >= (k in self.strict) for k in c.margins)]
         return [min(values[k] for k in clause.margins) for clause in met]
 
-    def improved(self, best: Record | None, guess: np.ndarray) -> Record | None:
-        """The better of a record and the exact value near a point in floats."""
+    def improved(self, best: Incumbent | None, guess: np.ndarray) -> Incumbent | None:
+        """The better of an incumbent and the exact value near a point in floats."""
         with np.errstate(over="ignore"):
             short = guess.astype(np.float32).astype(np.float64)
         for floats in (short, guess):  # The shorter numbers are quicker, and easier to read.
             if np.isfinite(floats).all():
-                found = better(best, self.record_at(self._in_box(floats)))
+                found = better(best, self.incumbent_at(self._in_box(floats)))
                 if found is not best or np.array_equal(short, guess):
                     return found
         return best

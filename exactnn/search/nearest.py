@@ -12,8 +12,7 @@ import numpy as np
 from exactnn.base.errors import OutOfTime
 from exactnn.circuit.lowering import lower
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.box import Box
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, Polyhedron
 from exactnn.network.activation import Activation
 from exactnn.network.layer import Layer
 from exactnn.network.network import Network

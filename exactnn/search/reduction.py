@@ -14,7 +14,7 @@ from exactnn.circuit.circuit import Gate, Stage, Sums
 from exactnn.exact.arithmetic import as_slice
 from exactnn.exact.rationals import Rationals, float_below
 from exactnn.exact.roundoff import ROUNDING, SLACK
-from exactnn.geometry.box import Box
+from exactnn.geometry.sets import Box
 from exactnn.relaxation import records as r
 from exactnn.relaxation.bounds import LARGEST, LEAST_MAGNITUDE, UNDERFLOW
 from exactnn.relaxation.records import Node

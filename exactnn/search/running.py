@@ -17,7 +17,7 @@ from exactnn.exact.rationals import float_below
 from exactnn.relaxation import records as r
 from exactnn.runtime.jobs import Job, Resources, digest, run_job
 from exactnn.search.descent import Descent, whole, work_at_once
-from exactnn.search.goal import Goal, Record, better
+from exactnn.search.goal import Goal, Incumbent, better
 from exactnn.search.parts import Leaf, Part
 from exactnn.search.reduction import Table
 from exactnn.search.settling import Settlement, region_of
@@ -71,12 +71,12 @@ class Search:
             self._local.highs = Model(self.table.root)
         return self._local.highs
 
-    def floor(self, best: Record | None) -> float:
+    def floor(self, best: Incumbent | None) -> float:
         ties = self.method.ties
         return floor_of(self.goal, best) if ties is None else float_below(ties)
 
 
-def floor_of(goal: Goal, best: Record | None) -> float:
+def floor_of(goal: Goal, best: Incumbent | None) -> float:
     """A float below which no value is of interest."""
     if goal.is_satisfied_at_zero:
         return 0.0
@@ -85,7 +85,7 @@ def floor_of(goal: Goal, best: Record | None) -> float:
 
 @dataclass
 class Findings:
-    best: Record | None = None
+    best: Incumbent | None = None
     leaves: list[Leaf] = field(default_factory=list)
     """In a search for ties, those that may hold one."""
     postponed: list[Part] = field(default_factory=list)
@@ -260,6 +260,6 @@ class SearchJob(Job[Task, Findings]):
     def restore(self, saved: Any) -> list[Task]:
         if saved["best"]:
             value, *point = map(parse_number, saved["best"][0])
-            self.absorb(Findings(Record(value, tuple(point), saved["best"][1])))
+            self.absorb(Findings(Incumbent(value, tuple(point), saved["best"][1])))
         parts = tuple(map(Part.from_json, saved["parts"]))
         return [parts] if parts and not self.search.goal.is_settled_by(self.found.best) else []

@@ -14,13 +14,12 @@ from exactnn.base.budget import Budget
 from exactnn.circuit.circuit import Gate
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.box import Box
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, Polyhedron
 from exactnn.lp.simplex import Outcome
 from exactnn.relaxation import exact_program as program
 from exactnn.relaxation.exact_forms import Form, exact_system
 from exactnn.relaxation.exact_program import Line, Solver, quick_bounds
-from exactnn.search.goal import Clause, Goal, Record, better
+from exactnn.search.goal import Clause, Goal, Incumbent, better
 from exactnn.search.parts import Leaf
 
 Sides = dict[int, int]
@@ -35,7 +34,7 @@ def region_of(goal: Goal, box: np.ndarray) -> Polyhedron:
 class Settlement:
     """Raises ``best`` to the exact optimum of one leaf, if that is higher."""
 
-    def __init__(self, goal: Goal, leaf: Leaf, best: Record | None, budget: Budget) -> None:
+    def __init__(self, goal: Goal, leaf: Leaf, best: Incumbent | None, budget: Budget) -> None:
         self.best = best
         self._goal, self._leaf, self._budget = goal, leaf, budget
         circuit, cuts = goal.lowered, dict(leaf.part.cuts)
@@ -144,7 +143,7 @@ class Settlement:
             point = solver.inner_point([*lines, self._level_from(wanted)])
         if point is None:
             return self._approach(solver, lines, sides, top)
-        self.best = better(self.best, goal.record_at(point[: self._inputs]))
+        self.best = better(self.best, goal.incumbent_at(point[: self._inputs]))
         if goal.is_advanced_by(self.best, point[-1], True):
             split = self._misfit(point, sides)
             assert split is not None, "a point at which every gate is right has the program's value"
@@ -161,7 +160,7 @@ class Settlement:
             return None
         if (column := self._first_open(sides)) is not None:
             return self._misfit(top.point, sides) or (column, 1)
-        self.best = Record(top.value, top.point[: self._inputs], is_attained=False)
+        self.best = Incumbent(top.value, top.point[: self._inputs], is_attained=False)
         return None
 
     def _follow_ray(
@@ -170,7 +169,7 @@ class Settlement:
         if (column := self._first_open(sides)) is not None:
             return column, int(dot(self._system.sums[column].row[1:], primitive(top.ray)) > 0)
         point = solver.inner_point(lines)
-        if point and (start := self._goal.record_at(point[: self._inputs])):
+        if point and (start := self._goal.incumbent_at(point[: self._inputs])):
             self.best = start._replace(ray=top.ray[: self._inputs])
         return None
 

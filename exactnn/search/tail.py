@@ -14,7 +14,7 @@ from exactnn.cells.maximum import MaximumJob
 from exactnn.circuit.circuit import Circuit, Stage, Sums
 from exactnn.exact.linear import independent_rows
 from exactnn.exact.rationals import Rationals
-from exactnn.geometry.box import Box
+from exactnn.geometry.sets import Box
 from exactnn.runtime.jobs import Resources
 from exactnn.search.goal import Goal
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from exactnn.cells.maximum import ArgmaxJob, largest_parts
 from exactnn.exact.rationals import float_below
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.runtime.jobs import Resources
 from exactnn.search import choice, solving
 from exactnn.search.goal import Goal

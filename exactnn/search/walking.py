@@ -15,7 +15,7 @@ from exactnn.cells.walk import Walk
 from exactnn.circuit.circuit import Circuit
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.runtime.jobs import Resources, digest
 from exactnn.search.goal import Clause, Goal, Incumbent, better
 

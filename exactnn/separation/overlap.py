@@ -13,8 +13,8 @@ from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_linear
 from exactnn.base.public import public
 from exactnn.base.result import Json
-from exactnn.exact.linear import Number, primitive
-from exactnn.exact.rationals import Vector
+from exactnn.exact.linear import primitive
+from exactnn.exact.rationals import Number, Vector
 from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs

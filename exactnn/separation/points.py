@@ -9,8 +9,7 @@ import numpy as np
 
 from exactnn.base.numerals import format_numbers
 from exactnn.exact.lazy import unscaled
-from exactnn.exact.linear import Number
-from exactnn.exact.rationals import Rationals, largest
+from exactnn.exact.rationals import Number, Rationals, largest
 
 Corner = tuple[bool, ...]
 """Whether each coordinate is at its high end. It is empty for a point."""

@@ -14,8 +14,8 @@ import numpy as np
 
 from exactnn.exact.arithmetic import add
 from exactnn.exact.frozen import FrozenArrays
-from exactnn.exact.linear import Number, cleared
-from exactnn.exact.rationals import Rationals, Vector
+from exactnn.exact.linear import cleared
+from exactnn.exact.rationals import Number, Rationals, Vector
 from exactnn.network.network import Network
 from exactnn.separation.points import Corner, PointSet
 from exactnn.tables.columns import names_for

@@ -9,7 +9,7 @@ from exactnn.base.numerals import format_label, format_number, format_numbers
 from exactnn.base.result import Json, Result
 from exactnn.certificates.fields import certificate
 from exactnn.certificates.prose import proof
-from exactnn.exact.linear import Number
+from exactnn.exact.rationals import Number
 from exactnn.separation.problem import Group, Problem
 from exactnn.separation.solver import FarkasMultiplier, members_of
 

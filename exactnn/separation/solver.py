@@ -9,8 +9,8 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
 from exactnn.exact.intervals import simplest_between
-from exactnn.exact.linear import Number, cleared, primitive
-from exactnn.exact.rationals import Vector
+from exactnn.exact.linear import cleared, primitive
+from exactnn.exact.rationals import Number, Vector
 from exactnn.lp.rows import is_small, maximize_by_row_generation
 from exactnn.lp.simplex import Outcome
 from exactnn.separation.problem import ConstraintIndex, Problem

@@ -19,10 +19,17 @@ from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_number
 from exactnn.network.evaluation import read_point
+from exactnn.network.graph import with_values
 from exactnn.network.names import unused_name
 from exactnn.network.network import Network, as_network
-from exactnn.network.parts import with_values
-from exactnn.network.weight import Weight, find_weight, opened, value_of, weights_of, with_weight
+from exactnn.network.weight import (
+    Weight,
+    find_weight,
+    value_of,
+    weights_of,
+    with_weight,
+    with_weight_as_input,
+)
 from exactnn.runtime.blocks import rows_in_time
 from exactnn.runtime.progress import Progress, watch
 from exactnn.synthesis.univariate import (
@@ -130,7 +137,7 @@ class UnknownWeight(Result):
     @property
     def remark(self) -> str:
         """A warning to print, if the weight changes no output."""
-        line = opened(self.network, self.weight)
+        line = with_weight_as_input(self.network, self.weight)
         is_read = any(0 in layer.sources for layer in with_values(line, line.outputs).layers)
         return "" if is_read else " (a weight that no output depends on)"
 
@@ -188,7 +195,7 @@ class UnknownWeight(Result):
         term = sympy.Symbol(self.symbol) if isinstance(self.symbol, str) else self.symbol
         if self.weight.source is not None:
             term *= with_values(self.network, [self.weight.source]).to_sympy(inputs)
-        return opened(self.network, self.weight).to_sympy([term, *inputs])
+        return with_weight_as_input(self.network, self.weight).to_sympy([term, *inputs])
 
     @public
     def solve(

@@ -20,13 +20,12 @@ from exactnn.base.budget import Budget, check_time
 from exactnn.base.errors import LimitError
 from exactnn.exact.arithmetic import add, product, reduced
 from exactnn.exact.rationals import Rationals, largest, narrowed
-from exactnn.network.activation import Activation
+from exactnn.network.activation import Activation, is_extreme, pieces_of, winners
 from exactnn.network.evaluation import gather
-from exactnn.network.layer import Layer
+from exactnn.network.graph import with_values
+from exactnn.network.layer import Layer, rows_of
 from exactnn.network.network import Network
-from exactnn.network.parts import with_values
-from exactnn.network.pieces import is_extreme, pieces_of, rows_of, winners
-from exactnn.network.weight import Weight, opened
+from exactnn.network.weight import Weight, with_weight_as_input
 from exactnn.synthesis.univariate import End
 
 MAX_CELLS = 500_000
@@ -123,7 +122,7 @@ def outputs_along(
     span: tuple[End, End] = (-math.inf, math.inf),
 ) -> Iterator[tuple[LineCells, Lines]]:
     """For one batch of points after another, cells of a closed span and the outputs on them."""
-    line = with_values(whole := opened(network, weight), whole.outputs)
+    line = with_values(whole := with_weight_as_input(network, weight), whole.outputs)
     factors = Rationals(np.ones((len(points), 1), np.int64))
     if weight.source is not None:
         factors = with_values(network, [weight.source]).outputs_at(points)

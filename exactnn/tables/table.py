@@ -11,10 +11,9 @@ import numpy as np
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.like import ArrayLike, NumberLike
-from exactnn.base.numerals import excerpt, format_numbers
+from exactnn.base.numerals import aligned, excerpt, format_numbers
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
-from exactnn.base.wording import aligned
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals

@@ -13,7 +13,7 @@ from exactnn.base.errors import Unsupported
 from exactnn.base.like import NumberLike
 from exactnn.base.public import public
 from exactnn.exact.arithmetic import add
-from exactnn.exact.enclosures import ends
+from exactnn.exact.intervals import ends
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_number
 from exactnn.network.evaluation import sweep

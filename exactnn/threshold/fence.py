@@ -24,7 +24,7 @@ from exactnn.exact.intervals import simplest_between
 from exactnn.exact.linear import primitive
 from exactnn.exact.reading import Floats
 from exactnn.geometry.inequality import Inequality
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs

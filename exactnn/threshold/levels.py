@@ -12,8 +12,7 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.numerals import format_number, format_point
 from exactnn.base.result import Json, Result
-from exactnn.exact.enclosures import enclosure_to_json, ends, format_enclosure
-from exactnn.exact.intervals import Interval
+from exactnn.exact.intervals import Interval, enclosure_to_json, ends, format_enclosure
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.network import balls
 from exactnn.network.activation import LINEAR, Activation

@@ -10,10 +10,9 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, OutOfTime
-from exactnn.base.numerals import format_linear, format_names
+from exactnn.base.numerals import counted, format_linear, format_names
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
-from exactnn.base.wording import counted
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats

@@ -9,8 +9,8 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.exact.arithmetic import add, product
 from exactnn.exact.intervals import Interval
-from exactnn.exact.linear import Number, primitive
-from exactnn.exact.rationals import Rationals, Vector, narrowed
+from exactnn.exact.linear import primitive
+from exactnn.exact.rationals import Number, Rationals, Vector, narrowed
 from exactnn.lp.rows import maximize_by_row_generation
 from exactnn.network.network import Network
 from exactnn.tables.table import Table

@@ -13,19 +13,18 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, Unsupported
-from exactnn.base.numerals import Verbatim, excerpt, format_names, format_number
+from exactnn.base.numerals import Verbatim, aligned, excerpt, format_names, format_number
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
-from exactnn.base.wording import aligned
 from exactnn.exact.arithmetic import add
 from exactnn.exact.intervals import Interval
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector, multiplied
 from exactnn.exact.reading import Floats
 from exactnn.geometry.homogeneous import Row
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
+from exactnn.network.graph import with_values
 from exactnn.network.network import Network
-from exactnn.network.parts import with_values
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.solver import check_size
 from exactnn.tables.columns import find_columns

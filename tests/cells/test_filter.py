@@ -12,7 +12,7 @@ from exactnn.cells.running import WalkJob, collect
 from exactnn.cells.sign_vectors import unpacked
 from exactnn.cells.walk import Walk
 from exactnn.circuit.lowering import lower
-from exactnn.geometry.box import read_domain
+from exactnn.geometry.sets import read_domain
 from exactnn.runtime.jobs import Resources
 from tests.piecewise import brute_force as brute
 

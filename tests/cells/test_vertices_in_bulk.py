@@ -7,7 +7,7 @@ import exactnn as xn
 from benchmarks import workloads
 from exactnn.cells import sign_vectors
 from exactnn.exact.linear import primitive
-from exactnn.geometry.rounding import turn
+from exactnn.geometry.plane import turn
 
 pytestmark = pytest.mark.usefixtures("compiled")
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 import exactnn as xn
-from exactnn.search import solving
+from exactnn.search import choice, solving
 from tests.differential import product
 from tests.differential.cases import HAIR
 from tests.differential.questions import NUDGES, TIMEOUT
@@ -104,7 +104,7 @@ def search_against_walk(case, rng):
     if domain.is_empty:
         return "empty"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(solving, "FEW_REGIONS", 10**99)
+        patch.setattr(choice, "FEW_REGIONS", 10**99)
         patch.setattr(solving, "TAIL_GATES", 0)
         walked = xn.maximize(network, domain, timeout=TIMEOUT)
     best = xn.maximize(network, domain, timeout=TIMEOUT)

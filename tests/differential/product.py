@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import exactnn as xn
-from exactnn.search import reduction, solving
+from exactnn.search import choice, reduction, solving
 from tests.differential.cases import FLOATS
 from tests.search.conftest import METHODS
 
@@ -59,7 +59,7 @@ def searching_by(method):
     """Send a small network down a path that only large or odd ones take by themselves."""
     with pytest.MonkeyPatch.context() as patch:
         for name, value in METHODS[method].items():
-            patch.setattr(solving, name, value)
+            patch.setattr(choice if hasattr(choice, name) else solving, name, value)
         if method == "exact":
             patch.setattr(reduction, "MAX_ENTRIES", 0)
         yield

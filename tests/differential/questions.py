@@ -282,8 +282,8 @@ def distance(case, rng):
 
 def _separate(case, rng, **conditions):
     sides = [product.array(case[side], case["style"]) for side in ("positive", "negative")]
-    with smt_separation.solving_by(rng.choice(["pivoting"] * 4 + ["guess"])):
-        return xn.separate(*sides, floats="binary", timeout=TIMEOUT, **conditions)
+    path = rng.choice(["pivoting"] * 4 + ["guess"])
+    return smt_separation.separate_by(path, *sides, floats="binary", timeout=TIMEOUT, **conditions)
 
 
 def separation(case, rng):

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import exactnn as xn
-from exactnn.formats.files import FORMATS
+from exactnn.formats import FORMATS
 
 read = xn.Network.from_expression
 

@@ -13,7 +13,7 @@ import pytest
 
 import exactnn as xn
 from exactnn.base.budget import Budget
-from exactnn.formats.files import FORMATS
+from exactnn.formats import FORMATS
 from tests.cli.running import run
 from tests.hardening.commands import write_files
 

@@ -9,9 +9,8 @@ from fractions import Fraction
 from math import gcd, lcm
 from typing import NamedTuple
 
-from exactnn.certificates.fields import Number
+from exactnn.certificates.fields import Number, in_time
 from exactnn.certificates.networks.reading import Constraint, Network, Unit
-from exactnn.certificates.timing import in_time
 
 Terms = dict[int, int]
 """The nonzero coefficient of each variable."""

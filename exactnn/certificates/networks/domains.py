@@ -11,9 +11,8 @@ from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, InvalidCertificate
 from exactnn.base.files import located
 from exactnn.base.numerals import excerpt, format_point, parse_number, short_number
-from exactnn.certificates.fields import Number, demand
+from exactnn.certificates.fields import Number, demand, in_time
 from exactnn.certificates.networks.reading import Constraint, Domain
-from exactnn.certificates.timing import in_time
 
 _Point = tuple[Number, ...]
 _Halfspaces = dict[frozenset[tuple[int, Fraction]], tuple[Fraction, bool]]

@@ -10,13 +10,13 @@ from exactnn.certificates.fields import (
     choice,
     demand,
     field,
+    in_time,
     items,
     number,
     position,
     texts,
     vector,
 )
-from exactnn.certificates.timing import in_time
 
 Weights = dict[int, Number]
 """By their indices, without the zeros."""

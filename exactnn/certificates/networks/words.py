@@ -5,13 +5,13 @@ from itertools import pairwise
 
 from exactnn.base.numerals import (
     Verbatim,
+    counted,
     format_linear,
     format_names,
     format_number,
     format_numbers,
     format_point,
 )
-from exactnn.base.wording import counted
 from exactnn.certificates.fields import Number
 from exactnn.certificates.networks.reading import Case, Constraint, Domain, Network
 

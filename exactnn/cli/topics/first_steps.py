@@ -137,7 +137,7 @@ def _show_enclosure(enclosure: xn.Enclosure, trace: bool) -> None:
 
 
 def _show_outputs(net: xn.Network, at: Coordinates, trace: bool) -> None:
-    from exactnn.network.outputs import output_labels
+    from exactnn.network.graph import output_labels
 
     with located("--at"):
         output = net(at)

@@ -269,11 +269,11 @@ def unknown_weight(
     if table is not None:
         show(unknown.solve(table, level, timeout=timeout, progress=True))
         return
-    functions = unknown.output(at, timeout=timeout)
+    functions = unknown.output(at or (), timeout=timeout)
     if wants_json():
         show_json({"weight": unknown.weight.name, "output": [one.to_json() for one in functions]})
         return
-    from exactnn.network.outputs import output_labels
+    from exactnn.network.graph import output_labels
 
     for name, function in zip(output_labels(net), functions):
         click.echo(f"{name}, where {unknown.symbol} is {unknown.weight}{unknown.remark}:")

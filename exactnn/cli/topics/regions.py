@@ -14,9 +14,8 @@ import click
 import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.base.errors import OutOfTime
-from exactnn.base.numerals import format_name
+from exactnn.base.numerals import counted, format_name
 from exactnn.base.result import Json
-from exactnn.base.wording import counted
 from exactnn.cli.command import Commands
 from exactnn.cli.networks import (
     domain_options,

@@ -16,7 +16,7 @@ import numpy as np
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.formats.tables.layout import Body, FileRow, has_number, is_comment, split_rows
-from exactnn.tables.labels import Case, label_key, label_text
+from exactnn.tables.labels import LetterCase, label_key, label_text
 from exactnn.tables.table import Table
 
 _OPENING = "# exactnn table:"
@@ -36,7 +36,7 @@ class Description(NamedTuple):
     """How many columns have no name, where any has none."""
     positive: str | None = None
     dont_care: str | None = None
-    case: Case = None
+    case: LetterCase = None
     labels: tuple[str, ...] = ()
     """Labels that are to be taken as written, and are classes even if no row has them."""
 

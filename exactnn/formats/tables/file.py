@@ -38,23 +38,17 @@ from exactnn.formats.tables.layout import (
     unused_columns,
     with_row_names,
 )
+from exactnn.tables.columns import cell_place, default_names, divide_columns, find_columns, listed
 from exactnn.tables.labels import (
-    Case,
     Label,
+    LetterCase,
     Locator,
     encode_labels,
     folded,
     label_of_text,
     label_text,
 )
-from exactnn.tables.table import (
-    Table,
-    cell_place,
-    default_names,
-    divide_columns,
-    find_columns,
-    listed,
-)
+from exactnn.tables.table import Table
 
 ColumnsLike: TypeAlias = str | int | Sequence[str | int]
 """One column or several: each by name, by number from 1 as a text, or by index from 0."""
@@ -69,7 +63,7 @@ class _Options(NamedTuple):
     ignore: Any = ()
     inputs: int | None = None
     positive: Any = None
-    case: Case = None
+    case: LetterCase = None
     header: bool | None = None
     decimal: str | None = None
 
@@ -90,7 +84,7 @@ def load_table(
     ignore: ColumnsLike = (),
     inputs: int | None = None,
     positive: NumberLike | None = None,
-    case: Case = None,
+    case: LetterCase = None,
     header: bool | None = None,
     decimal: str | None = None,
 ) -> Table:

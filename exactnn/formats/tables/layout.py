@@ -10,10 +10,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from exactnn.base.errors import InputError
-from exactnn.base.numerals import excerpt
-from exactnn.base.wording import counted
+from exactnn.base.numerals import counted, excerpt
 from exactnn.formats.tables.cells import is_missing, looks_numeric, may_stand_among_numbers
-from exactnn.tables.table import is_saved_index
+from exactnn.tables.columns import is_saved_index
 
 _DELIMITERS = "\t;,| "
 _SAMPLE_ROWS = 50

@@ -23,8 +23,8 @@ from exactnn.formats.torch.borrowing import borrowed
 from exactnn.formats.torch.operators import CASTS, COMPARISONS, SOFTMAXES
 from exactnn.formats.torch.tracing import SymbolicRun, as_array, call, leaves_of, name_of
 from exactnn.network import evaluation
+from exactnn.network.layer import rows_of
 from exactnn.network.network import Network
-from exactnn.network.pieces import rows_of
 
 _SCALES = (1, 2**-4, 2**4, 2**10)
 """The standard deviations of the inputs that are tried, each with its negative."""

@@ -14,9 +14,8 @@ from exactnn.base.public import public
 from exactnn.base.result import Json
 from exactnn.circuit.cancelling import difference, side_by_side
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.box import DomainLike
 from exactnn.geometry.finite import FiniteSet
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron
 from exactnn.network.activation import Activation
 from exactnn.network.combining import compose
 from exactnn.network.layer import Layer

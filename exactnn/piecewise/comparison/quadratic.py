@@ -22,12 +22,11 @@ from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower, network_of
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats, read_vector
-from exactnn.geometry.box import DomainLike
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.homogeneous import coordinates
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron
+from exactnn.network.graph import read_output
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import read_output
 from exactnn.piecewise.common import MayTimeOut, read_any_domain
 from exactnn.runtime.progress import Progress, watch
 

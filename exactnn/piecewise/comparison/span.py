@@ -23,12 +23,10 @@ from exactnn.base.public import public
 from exactnn.base.result import Result
 from exactnn.circuit.cancelling import combination, side_by_side
 from exactnn.circuit.sampling import sample_points
-from exactnn.exact.lifting import independent_columns, lifted_solution, primes
-from exactnn.exact.linear import primitive
+from exactnn.exact.linear import independent_columns, primes, primitive, solve_invertible
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.box import DomainLike
 from exactnn.geometry.finite import FiniteSet
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron
 from exactnn.network.network import Network
 from exactnn.piecewise.common import read_any_domain
 from exactnn.piecewise.verdicts import find_violation
@@ -181,7 +179,7 @@ class _Equations:
             rows = independent_columns(self._rows[:, used].T, prime)
             square = self._rows[np.ix_(rows, used)]
             if used == columns:
-                found = lifted_solution(square, self._rows[rows, -1], prime, self._budget)
+                found = solve_invertible(square, self._rows[rows, -1], self._budget)
                 given = dict(zip(used, found))
                 return Span(
                     True, tuple(given.get(k, Fraction(0)) for k in range(self.unknowns)), None
@@ -189,7 +187,7 @@ class _Equations:
             others = np.setdiff1d(np.arange(len(self._rows)), rows).tolist()
             ordered = [*rows, *others]
             extra = ordered[independent_columns(self._rows[np.ix_(ordered, columns)].T, prime)[-1]]
-            shares = lifted_solution(square.T, self._rows[extra, used], prime, self._budget)
+            shares = solve_invertible(square.T, self._rows[extra, used], self._budget)
             if witness := self._witness(dict(zip([*rows, extra], primitive([*shares, -1])))):
                 return Span(False, None, witness)
 

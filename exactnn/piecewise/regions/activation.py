@@ -13,9 +13,9 @@ import numpy as np
 
 from exactnn.base.files import PathLike
 from exactnn.base.memory import collector_paused
+from exactnn.base.numerals import counted
 from exactnn.base.public import public
 from exactnn.base.result import Json
-from exactnn.base.wording import counted
 from exactnn.cells.cells import Cells
 from exactnn.cells.faces import count_by_dimension
 from exactnn.cells.polygons import Polygons
@@ -23,8 +23,7 @@ from exactnn.cells.running import TooMuchToKeep, WalkJob, collect, stream
 from exactnn.cells.walk import Walk, walk_of_faces
 from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays, frozen
-from exactnn.geometry.box import DomainLike, read_domain
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron, read_domain
 from exactnn.network.network import Network
 from exactnn.piecewise.common import ResultSequence
 from exactnn.piecewise.regions.region import Region

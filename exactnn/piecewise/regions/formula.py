@@ -12,12 +12,10 @@ from exactnn.cells.running import stream
 from exactnn.cells.walk import walk_of_pieces
 from exactnn.circuit.lowering import lower
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.inequality import Inequality
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.geometry.unions.sets import PolyhedralSet
+from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron, read_domain
+from exactnn.network.graph import with_values
 from exactnn.network.network import Network, as_network
-from exactnn.network.parts import with_values
 from exactnn.runtime.progress import Progress, watch
 
 MAX_PIECEWISE_CELLS = 20_000

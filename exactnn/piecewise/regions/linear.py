@@ -11,18 +11,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exactnn.base.like import PointLike
-from exactnn.base.numerals import format_bound
+from exactnn.base.numerals import counted, format_bound
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
-from exactnn.base.wording import counted
 from exactnn.cells.maps import AffineMaps
 from exactnn.cells.running import collect
 from exactnn.cells.skeleton import connected_labels, graph, neighbours
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.reading import Floats
-from exactnn.geometry.box import DomainLike
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.geometry.unions.sets import PolyhedralSet
+from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron
 from exactnn.network.network import Network
 from exactnn.piecewise.common import ResultSequence, json_alias
 from exactnn.piecewise.regions.activation import SHOWN, Regions, listing, walk_of_regions

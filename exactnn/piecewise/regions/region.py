@@ -29,10 +29,9 @@ from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats, read_vector
-from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.homogeneous import Generators, coordinates, negated, unit
 from exactnn.geometry.inequality import Inequality, Names, axis_names
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron, read_domain
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network
 from exactnn.runtime.progress import watch

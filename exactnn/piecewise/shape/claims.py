@@ -13,11 +13,11 @@ from exactnn.circuit.lowering import lower, network_of
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.homogeneous import Row
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.network.combining import stack
+from exactnn.network.graph import read_output
 from exactnn.network.names import default_input_names
 from exactnn.network.network import Network, as_network
-from exactnn.network.outputs import read_output
 from exactnn.piecewise.verdicts import Verdict, find_violation
 from exactnn.runtime.jobs import Resources
 

@@ -17,8 +17,7 @@ from exactnn.circuit.lowering import lower
 from exactnn.circuit.sampling import sample_points
 from exactnn.exact.arithmetic import add
 from exactnn.exact.rationals import Rationals
-from exactnn.geometry.box import DomainLike, read_domain
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron, read_domain
 from exactnn.network.network import Network, as_network
 from exactnn.piecewise.shape.claims import (
     Pair,

@@ -15,10 +15,9 @@ from fractions import Fraction
 import numpy as np
 
 from exactnn.base.like import OutputLike
-from exactnn.base.numerals import format_point, format_readable
+from exactnn.base.numerals import counted, format_point, format_readable
 from exactnn.base.public import public
 from exactnn.base.result import Result
-from exactnn.base.wording import counted
 from exactnn.cells.faces import Faces
 from exactnn.cells.heights import Heights
 from exactnn.cells.skeleton import connected_labels, find_skeleton
@@ -27,11 +26,9 @@ from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.descriptions import conditions, hull_rows
 from exactnn.geometry.homogeneous import Generators
-from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.geometry.unions.sets import PolyhedralSet
+from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron, read_domain
 from exactnn.network.network import Network
 from exactnn.piecewise.shape.claims import one_output
 from exactnn.runtime.jobs import Resources, resources_for

@@ -30,9 +30,8 @@ from exactnn.circuit.floats import SUM_ROUNDING
 from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import dot, nullspace, primitive, solve
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.box import DomainLike, read_domain
 from exactnn.geometry.homogeneous import Row, negated, unit
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import DomainLike, Polyhedron, read_domain
 from exactnn.lp.rows import maximize_rows
 from exactnn.network.network import Network
 from exactnn.piecewise.common import NORM_NAMES, MayTimeOut, NormLike

@@ -26,9 +26,8 @@ from exactnn.circuit.sampling import sample_points
 from exactnn.exact.arithmetic import product
 from exactnn.exact.linear import nullspace, primitive
 from exactnn.exact.rationals import Rationals
-from exactnn.geometry.box import Box, DomainLike, read_domain
 from exactnn.geometry.homogeneous import Row, negated, unit
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
 from exactnn.network.network import Network, as_network
 from exactnn.piecewise.shape.claims import (
     Pair,

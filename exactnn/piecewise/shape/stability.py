@@ -23,13 +23,12 @@ from exactnn.circuit.floats import output_bounds
 from exactnn.circuit.lowering import lower, network_of
 from exactnn.circuit.sampling import high_points, sample_points
 from exactnn.exact.rationals import Rationals
-from exactnn.geometry.box import Box, DomainLike, read_domain
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
 from exactnn.network.activation import Activation
 from exactnn.network.builder import Builder, Form, Unit, units_over
+from exactnn.network.graph import with_values
 from exactnn.network.names import default_input_names
 from exactnn.network.network import Network, as_network
-from exactnn.network.parts import with_values
 from exactnn.piecewise.verdicts import find_point
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
@@ -99,7 +98,9 @@ class StableUnits(Result):
             if values[value].node in builder.units:
                 builder.name(name, values[value])
         outputs = [values[value] for value in network.outputs]
-        whole = builder.network(outputs, network.input_names, network.notes, last_layer=True)
+        whole = Network.of_graph(
+            builder.graph(outputs, network.input_names, network.notes, last_layer=True)
+        )
         return with_values(whole, whole.outputs)
 
     def __str__(self) -> str:

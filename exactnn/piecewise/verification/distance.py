@@ -23,8 +23,7 @@ from exactnn.base.public import public
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
-from exactnn.geometry.box import Box, DomainLike, read_domain
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
 from exactnn.network.combining import scale
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network

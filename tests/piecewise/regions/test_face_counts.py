@@ -10,7 +10,7 @@ from exactnn.base.budget import Budget
 from exactnn.cells.skeleton import find_skeleton
 from exactnn.cells.walk import Walk
 from exactnn.circuit.lowering import lower
-from exactnn.geometry.box import read_domain
+from exactnn.geometry.sets import read_domain
 from exactnn.runtime.jobs import Resources
 
 
