@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy.optimize import linprog
+from scipy.sparse import csr_array
 
 import exactnn as xn
 from benchmarks import workloads
@@ -29,6 +30,9 @@ def cases(context):
     for count, size in ((12, 3), (300, 40)):
         work = f"lp.maximize, {count} x {size}"
         yield Case(work, "linprog, no proof", None, partial(program, count, size, context.seed))
+    for form in ("a dense array", "a sparse matrix"):
+        work = f"lp.maximize, 2,000 x 2,000 with 5 entries to a row, as {form}"
+        yield Case(work, "linprog, no proof", 1 / 2, partial(sparse, 2_000, form, context.seed))
 
 
 def race(count, size, truth, peer, seed):
@@ -82,5 +86,14 @@ def program(count, size, seed):
     cost = rows[:size].sum(axis=0)
     theirs, rough = timed(lambda: linprog(-cost, rows, right, bounds=(None, None)))
     ours, exact = timed(lambda: xn.lp.maximize(cost, rows, right))
+    assert np.isclose(float(exact.value), -rough.fun)
+    return Measured(ours, theirs)
+
+
+def sparse(size, form, seed):
+    cost, matrix, right = workloads.sparse_program(size, seed)
+    matrix = csr_array(matrix) if "sparse" in form else matrix
+    theirs, rough = timed(lambda: linprog(-cost, matrix, right))
+    ours, exact = timed(lambda: xn.lp.maximize(cost, matrix, right, bounds=(0, None)))
     assert np.isclose(float(exact.value), -rough.fun)
     return Measured(ours, theirs)

@@ -1,6 +1,7 @@
 """The basis of the simplex method: a square system of the rows that are tight at its point."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from flint import fmpz_mat, nmod_mat
@@ -10,7 +11,7 @@ from exactnn.base.long_steps import in_child_process, is_long_solve
 from exactnn.exact.linear import Matrix, integer_matrix, nullspace, pivot_columns
 
 Scaled = tuple[list[Any], Any]
-"""A rational vector as flint integers over one positive denominator."""
+"""A rational vector as flint numbers over one positive denominator."""
 
 _BLOCKS_FROM = 40
 """The size from which it pays to take rows on a single variable out of a solve."""
@@ -25,8 +26,11 @@ class Basis:
     a free variable nonbasic until a real row takes its place.
     """
 
-    def __init__(self, rows: Sequence[Sequence[int]], size: int, bits: int) -> None:
-        self._rows, self._bits = rows, bits
+    def __init__(self, rows: Sequence[Sequence[int]], size: int) -> None:
+        self._rows = rows
+        self.row_sizes = [max(map(abs, row[:-1]), default=0) or 1 for row in rows]
+        self._bits = max(self.row_sizes, default=1).bit_length()
+        self._all = fmpz_mat(len(rows), size + 1, list(chain(*rows)))
         self.budget = Budget()
         self.size = size
         self.members = [~column for column in range(size)]
@@ -34,20 +38,26 @@ class Basis:
         for column in range(size):
             self._matrix[column, column] = 1
 
-    def start_from(self, candidates: Sequence[int]) -> None:
-        """Take the first independent candidates, which must include every pin.
+    def start_from(self, tiers: Sequence[Sequence[int]]) -> None:
+        """Take the first independent members of the tiers, which must include every pin.
 
         Rows that are independent modulo a prime are independent.
         """
-        flat = [entry for member in candidates for entry in self._normal(member)]
+        candidates = list(chain(*tiers))
+        flat = [entry for member in candidates for entry in self.normal(member)]
         residues = nmod_mat(fmpz_mat(len(candidates), self.size, flat).transpose(), _PRIME)
         self.members = [candidates[place] for place in pivot_columns(*residues.rref())]
-        self._matrix = fmpz_mat([self._normal(member) for member in self.members])
+        self._matrix = fmpz_mat([self.normal(member) for member in self.members])
 
     def replace(self, place: int, row: int) -> None:
         self.members[place] = row
-        for column, entry in enumerate(self._normal(row)):
+        for column, entry in enumerate(self.normal(row)):
             self._matrix[place, column] = entry
+
+    def excess(self, point: Scaled) -> list[Any]:
+        """a.x - b for every row, times the point's denominator."""
+        numerators, denominator = point
+        return (self._all * fmpz_mat(self.size + 1, 1, [*numerators, -denominator])).entries()
 
     def point(self) -> Scaled:
         return self.solve([self._rows[member][-1] if member >= 0 else 0 for member in self.members])
@@ -69,14 +79,14 @@ class Basis:
             member < 0 or self._rows[member].count(0) >= self.size - 1 for member in self.members
         )
 
-    def _normal(self, member: int) -> list[int]:
+    def normal(self, member: int) -> list[int]:
         if member >= 0:
             return list(self._rows[member][:-1])
         return [0] * ~member + [1] + [0] * (self.size + member)
 
     def _solve_in_blocks(self, right: Sequence[int], transposed: bool) -> Scaled:
         """Bounds and pins make the matrix block triangular, with one block that is diagonal."""
-        normals = [self._normal(member) for member in self.members]
+        normals = [self.normal(member) for member in self.members]
         singles = {
             place: row.index(sum(row))
             for place, row in enumerate(normals)

@@ -1,12 +1,15 @@
 """Asking linprog where exact pivoting should start. Nothing here decides an answer."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.errors import require
 from exactnn.base.signals import uninterrupted
+from exactnn.lp.sparse import SparseRow
 
 _TIGHT = 1e-7
 _FAR = 1e12
@@ -25,31 +28,66 @@ def propose(
     objective: Sequence[int], rows: Sequence[Sequence[int]], equations: int, budget: Budget
 ) -> tuple[list[int], list[int]]:
     """The rows that seem tight at the answer, and the variables, the nearest to 0 first."""
-    cost, matrix, right = _equilibrated(_floats([objective])[0], _floats(rows))
-    split = len(rows) - equations
-    found = minimum(-cost, matrix, right, equations, budget)
-    if found is not None:
-        point, slack, prices = found
-        slack[split:], prices[split:] = 0, np.inf
-        return _tight(slack, prices), np.argsort(np.abs(point), kind="stable").tolist()
+    table = _floats(rows)
+    found, has_optimum = _solved(objective, table[:, :-1], table[:, -1], equations, budget)
+    if found is None:
+        return [], list(range(len(objective)))
+    if has_optimum:
+        split = len(rows) - equations
+        found.slack[split:], found.prices[split:] = 0, np.inf
+    return _tight(found), np.argsort(np.abs(found.point), kind="stable").tolist()
+
+
+def propose_sparse(
+    objective: Sequence[int], rows: Sequence[SparseRow], equations: int, budget: Budget
+) -> tuple[Any, ...]:
+    """The rows that seem tight, the variables that are 0, and how many rows have a price.
+
+    Last comes whether linprog found an optimum.
+    """
+    numbers = [[*terms.values(), right] for terms, right in rows]
+    flat = np.fromiter(chain.from_iterable(map(_in_range, numbers)), np.float64)
+    starts = np.cumsum([0, *map(len, numbers)])
+    columns = np.fromiter(chain.from_iterable((*terms, len(objective)) for terms, _ in rows), int)
+    table = require("scipy.sparse").csr_array(
+        (flat, columns, starts), (len(rows), len(objective) + 1)
+    )
+    found, has_optimum = _solved(objective, table[:, :-1], flat[starts[1:] - 1], equations, budget)
+    if found is None:
+        return [], [], 0, False
+    found.slack[len(rows) - equations :] = 0
+    zeros = np.flatnonzero(found.point == 0).tolist()
+    return _tight(found), zeros, np.count_nonzero(found.prices), has_optimum
+
+
+def _solved(
+    objective: Sequence[int], matrix: Any, right: np.ndarray, equations: int, budget: Budget
+) -> tuple[Proposal | None, bool]:
+    """linprog's optimum and True, or else its least violation. The matrix may be sparse."""
+    cost, matrix, right = _equilibrated(_floats([objective])[0], matrix, right)
+    if (found := minimum(-cost, matrix, right, equations, budget)) is not None:
+        return found, True
 
     # The least t >= 0 that every row can be kept within: its prices mark a contradiction, and
     # where there is none its point is feasible.
-    origin = np.r_[np.arange(len(rows)), np.arange(split, len(rows))]
-    sign = np.r_[np.ones(len(rows)), -np.ones(equations)]
+    count, split = len(right), len(right) - equations
+    join = np.block if isinstance(matrix, np.ndarray) else require("scipy.sparse").block_array
     goal = np.r_[np.zeros(len(cost)), 1.0]
-    relaxed = np.vstack([np.c_[matrix[origin] * sign[:, None], -np.ones(len(origin))], -goal])
-    found = minimum(goal, relaxed, np.r_[right[origin] * sign, 0], 0, budget)
+    blocks = [matrix, -matrix[split:], np.zeros((1, len(cost)))]
+    relaxed: Any = join([[block, -np.ones((block.shape[0], 1))] for block in blocks])
+    relaxed = relaxed if isinstance(matrix, np.ndarray) else relaxed.tocsr()
+    found = minimum(goal, relaxed, np.r_[right, -right[split:], 0], 0, budget)
     if found is None:
-        return [], list(range(len(cost)))
+        return None, False
     point, slack, prices = (array[:-1] for array in found)
-    tight = origin[_tight(slack, prices)].tolist()
-    return list(dict.fromkeys(tight)), np.argsort(np.abs(point), kind="stable").tolist()
+    slack[split:count] = np.minimum(slack[split:count], slack[count:])
+    prices[split:count] += prices[count:]
+    return Proposal(point, slack[:count], prices[:count]), False
 
 
 def minimum(
     cost: np.ndarray,
-    matrix: np.ndarray,
+    matrix: Any,
     right: np.ndarray,
     equations: int,
     budget: Budget,
@@ -63,12 +101,13 @@ def minimum(
         from scipy.optimize import linprog
 
     budget.check()
-    if not all(np.isfinite(array).all() for array in (cost, matrix, right)):
+    entries = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    if not len(cost) or not all(np.isfinite(array).all() for array in (cost, entries, right)):
         return None
-    split = len(matrix) - equations
+    split = len(right) - equations
     options = {
         # Presolve turns rows on one variable into bounds; on dense rows it only costs time.
-        "presolve": bool((np.count_nonzero(matrix, axis=1) == 1).any()),
+        "presolve": bool((_lengths(matrix) == 1).any()),
         "maxiter": 1000 + 50 * sum(matrix.shape),
         "time_limit": float(budget.remaining),
     }
@@ -80,7 +119,8 @@ def minimum(
     return Proposal(found.x, np.r_[found.slack, found.con], prices)
 
 
-def _tight(slack: np.ndarray, prices: np.ndarray) -> list[int]:
+def _tight(found: Proposal) -> list[int]:
+    _, slack, prices = found
     order = np.lexsort((np.abs(slack), -np.abs(prices)))
     return order[(slack[order] <= _TIGHT) | (prices[order] != 0)].tolist()
 
@@ -90,26 +130,58 @@ def _floats(rows: Sequence[Sequence[int]]) -> np.ndarray:
     try:
         return np.array(rows, dtype=np.float64)
     except OverflowError:
-        scales = [1 << max(max(map(abs, row)).bit_length() - 1000, 0) for row in rows]
-        return np.array([[entry / scale for entry in row] for row, scale in zip(rows, scales)])
+        return np.array(list(map(_in_range, rows)), dtype=np.float64)
 
 
-def _equilibrated(cost: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _in_range(row: Sequence[int]) -> Sequence[float]:
+    """A positive multiple of a row that floats can hold."""
+    shift = max(map(abs, row)).bit_length() - 1000
+    return row if shift <= 0 else [entry / (1 << shift) for entry in row]
+
+
+def _equilibrated(cost: np.ndarray, matrix: Any, right: np.ndarray) -> tuple[Any, ...]:
     """Scale rows and columns to a largest entry of 1, and a typical right side to 1."""
-    matrix, right = rows[:, :-1], rows[:, -1]
     with np.errstate(all="ignore"):
         heights = _largest(matrix, 1)
-        matrix, right, cost = matrix / heights[:, None], right / heights, cost / _largest(cost, 0)
+        matrix, right, cost = (
+            _divided(matrix, heights, 1),
+            right / heights,
+            cost / _largest(cost, 0),
+        )
         # A bound has the entry 1 whatever its variable's scale, so it has no say in that scale.
-        widths = np.maximum(_largest(matrix[np.count_nonzero(matrix, axis=1) > 1], 0), 1e-300)
-        matrix, cost = matrix / widths, cost / widths
+        widths = np.maximum(_largest(matrix[_lengths(matrix) > 1], 0), 1e-300)
+        matrix, cost = _divided(matrix, widths, 0), cost / widths
         heights = _largest(matrix, 1)
-        matrix, right = matrix / heights[:, None], np.nan_to_num(right / heights)
+        matrix, right = _divided(matrix, heights, 1), np.nan_to_num(right / heights)
         sizes = np.sort(np.abs(right[right != 0]))
         typical = sizes[len(sizes) // 2] if len(sizes) else 1.0
         return cost / _largest(cost, 0), matrix, np.clip(right / typical, -_FAR, _FAR)
 
 
-def _largest(array: np.ndarray, axis: int) -> np.ndarray:
-    sizes = np.abs(array).max(axis=axis, initial=0)
+def _lengths(matrix: Any) -> np.ndarray:
+    """The number of nonzero entries of each row."""
+    is_dense = isinstance(matrix, np.ndarray)
+    return np.count_nonzero(matrix, axis=1) if is_dense else np.diff(matrix.indptr)
+
+
+def _lines(matrix: Any, axis: int) -> np.ndarray:
+    """For each entry of compressed rows, its column (axis 0) or its row (axis 1)."""
+    return np.repeat(np.arange(matrix.shape[0]), _lengths(matrix)) if axis else matrix.indices
+
+
+def _largest(array: Any, axis: int) -> np.ndarray:
+    if isinstance(array, np.ndarray):
+        sizes = np.abs(array).max(axis=axis, initial=0)
+    else:
+        sizes = np.zeros(array.shape[1 - axis])
+        np.maximum.at(sizes, _lines(array, axis), np.abs(array.data))
     return np.where(sizes > 0, sizes, 1.0)
+
+
+def _divided(matrix: Any, sizes: np.ndarray, axis: int) -> Any:
+    """Each column (axis 0) or each row (axis 1) divided by its size."""
+    if isinstance(matrix, np.ndarray):
+        return matrix / (sizes[:, None] if axis else sizes)
+    matrix = matrix.copy()
+    matrix.data /= sizes[_lines(matrix, axis)]
+    return matrix

@@ -5,11 +5,12 @@ from fractions import Fraction
 from typing import Any
 
 from exactnn.base.budget import Budget, enforced_budget
-from exactnn.exact.linear import Number, cleared
+from exactnn.exact.linear import Number, cleared, dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.lp.basis import spanning_rows
-from exactnn.lp.proposal import propose
+from exactnn.lp.proposal import propose, propose_sparse
 from exactnn.lp.simplex import Outcome, Simplex
+from exactnn.lp.sparse import SparseBasis, SparseRow
 
 PIVOTING_WORK = 200_000
 """Up to this estimate of its work, exact pivoting from scratch beats asking linprog."""
@@ -42,10 +43,61 @@ def maximize_rows(
         simplex.start_from(start, range(len(cost)))
     elif whole and cost and not (is_inner and is_small(len(whole), len(cost), simplex.bits)):
         simplex.start_from(*propose(cost, whole, equations, budget))
-    status, value, point, multipliers, ray = simplex.run(budget)
+    return _unscaled(simplex.run(budget), cost_scale, [scale for _, scale in scaled])
+
+
+def maximize_sparse_rows(
+    objective: Sequence[Number], rows: Sequence[SparseRow], equations: int, budget: Budget
+) -> Outcome:
+    """``maximize_rows`` with no dense matrix. linprog is always asked."""
+    cost, cost_scale = cleared(objective)
+    whole, scales = [], []
+    for terms, right in rows:
+        (*entries, end), scale = cleared([*terms.values(), right])
+        whole.append(SparseRow(dict(zip(terms, entries)), end))
+        scales.append(scale)
+    simplex, has_optimum = _started(cost, whole, equations, budget)
+    outcome = None if has_optimum else _without_optimum(simplex, whole, equations, budget)
+    return _unscaled(outcome or simplex.run(budget), cost_scale, scales)
+
+
+def _started(
+    cost: Sequence[int], rows: Sequence[SparseRow], equations: int, budget: Budget
+) -> tuple[Simplex, bool]:
+    """The simplex method at linprog's proposal, and whether that is of an optimum."""
+    simplex = Simplex(cost, rows, equations, basis=SparseBasis(rows, len(cost), budget))
+    *start, has_optimum = propose_sparse(cost, rows, equations, budget)
+    simplex.start_from(*start)
+    return simplex, has_optimum
+
+
+def _without_optimum(
+    simplex: Simplex, rows: Sequence[SparseRow], equations: int, budget: Budget
+) -> Outcome | None:
+    """The proof that a program is infeasible or unbounded, or None if it is neither.
+
+    A ray is an optimum of the program with right sides 0 and c.x <= 1. Pivoting along edges until
+    one has no end would take a factorization for each.
+    """
+    cost, simplex.objective = simplex.objective, [0] * len(simplex.objective)
+    feasible, simplex.objective = simplex.run(budget), cost
+    if feasible.status == "infeasible":
+        return feasible
+    cap = SparseRow({column: entry for column, entry in enumerate(cost) if entry}, 1)
+    cone = [cap, *(SparseRow(terms, 0) for terms, _ in rows)]
+    steepest = _started(cost, cone, equations, budget)[0].run(budget)
+    if not steepest.value:
+        return None
+    ray = tuple(map(Fraction, primitive(steepest.point)))
+    return Outcome("unbounded", Fraction(dot(cost, feasible.point)), feasible.point, {}, ray)
+
+
+def _unscaled(outcome: Outcome, cost_scale: int, scales: Sequence[int]) -> Outcome:
+    """From the program in integers to the one that it is a multiple of."""
+    status, value, point, multipliers, ray = outcome
     for row, weight in multipliers.items():
-        if scaled[row][1] != cost_scale:
-            multipliers[row] = weight * Fraction(scaled[row][1], cost_scale)
+        if scales[row] != cost_scale:
+            multipliers[row] = weight * Fraction(scales[row], cost_scale)
     return Outcome(status, value / cost_scale, point, dict(sorted(multipliers.items())), ray)
 
 

@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 
 from exactnn.base.arguments import check_choice
+from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, OutOfTime, Unsupported
 from exactnn.base.like import MatrixLike, NumberLike, VectorLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.base.signals import uninterrupted
-from exactnn.exact.arithmetic import add, product
+from exactnn.exact.linear import cleared, dot, to_fmpq, to_fraction
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, is_sequence, read_array
-from exactnn.lp.general import BoundsLike, Solution, bound_ends, read_matrix, solve
+from exactnn.lp.general import Solution, solve_program
+from exactnn.lp.program import BoundsLike, LinearProgram, read_program
+from exactnn.lp.sparse import SparseRow, excesses
 
 _STATUSES = {"optimal": 0, "infeasible": 2, "unbounded": 3}
 _METHODS = ("highs", "highs-ds", "highs-ipm", "interior-point", "revised simplex", "simplex")
@@ -84,27 +87,23 @@ def linprog(
         raise Unsupported("linprog solves linear programs, and takes no integer variables")
     if not isinstance(options, Mapping | None):
         raise InputError(f"options must be a dict, not {excerpt(options)}")
-    cost: Any = _squeezed(c, "c", floats)
-    systems: list[Any] = [
-        (read_matrix(A_ub, "A_ub", floats), _squeezed(b_ub, "b_ub", floats)),
-        (read_matrix(A_eq, "A_eq", floats), _squeezed(b_eq, "b_eq", floats)),
-    ]
-    (A_ub, b_ub), (A_eq, b_eq) = systems
-    pairs = _pairs(bounds)
     timeout: Any = (options or {}).get("time_limit")
+    budget, vectors = Budget(timeout), {"c": c, "b_ub": b_ub, "b_eq": b_eq}
+    cost, upper, equal = (_squeezed(data, name, floats) for name, data in vectors.items())
+    program = read_program(cost, A_ub, upper, A_eq, equal, _pairs(bounds), floats)
     result = OptimizeResult(dict.fromkeys(("x", "fun", "slack", "con", "solution")), nit=0)
     result.update({part: OptimizeResult(residual=None, marginals=None) for part in _PARTS})
     try:
-        found = solve(cost, A_ub, b_ub, A_eq, b_eq, pairs, floats=floats, timeout=timeout)
+        found = solve_program(program, "min", budget)
     except OutOfTime as error:
         result.update(status=_OUT_OF_TIME, success=False, message=str(error))
         return result
     status = _STATUSES[found.status]
     result.update(status=status, success=not status, message=str(found), solution=found)
     if found.duals is not None:
-        slack, con, *distances = _residuals(found, systems, pairs, floats)
-        ub, eq, lower, upper = map(_array, found.duals)
-        for part, *fields in zip(_PARTS, (slack, con, *distances), (-ub, -eq, lower, -upper)):
+        slack, con, *distances = map(_array, program.split(_slacks(program, found), math.inf))
+        ub, eq, low, high = map(_array, found.duals)
+        for part, *fields in zip(_PARTS, (slack, con, *distances), (-ub, -eq, low, -high)):
             result[part].update(zip(("residual", "marginals"), fields))
         result.update(x=_array(found.point or ()), fun=found.value, slack=slack, con=con)
     return result
@@ -127,19 +126,19 @@ def _pairs(bounds: Any) -> Any:
     return (table.ravel() if table.shape == (2, 1) else table).tolist()
 
 
-def _residuals(
-    found: Solution, systems: list[tuple[Rationals, Rationals]], pairs: Any, floats: Floats
-) -> list[np.ndarray]:
-    """How far the point is from each inequality, equation, lower bound and upper bound."""
-    point = _array(found.point or ())
-    column = Rationals.of(point).reshape(-1, 1)
-    residuals = [
-        add(right, -product(matrix.reshape(len(right), len(point)), column)[:, 0]).fractions()
-        for matrix, right in systems
-    ]
-    ends, present = bound_ends(pairs)
-    gaps = (point[:, None] - read_array(ends, "bounds", floats).fractions()) * [1, -1]
-    return [*residuals, *np.where(present, gaps, math.inf).T]
+def _slacks(program: LinearProgram, found: Solution) -> list[Fraction]:
+    """b - a.x for each row."""
+    point = found.point or ()
+    if program.is_sparse:
+        rows = (
+            SparseRow({j: to_fmpq(entry) for j, entry in terms.items()}, to_fmpq(right))
+            for terms, right in program.rows
+        )
+        values, common = excesses(rows, list(map(to_fmpq, point)))
+        return [to_fraction(-value / common) for value in values]
+    vector, scale = cleared([*point, -1])
+    scaled = map(cleared, program.rows)
+    return [Fraction(-dot(row, vector), scale * own) for row, own in scaled]
 
 
 def _array(numbers: Sequence[Fraction] | np.ndarray) -> np.ndarray:

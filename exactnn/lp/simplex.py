@@ -9,15 +9,15 @@ Both phases change to Bland's rule after a run of pivots that gain nothing, so n
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import chain
 from typing import Any, Literal, NamedTuple
 
-from flint import fmpq, fmpz_mat
+from flint import fmpq
 
 from exactnn.base.budget import Budget
-from exactnn.exact.linear import primitive
+from exactnn.exact.linear import primitive, to_fraction
 from exactnn.exact.rationals import Vector
 from exactnn.lp.basis import Basis, Scaled
+from exactnn.lp.sparse import SparseBasis
 
 Status = Literal["optimal", "infeasible", "unbounded"]
 
@@ -46,36 +46,36 @@ class Simplex:
     def __init__(
         self,
         objective: Sequence[int],
-        rows: Sequence[Sequence[int]],
+        rows: Sequence[Any],
         equations: int,
         stall_limit: int = STALL_LIMIT,
+        basis: SparseBasis | None = None,
     ) -> None:
-        self.objective, self.rows = objective, rows
-        self.first_equation = len(rows) - equations
+        """The rows are dense, unless a ``basis`` of sparse ones is given."""
+        self.objective, self.first_equation = objective, len(rows) - equations
+        self.basis = basis or Basis(rows, len(objective))
         self._proposed: Sequence[int] = ()
-        self._matrix = fmpz_mat(len(rows), len(objective) + 1, list(chain(*rows)))
-        self._sizes = [max(map(abs, row[:-1]), default=0) or 1 for row in rows]
+        self._sizes = self.basis.row_sizes
         self._stalled, self._stall_limit = 0, stall_limit
         self.bits = max(self._sizes, default=1).bit_length()
-        self.basis = Basis(rows, len(objective), self.bits)
 
-    def start_from(self, rows: Sequence[int], pins: Sequence[int]) -> None:
-        """Begin at the first independent ones of these rows, filled up with pins in this order."""
+    def start_from(self, rows: Sequence[int], pins: Sequence[int], priced: int = 0) -> None:
+        """Begin at independent ones of these rows, the first ``priced`` above all, then pins."""
         self._proposed = rows
-        self.basis.start_from([*rows, *(~column for column in pins)])
+        self.basis.start_from([rows[:priced], rows[priced:], [~column for column in pins]])
 
     def run(self, budget: Budget) -> Outcome:
         self.basis.budget = budget
         prices: list[Any] | None = None
         while True:
             point = self.basis.point()
-            excess = self._excess(point)
+            excess = self.basis.excess(point)
             row = self._violated(excess)
             if row is None:
                 return self._primal_phase(point, excess, budget)
             budget.check()
             sign = 1 if excess[row] > 0 else -1
-            column, scale = self.basis.combine([sign * entry for entry in self.rows[row][:-1]])
+            column, scale = self.basis.combine([sign * entry for entry in self.basis.normal(row)])
             place = self._pin_to_drop(column)
             if place is not None:
                 prices, self._stalled = None, 0
@@ -86,12 +86,6 @@ class Simplex:
                     farkas = self._by_row(([-entry for entry in column], scale))
                     return Outcome("infeasible", Fraction(0), (), farkas | {row: Fraction(sign)})
             self.basis.replace(place, row)
-
-    def _excess(self, point: Scaled) -> list[Any]:
-        """a.x - b for every row, times the point's denominator."""
-        numerators, denominator = point
-        column = fmpz_mat(len(numerators) + 1, 1, [*numerators, -denominator])
-        return (self._matrix * column).entries()
 
     def _exceeding(self, rates: list[Any]) -> list[int]:
         """The inequalities with a positive entry and the equations with a nonzero one."""
@@ -109,7 +103,8 @@ class Simplex:
             self._proposed = ()
         if rows[-1] >= self.first_equation:
             return rows[-1]
-        return max(rows, key=lambda row: (excess[row] << 16) // self._sizes[row])
+        sizes = self._sizes
+        return max(rows, key=lambda r: int(excess[r] * 65536) // sizes[r])
 
     def _pin_to_drop(self, column: list[Any]) -> int | None:
         members = self.basis.members
@@ -125,7 +120,7 @@ class Simplex:
         prices = [abs(price) for price in self.basis.combine(self.objective)[0]]
         least = min((price * size for price, size in zip(prices, sizes) if price), default=1)
         return [
-            fmpq(price) if price else fmpq(least, size * (1009 + 7 * place))
+            fmpq(price) if price else fmpq(least) / (size * (1009 + 7 * place))
             for place, (price, size) in enumerate(zip(prices, sizes))
         ]
 
@@ -157,10 +152,10 @@ class Simplex:
             unit = [0] * self.basis.size
             unit[place] = 1 if prices[0][place] > 0 else -1
             direction = self.basis.solve(unit)[0]
-            rates = self._excess((direction, 0))
+            rates = self.basis.excess((direction, 0))
             blocking = self._exceeding(rates)
             if not blocking:
-                ray = tuple(map(Fraction, primitive([int(entry) for entry in direction])))
+                ray = tuple(map(Fraction, primitive(list(map(to_fraction, direction)))))
                 return Outcome("unbounded", self._value(point), _vector(point), {}, ray)
             row = blocking[0]
             for other in blocking[1:]:
@@ -169,7 +164,7 @@ class Simplex:
             self._stalled = 0 if excess[row] else self._stalled + 1
             self.basis.replace(place, row)
             point = self.basis.point()
-            excess = self._excess(point)
+            excess = self.basis.excess(point)
 
     def _improving(self, prices: list[Any]) -> int | None:
         """The place in the basis of the row to leave in a primal pivot, or None at an optimum."""
@@ -183,13 +178,15 @@ class Simplex:
         return min(places, key=lambda at: prices[at] * self._sizes[members[at]], default=None)
 
     def _value(self, point: Scaled) -> Fraction:
-        return Fraction(int(sum(c * x for c, x in zip(self.objective, point[0]))), int(point[1]))
+        return _vector(([sum(c * x for c, x in zip(self.objective, point[0]))], point[1]))[0]
 
     def _by_row(self, weights: Scaled) -> dict[int, Fraction]:
-        pairs = zip(self.basis.members, weights[0])
-        return {row: Fraction(int(weight), int(weights[1])) for row, weight in pairs if weight}
+        pairs = zip(self.basis.members, _vector(weights))
+        return {row: weight for row, weight in pairs if weight}
 
 
 def _vector(scaled: Scaled) -> Vector:
-    denominator = int(scaled[1])
-    return tuple(Fraction(int(entry), denominator) for entry in scaled[0])
+    entries, denominator = scaled[0], int(scaled[1])
+    if denominator == 1:
+        return tuple(map(to_fraction, entries))
+    return tuple(Fraction(int(entry), denominator) for entry in entries)

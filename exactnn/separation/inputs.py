@@ -16,7 +16,7 @@ from exactnn.base.numerals import excerpt, format_number
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_arrays
 from exactnn.geometry.polyhedron import Polyhedron
-from exactnn.lp.general import BoundsLike, bound_ends
+from exactnn.lp.program import BoundsLike, bound_ends
 from exactnn.separation.points import PointSet
 from exactnn.separation.problem import Fires, Group, Problem, WeightBounds
 from exactnn.separation.solver import check_size

@@ -12,8 +12,9 @@ import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.exact.linear import cleared
 from exactnn.lp.highs import WarmProgram
-from exactnn.lp.rows import maximize_by_row_generation
+from exactnn.lp.rows import maximize_by_row_generation, maximize_sparse_rows
 from exactnn.lp.simplex import STALL_LIMIT, Simplex
+from exactnn.lp.sparse import SparseBasis, SparseRow
 
 
 def dot(left, right):
@@ -103,6 +104,23 @@ def test_pivoting_with_no_proposal(stall_limit, padding, program):
     check_outcome(objective, rows, len(E), simplex.run(Budget()))
 
 
+@pytest.mark.parametrize("method", ["linprog", "Dantzig", "Bland"])
+@settings(max_examples=150)
+@given(program=programs())
+def test_small_programs_in_sparse_rows(method, program):
+    c, A, b, E, e, *_ = program
+    objective = cleared(c)[0]
+    rows = [cleared([*row, end])[0] for row, end in zip(A + E, b + e)]
+    sparse = [SparseRow({j: x for j, x in enumerate(row[:-1]) if x}, row[-1]) for row in rows]
+    if method == "linprog":
+        outcome = maximize_sparse_rows(objective, sparse, len(E), Budget())
+    else:
+        basis, limit = SparseBasis(sparse, len(c), Budget()), STALL_LIMIT * (method != "Bland")
+        outcome = Simplex(objective, sparse, len(E), limit, basis).run(Budget())
+        assert any(member >= 0 for member in basis.members) or not any(outcome.point)
+    check_outcome(objective, rows, len(E), outcome)
+
+
 @given(st.integers(0, 10**6), st.sampled_from([3, 30]), st.sampled_from([None, []]))
 def test_row_generation_solves_the_whole_program(seed, size, start):
     rng = np.random.default_rng(seed)
@@ -182,7 +200,7 @@ def test_malformed_programs_are_named(arguments, message):
 
 
 def test_limits():
-    with pytest.raises(xn.LimitError, match="20,000 constraints and bounds"):
-        xn.lp.maximize([1] * 10_000, bounds=(0, 1))
+    with pytest.raises(xn.LimitError, match="2,400,000 constraints and bounds"):
+        xn.lp.maximize(np.ones(1_200_000, int), bounds=(0, 1))
     with pytest.raises(xn.OutOfTime):
         xn.lp.maximize([1], [[1]], [1], timeout=0)
