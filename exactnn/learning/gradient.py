@@ -1,5 +1,7 @@
 """The exact gradient of the squared error."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -16,23 +18,33 @@ from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import product
-from exactnn.exact.enclosures import enclosure_to_json, equation
-from exactnn.exact.intervals import Interval
+from exactnn.exact.intervals import Interval, enclosure_to_json, format_equation
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
-from exactnn.learning.chain_rule import Derivatives, mapped
+from exactnn.learning.chain_rule import (
+    Derivatives,
+    backward,
+    fraction_signs,
+    linear_gains,
+    mapped,
+    smooth_gain,
+)
 from exactnn.learning.enclosure import MAX_PLACES
-from exactnn.learning.evaluated import Evaluated
-from exactnn.learning.targets import targets_of
+from exactnn.learning.targets import Targets, targets_of
 from exactnn.network import balls
 from exactnn.network.builder import Form
+from exactnn.network.evaluation import sweep
 from exactnn.network.network import Network
-from exactnn.network.reals import Reals, precisions
+from exactnn.network.reals import MAX_BITS, Reals, precisions
 from exactnn.network.weight import Weight, find_weight, weights_of
 from exactnn.runtime.blocks import blocks
 from exactnn.tables.matching import fitted_table
+from exactnn.tables.table import TruthTableLike
 
 _SHOWN = 200
+
+_VALUES_AT_ONCE = 2**15
+_LEAST_ROWS = 32
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,14 +52,32 @@ class Gradient(Result):
     """The squared error and its derivatives: Fractions, or with smooth units sympy expressions.
 
     Index it by a weight: ``"x->h"``, ``"bias->h"`` or ``"threshold->h"``.
+
+    Attributes
+    ----------
+    network : Network
+        The network at whose weights it is taken.
+    kinks : tuple of (int, str)
+        Each row and unit that is exactly on a kink. With any, the error may have no derivative.
+        A unit then takes its lower piece, and a max or a min the first of a tie.
+    places : int
+        The decimal places of each ``enclosure``.
+    error : Fraction or expression
+        The squared error.
+    biases : list of list
+        For each layer, the derivative by each bias.
+
+    Examples
+    --------
+    >>> slope = gradient(Network.from_expression("y = 2*x; y"), [(1, 5)])
+    >>> print(slope.error, slope["x->y"], slope["bias->y"])
+    9 -6 -6
     """
 
     network: Network
     kinks: tuple[tuple[int, str], ...]
-    """Each row and unit that is exactly on a kink. With any, the error may have no derivative, and
-    the numbers follow backpropagation's convention: the lower piece, and the first of a tie."""
     places: int
-    _evaluated: Evaluated = field(kw_only=True)
+    _forward: ForwardPass = field(kw_only=True)
 
     @property
     def error(self) -> Any:
@@ -67,11 +97,16 @@ class Gradient(Result):
         """For each row, the derivative by each of its inputs."""
         return self._exact[1].inputs.tolist()
 
+    @property
+    def gradient(self) -> dict[str, Any]:
+        """The derivative by each weight and bias, under its name."""
+        return {w.name: self._entry(self._exact[1], w) for w in weights_of(self.network)}
+
     def __getitem__(self, weight: Any) -> Any:
         found = find_weight(self.network, weight)
         return found.sign * self._entry(self._exact[1], found)
 
-    def enclosure(self, weight: Any = None) -> Interval:
+    def enclosure(self, weight: str | tuple[str, str] | None = None) -> Interval:
         """An interval that holds the derivative by a weight, or else the error."""
         if weight is None:
             return self._enclosed[0]
@@ -89,26 +124,26 @@ class Gradient(Result):
 
     @cached_property
     def _exact(self) -> tuple[Any, Derivatives]:
-        reals = self._evaluated.reals
+        reals = self._forward.reals
         if reals is None:
-            error, found = self._evaluated.derivatives(_same, _same, _rational_product)
+            error, found = self._forward.derivatives(_same, _same, _rational_product)
             return error, _each(Fraction, found)
         sympy = require("sympy")
         try:
-            error, found = self._evaluated.derivatives(_to_sympy(reals), sympy.S)
+            error, found = self._forward.derivatives(_to_sympy(reals), sympy.S)
         except RecursionError:
             raise LimitError("the network is too deep for sympy: use enclosure()") from None
         return error, _each(sympy.S, found)
 
     @cached_property
     def _enclosed(self) -> tuple[Interval, Derivatives]:
-        reals = self._evaluated.reals
+        reals = self._forward.reals
         if reals is None:
             return Interval(self.error, self.error), _each(lambda n: Interval(n, n), self._exact[1])
         for bits in precisions(balls.bits_for(self.places)):
             with ctx.workprec(bits):
                 real = partial(reals.ball, bits=bits)
-                error, found = self._evaluated.derivatives(real, balls.ball)
+                error, found = self._forward.derivatives(real, balls.ball)
                 numbers = [error, *(n for a in (*found.weights, *found.biases) for n in a.flat)]
                 result = self._span(error), _each(self._span, found)
                 if all(arb(number).rad() * 10**self.places < 0.5 for number in numbers):
@@ -119,9 +154,9 @@ class Gradient(Result):
         return Interval(*balls.decimal_ends(arb(number), self.places))
 
     def __str__(self) -> str:
-        lines = [equation("squared error", self.enclosure())]
+        lines = [format_equation("squared error", self.enclosure())]
         for weight in islice(weights_of(self.network), _SHOWN + 1):
-            lines.append(equation(f"d/d({weight})", self._entry(self._enclosed[1], weight)))
+            lines.append(format_equation(f"d/d({weight})", self._entry(self._enclosed[1], weight)))
         lines[_SHOWN + 1 :] = ["..."] * (len(lines) > _SHOWN + 1)
         if self.kinks:
             row, unit = self.kinks[0]
@@ -144,7 +179,7 @@ class Gradient(Result):
 @public
 def gradient(
     network: Network,
-    table: Any,
+    table: TruthTableLike,
     *,
     places: int = 20,
     timeout: float | None = None,
@@ -152,8 +187,23 @@ def gradient(
 ) -> Gradient:
     """Backpropagate, exactly, the sum over all rows and outputs of (output - target)^2.
 
-    Any network will do, skip connections included. ``places`` is for the enclosures of smooth ones.
+    Parameters
+    ----------
+    network
+    table : TruthTableLike
+        The rows and their targets. "Don't care" cells are passed over.
+    places : int
+        With smooth units, the decimal places to which derivatives are enclosed.
+    timeout, floats
 
+    Returns
+    -------
+    Gradient
+        The ``error``, and its derivatives by all ``weights``, ``biases`` and ``inputs``. Index it
+        by the name of a weight.
+
+    Examples
+    --------
     >>> net = Network.from_expression("h = relu(2*x - 1); y = 3*h + x; y")
     >>> gradient(net, [(1, 5), (2, 5)])["x->h"]
     Fraction(66, 1)
@@ -161,12 +211,12 @@ def gradient(
     table = fitted_table(network, table, floats)
     places = read_count(places, "places", 0, MAX_PLACES)
     with (budget := Budget(timeout)).enforced():
-        evaluated = Evaluated(network, table.inputs, targets_of(network, table), budget)
+        forward = ForwardPass(network, table.inputs, targets_of(network, table), budget)
         kinks = tuple(
             (int(table.rows[row]), network.value_names[value])
-            for row, value in np.argwhere(evaluated.on_kink.T)
+            for row, value in np.argwhere(forward.on_kink.T)
         )
-        found = Gradient(network, kinks, places, _evaluated=evaluated)
+        found = Gradient(network, kinks, places, _forward=forward)
         if timeout is not None:  # The derivatives are otherwise worked out on first use.
             found.enclosure()
     return found
@@ -205,3 +255,126 @@ def _to_sympy(reals: Reals) -> Callable[[Form], Any]:
         else:
             atoms.append(sympy.tanh(total, evaluate=False))
     return convert
+
+
+class ForwardPass:
+    """A network evaluated exactly on a table, in blocks of rows whose derivatives add up."""
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: Rationals,
+        targets: Targets,
+        budget: Budget,
+        block_values: int = _VALUES_AT_ONCE,
+    ) -> None:
+        self.reals = Reals() if network.is_smooth else None
+        self.blocks = [
+            _Block(network, inputs[rows], targets.take(rows), self.reals, budget)
+            for rows in blocks(len(inputs), max(_LEAST_ROWS, block_values // network.value_count))
+        ]
+        self.on_kink = np.hstack([block.on_kink for block in self.blocks])
+
+    def derivatives(
+        self,
+        real: Callable[[Any], Any],
+        rational: Callable[[Fraction], Any],
+        multiply: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
+    ) -> tuple[Any, Derivatives]:
+        """The error and its derivatives, in the numbers that the two functions convert to."""
+        network = self.blocks[0].network
+        matrices = [mapped(rational, layer.dense_weights().fractions()) for layer in network.layers]
+        parts = (b.derivatives(matrices, real, rational, multiply or _product) for b in self.blocks)
+        error, (weights, biases, first) = next(parts)
+        inputs = [first]
+        for own, found in parts:
+            error += own
+            weights = list(map(np.add, weights, found.weights))
+            biases = list(map(np.add, biases, found.biases))
+            inputs.append(found.inputs)
+        return error, Derivatives(weights, biases, np.vstack(inputs))
+
+
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    size = _VALUES_AT_ONCE // max(1, right.size)
+    return np.vstack([left[rows] @ right for rows in blocks(len(left), size)])
+
+
+class _Block:
+    """``values`` holds Fractions, or with smooth units forms of ``reals``."""
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: Rationals,
+        targets: Targets,
+        reals: Reals | None,
+        budget: Budget,
+    ) -> None:
+        self.network, self.targets, self.reals = network, targets, reals
+        if self.reals is None:
+            self.values, sums = _rational_values(network, inputs, budget)
+        else:
+            self.values, sums = _real_values(network, inputs, self.reals, budget)
+        signs = fraction_signs if self.reals is None else self._real_signs
+        found = [
+            linear_gains(layer, own, self.values[start : start + layer.unit_count], signs)
+            for start, layer, own in zip(network.starts, network.layers, sums)
+        ]
+        self._gains = [gains for gains, _ in found]
+        inputs_part = np.zeros((network.input_count, len(inputs)), bool)
+        self.on_kink = np.vstack([inputs_part, *(on_kink for _, on_kink in found)])
+
+    def derivatives(
+        self,
+        weights: list[np.ndarray],
+        real: Callable[[Any], Any],
+        rational: Callable[[Fraction], Any],
+        multiply: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    ) -> tuple[Any, Derivatives]:
+        network, values = self.network, mapped(real, self.values)
+        gains = [mapped(rational, own) for own in self._gains]
+        for start, layer, own in zip(network.starts, network.layers, gains):
+            for activation, units in layer.groups.items():
+                if activation.is_smooth:
+                    rows = layer.row_starts[units]
+                    own[rows] = smooth_gain(activation.kind, values[start + units])
+        residuals = values[list(network.outputs)] - mapped(
+            rational, self.targets.values.fractions().T
+        )
+        residuals[~self.targets.care.T] = rational(Fraction(0))
+        return (residuals * residuals).sum(), backward(
+            network, weights, values, gains, residuals, multiply
+        )
+
+    def _real_signs(self, forms: np.ndarray) -> np.ndarray:
+        assert self.reals is not None
+        signs = mapped(self.reals.sign, forms)
+        if None in signs:
+            raise LimitError(f"{MAX_BITS:,} bits do not tell on which side of its kink a unit is")
+        return signs.astype(np.int64)
+
+
+def _rational_values(
+    network: Network, inputs: Rationals, budget: Budget
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    values, sums = [inputs.T.fractions()], []
+    for layer_sums, layer_values in sweep(network, inputs.T):
+        budget.check()
+        sums.append(layer_sums.fractions())
+        values.append(layer_values.fractions())
+    return np.vstack(values), sums
+
+
+def _real_values(
+    network: Network, inputs: Rationals, reals: Reals, budget: Budget
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    values: list[list[Form]] = []
+    sums: list[list[Form]] = []
+    for point in inputs.fractions().tolist():
+        budget.check()
+        own_values, own_sums = reals.evaluate(network, point)
+        values.append(own_values)
+        sums.append([row for unit in own_sums for row in unit])
+    ends = np.cumsum([len(layer.bias) for layer in network.layers])
+    return np.array(values, object).T, np.split(np.array(sums, object).T, ends[:-1])

@@ -9,15 +9,15 @@ Both phases change to Bland's rule after a run of pivots that gain nothing, so n
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import chain
 from typing import Any, Literal, NamedTuple
 
-from flint import fmpq, fmpz_mat
+from flint import fmpq
 
 from exactnn.base.budget import Budget
-from exactnn.exact.linear import primitive
+from exactnn.exact.linear import primitive, to_fraction
 from exactnn.exact.rationals import Vector
 from exactnn.lp.basis import Basis, Scaled
+from exactnn.lp.sparse import SparseBasis
 
 Status = Literal["optimal", "infeasible", "unbounded"]
 
@@ -41,72 +41,74 @@ class Outcome(NamedTuple):
 
 
 class Simplex:
-    def __init__(
-        self, objective: Sequence[int], rows: Sequence[Sequence[int]], equations: int
-    ) -> None:
-        self.objective, self.rows = objective, rows
-        self.first_equation = len(rows) - equations
-        self.favoured: Sequence[int] = ()
-        self._matrix = fmpz_mat(len(rows), len(objective) + 1, list(chain(*rows)))
-        self._sizes = [max(map(abs, row[:-1]), default=0) or 1 for row in rows]
-        self._stalled = 0
-        self.bits = max(self._sizes, default=1).bit_length()
-        self.basis = Basis(rows, len(objective), self.bits)
+    """A program and its current basis. A *price* is the dual value of a row of the basis."""
 
-    def start_from(self, rows: Sequence[int], pins: Sequence[int]) -> None:
-        """Begin at the first independent ones of these rows, filled up with pins in this order."""
-        self.favoured = rows
-        self.basis.start_from([*rows, *(~column for column in pins)])
+    def __init__(
+        self,
+        objective: Sequence[int],
+        rows: Sequence[Any],
+        equations: int,
+        stall_limit: int = STALL_LIMIT,
+        basis: SparseBasis | None = None,
+    ) -> None:
+        """The rows are dense, unless a ``basis`` of sparse ones is given."""
+        self.objective, self.first_equation = objective, len(rows) - equations
+        self.basis = basis or Basis(rows, len(objective))
+        self._proposed: Sequence[int] = ()
+        self._sizes = self.basis.row_sizes
+        self._stalled, self._stall_limit = 0, stall_limit
+        self.bits = max(self._sizes, default=1).bit_length()
+
+    def start_from(self, rows: Sequence[int], pins: Sequence[int], priced: int = 0) -> None:
+        """Begin at independent ones of these rows, the first ``priced`` above all, then pins."""
+        self._proposed = rows
+        self.basis.start_from([rows[:priced], rows[priced:], [~column for column in pins]])
 
     def run(self, budget: Budget) -> Outcome:
         self.basis.budget = budget
         prices: list[Any] | None = None
         while True:
             point = self.basis.point()
-            excess = self._excess(point)
+            excess = self.basis.excess(point)
             row = self._violated(excess)
             if row is None:
-                return self._climb(point, excess, budget)
+                return self._primal_phase(point, excess, budget)
             budget.check()
             sign = 1 if excess[row] > 0 else -1
-            shares = self.basis.combine([sign * entry for entry in self.rows[row][:-1]])
-            place = self._pin_to_drop(shares[0])
+            column, scale = self.basis.combine([sign * entry for entry in self.basis.normal(row)])
+            place = self._pin_to_drop(column)
             if place is not None:
                 prices, self._stalled = None, 0
             else:
                 prices = prices or self._feasible_prices()
-                place = self._dual_step(prices, *shares)
+                place = self._dual_step(prices, column, scale)
                 if place is None:
-                    farkas = self._by_row(([-share for share in shares[0]], shares[1]))
+                    farkas = self._by_row(([-entry for entry in column], scale))
                     return Outcome("infeasible", Fraction(0), (), farkas | {row: Fraction(sign)})
             self.basis.replace(place, row)
 
-    def _excess(self, point: Scaled) -> list[Any]:
-        """a.x - b for every row, times the point's denominator."""
-        numerators, denominator = point
-        column = fmpz_mat(len(numerators) + 1, 1, [*numerators, -denominator])
-        return (self._matrix * column).entries()
-
-    def _blocks(self, rates: list[Any]) -> list[int]:
+    def _exceeding(self, rates: list[Any]) -> list[int]:
         """The inequalities with a positive entry and the equations with a nonzero one."""
         first = self.first_equation
         return [row for row, rate in enumerate(rates) if rate and (rate > 0 or row >= first)]
 
     def _violated(self, excess: list[Any]) -> int | None:
-        rows = self._blocks(excess)
-        if not rows or self._stalled >= STALL_LIMIT:
+        """The row to enter in a dual pivot: a proposed one, an equation, or the most violated."""
+        rows = self._exceeding(excess)
+        if not rows or self._stalled >= self._stall_limit:
             return rows[0] if rows else None
-        if self.favoured:
+        if self._proposed:
             violated = set(rows)
-            rows = [row for row in self.favoured if row in violated][:1] or rows
-            self.favoured = ()
+            rows = [row for row in self._proposed if row in violated][:1] or rows
+            self._proposed = ()
         if rows[-1] >= self.first_equation:
             return rows[-1]
-        return max(rows, key=lambda row: (excess[row] << 16) // self._sizes[row])
+        sizes = self._sizes
+        return max(rows, key=lambda r: int(excess[r] * 65536) // sizes[r])
 
-    def _pin_to_drop(self, shares: list[Any]) -> int | None:
+    def _pin_to_drop(self, column: list[Any]) -> int | None:
         members = self.basis.members
-        return next((at for at, share in enumerate(shares) if share and members[at] < 0), None)
+        return next((at for at, entry in enumerate(column) if entry and members[at] < 0), None)
 
     def _feasible_prices(self) -> list[Any]:
         """The basis's multipliers for an objective near ours for which they are all positive.
@@ -118,27 +120,27 @@ class Simplex:
         prices = [abs(price) for price in self.basis.combine(self.objective)[0]]
         least = min((price * size for price, size in zip(prices, sizes) if price), default=1)
         return [
-            fmpq(price) if price else fmpq(least, size * (1009 + 7 * place))
+            fmpq(price) if price else fmpq(least) / (size * (1009 + 7 * place))
             for place, (price, size) in enumerate(zip(prices, sizes))
         ]
 
-    def _dual_step(self, prices: list[Any], shares: list[Any], scale: Any) -> int | None:
+    def _dual_step(self, prices: list[Any], column: list[Any], scale: Any) -> int | None:
         """The place whose price reaches 0 first as the new row's grows. Updates the prices."""
         members = self.basis.members
         ratios = [
-            (prices[place] / share, members[place], place)
-            for place, share in enumerate(shares)
-            if share > 0 and members[place] < self.first_equation
+            (prices[place] / entry, members[place], place)
+            for place, entry in enumerate(column)
+            if entry > 0 and members[place] < self.first_equation
         ]
         if not ratios:
             return None
         step, _, leaving = min(ratios)
         self._stalled = 0 if step else self._stalled + 1
-        prices[:] = [price - step * share for price, share in zip(prices, shares)]
+        prices[:] = [price - step * entry for price, entry in zip(prices, column)]
         prices[leaving] = step * scale
         return leaving
 
-    def _climb(self, point: Scaled, excess: list[Any], budget: Budget) -> Outcome:
+    def _primal_phase(self, point: Scaled, excess: list[Any], budget: Budget) -> Outcome:
         """Primal pivots from a feasible point."""
         self._stalled = 0
         while True:
@@ -150,38 +152,41 @@ class Simplex:
             unit = [0] * self.basis.size
             unit[place] = 1 if prices[0][place] > 0 else -1
             direction = self.basis.solve(unit)[0]
-            rates = self._excess((direction, 0))
-            blocks = self._blocks(rates)
-            if not blocks:
-                ray = tuple(map(Fraction, primitive([int(entry) for entry in direction])))
+            rates = self.basis.excess((direction, 0))
+            blocking = self._exceeding(rates)
+            if not blocking:
+                ray = tuple(map(Fraction, primitive(list(map(to_fraction, direction)))))
                 return Outcome("unbounded", self._value(point), _vector(point), {}, ray)
-            row = blocks[0]
-            for other in blocks[1:]:
+            row = blocking[0]
+            for other in blocking[1:]:
                 if excess[other] * abs(rates[row]) > excess[row] * abs(rates[other]):
                     row = other
             self._stalled = 0 if excess[row] else self._stalled + 1
             self.basis.replace(place, row)
             point = self.basis.point()
-            excess = self._excess(point)
+            excess = self.basis.excess(point)
 
     def _improving(self, prices: list[Any]) -> int | None:
+        """The place in the basis of the row to leave in a primal pivot, or None at an optimum."""
         members = self.basis.members
         pin = self._pin_to_drop(prices)
         if pin is not None:
             return pin
         places = [at for at, p in enumerate(prices) if p < 0 and members[at] < self.first_equation]
-        if self._stalled >= STALL_LIMIT:
+        if self._stalled >= self._stall_limit:
             return min(places, key=members.__getitem__, default=None)
         return min(places, key=lambda at: prices[at] * self._sizes[members[at]], default=None)
 
     def _value(self, point: Scaled) -> Fraction:
-        return Fraction(int(sum(c * x for c, x in zip(self.objective, point[0]))), int(point[1]))
+        return _vector(([sum(c * x for c, x in zip(self.objective, point[0]))], point[1]))[0]
 
     def _by_row(self, weights: Scaled) -> dict[int, Fraction]:
-        pairs = zip(self.basis.members, weights[0])
-        return {row: Fraction(int(weight), int(weights[1])) for row, weight in pairs if weight}
+        pairs = zip(self.basis.members, _vector(weights))
+        return {row: weight for row, weight in pairs if weight}
 
 
 def _vector(scaled: Scaled) -> Vector:
-    denominator = int(scaled[1])
-    return tuple(Fraction(int(entry), denominator) for entry in scaled[0])
+    entries, denominator = scaled[0], int(scaled[1])
+    if denominator == 1:
+        return tuple(map(to_fraction, entries))
+    return tuple(Fraction(int(entry), denominator) for entry in entries)
