@@ -11,16 +11,10 @@ from exactnn.base.like import MatrixLike, NumberLike, VectorLike
 from exactnn.base.numerals import format_point, format_readable, long_repr
 from exactnn.base.public import public
 from exactnn.base.result import Result
-<<<<<<< HEAD
-from exactnn.exact.rationals import Number, Rationals, Vector
-from exactnn.exact.reading import Floats, read_array
-from exactnn.lp.rows import maximize_rows
-=======
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.lp.program import BoundsLike, LinearProgram, read_program
 from exactnn.lp.rows import maximize_rows, maximize_sparse_rows
->>>>>>> c-sparse
 from exactnn.lp.simplex import Status
 
 _ArgumentLike: TypeAlias = MatrixLike | VectorLike | BoundsLike | NumberLike

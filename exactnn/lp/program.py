@@ -10,8 +10,7 @@ import numpy as np
 
 from exactnn.base.errors import InputError, LimitError
 from exactnn.base.like import NumberLike, RangesLike
-from exactnn.exact.linear import Number
-from exactnn.exact.rationals import Rationals
+from exactnn.exact.rationals import Number, Rationals
 from exactnn.exact.reading import Floats, read_array, read_number
 from exactnn.lp.sparse import MAX_ENTRIES, SPARSE_COST, SparseRow
 

@@ -5,13 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from exactnn.base.budget import Budget, enforced_budget
-<<<<<<< HEAD
-from exactnn.exact.linear import cleared
+from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.exact.rationals import Number, Vector
-=======
-from exactnn.exact.linear import Number, cleared, dot, primitive
-from exactnn.exact.rationals import Vector
->>>>>>> c-sparse
 from exactnn.lp.basis import spanning_rows
 from exactnn.lp.proposal import propose, propose_sparse
 from exactnn.lp.simplex import Outcome, Simplex

@@ -15,7 +15,7 @@ from exactnn.base.like import NumberLike, PointsLike, VectorLike
 from exactnn.base.numerals import excerpt, format_number
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_arrays
-from exactnn.geometry.polyhedron import Polyhedron
+from exactnn.geometry.sets import Polyhedron
 from exactnn.lp.program import BoundsLike, bound_ends
 from exactnn.separation.points import PointSet
 from exactnn.separation.problem import Fires, Group, Problem, WeightBounds
