@@ -1,1 +1,0 @@
-"""Building the certificates that exactnn/certificates/networks checks."""
