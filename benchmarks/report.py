@@ -1,25 +1,96 @@
-"""The table and the chart of docs/performance.md, from the results on record."""
+"""The tables and the chart of docs/performance.md, from the results on record.
+
+``python -m benchmarks.report`` writes them again without measuring anything.
+"""
 
 import json
-from itertools import groupby
+import re
 from pathlib import Path
 
 import matplotlib.figure
+import matplotlib.ticker
 
 RESULTS = Path(__file__).with_name("results.json")
-DOCS = Path(__file__).parents[1] / "docs"
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 MARK = "<!-- python -m benchmarks --write rewrites everything below. -->"
+
+AGAINST_PEERS = {
+    "Regions and level sets": [
+        r"regions, floats (2-64x3|2-128x4|2-256x4|3-48-40-24|3-64x3)-1",
+        r"regions, floats (4-20x3|6-16-16|8-10-10)-1",
+        r"peak memory of regions, floats 3-64x3-1",
+        r"count_regions, 60 planes",
+        r"Betti numbers of f = 0",
+    ],
+    "Optima, verification and comparison": [
+        r"maximize, floats (2-64x3|5-24-24|10-30-30|20-25-25)-1",
+        r"maximize, integers 4-12-12-1",
+        r"verify ACAS Xu, all 186",
+        r"ACAS Xu property 3 on network 3_7",
+        r"equivalent: the maximum of 5 in two layers of ReLUs",
+    ],
+    "Tables and linear programs": [
+        r"separate with certificate, (500 x 20|2,000 x 50).* \(pycddlib",
+        r"separate with certificate, 100,000 x 20, separable",
+        r"lp.maximize, 300 x 40",
+        r"smallest weights of 10 random functions",
+        r"fewest hidden units",
+    ],
+    "Learning and loading": [
+        r"learn: perceptron rule, 20,000",
+        r"backpropagate: 10-32-32-1",
+        r"load a (784-256-256-10|convolution|classifier)",
+    ],
+}
+"""The rows that the page shows and the chart draws, as patterns for the start of ``_title``.
+
+They span the sizes that are within reach, and include the work at which a peer is faster.
+"""
+OTHER_COSTS = [
+    r"exactnn max on the star",
+    r"first compile",
+    r"(to_shapely|all exact vertices), floats 2-128x4-1",
+    r"maximize on two threads",
+    r"the caller's time for one task on Dask",
+]
+"""Rows that the page shows too, although they measure against no competing program."""
 
 
 def record(row):
     """Put a result in the place of any earlier one for its case, and write the page again."""
-    rows = json.loads(RESULTS.read_text()) if RESULTS.exists() else []
+    rows = recorded() if RESULTS.exists() else []
     row |= {side: float(f"{row[side]:.4g}") for side in ("ours", "peer")}
     cases = {(each["topic"], each["work"], each["peer_name"]): each for each in [*rows, row]}
     rows = sorted(cases.values(), key=lambda each: each["topic"])
     RESULTS.write_text("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n")
-    page = DOCS / "performance.md"
-    page.write_text(f"{page.read_text().partition(MARK)[0]}{MARK}\n{''.join(_tables(rows))}")
+    PAGE.write_text(page_text())
+
+
+def recorded():
+    return json.loads(RESULTS.read_text())
+
+
+def chosen(patterns):
+    """The recorded rows that these patterns match, in the patterns' order."""
+    rows = recorded()
+    return [row for pattern in patterns for row in rows if re.match(pattern, _title(row))]
+
+
+def page_text():
+    """The page as it stands down to its mark, and then the tables."""
+    sections = AGAINST_PEERS | {"Start-up, exact output and more cores": OTHER_COSTS}
+    text = f"{PAGE.read_text().partition(MARK)[0]}{MARK}\n"
+    for heading, patterns in sections.items():
+        text += f"\n### {heading}\n\n{_table(chosen(patterns))}"
+    aimed = [row for row in recorded() if row["target"] is not None]
+    missed = [row for row in aimed if _ratio(row) < row["target"]]
+    text += f"\n### Missed targets\n\n{len(aimed)} cases have a target ratio, "
+    text += f"and {len(aimed) - len(missed)} meet it.\n"
+    return text + (f"\n{_table(missed, with_targets=True)}" if missed else "")
+
+
+def _title(row):
+    return f"{row['work']} ({row['peer_name']})"
 
 
 def _ratio(row):
@@ -36,31 +107,38 @@ def _digits(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _tables(rows):
-    for topic, group in groupby(rows, key=lambda row: row["topic"]):
-        yield f"\n### {topic.replace('_', ' ').capitalize()}\n\n"
-        yield "| work | against | exactnn | peer | ratio | target |\n|---|---|--:|--:|--:|--:|\n"
-        for row in group:
-            over, target = "over " * row["peer_stopped"], row["target"]
-            verdict = (
-                "" if target is None else f"{target:.3g}" + ", **missed**" * (_ratio(row) < target)
-            )
-            ours, peer = (_amount(row[side], row["unit"]) for side in ("ours", "peer"))
-            cells = [row["work"], row["peer_name"], ours, over + peer, over + _digits(_ratio(row))]
-            yield f"| {' | '.join(cells)} | {verdict} |\n"
+def _ratio_text(row):
+    return "over " * row["peer_stopped"] + _digits(_ratio(row))
+
+
+def _table(rows, with_targets=False):
+    head = ["Work", "Against", "exactnn", "Peer", "Ratio"] + ["Target"] * with_targets
+    lines = [head, ["---"] * 2 + ["--:"] * (len(head) - 2)]
+    for row in rows:
+        ours, peer = (_amount(row[side], row["unit"]) for side in ("ours", "peer"))
+        cells = [row["work"], row["peer_name"], ours, "over " * row["peer_stopped"] + peer]
+        lines.append([*cells, _ratio_text(row), *([f"{row['target']:g}"] if with_targets else [])])
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
 def draw_chart():
-    """Each case in which a peer is to be beaten twice over or more."""
-    rows = [row for row in json.loads(RESULTS.read_text()) if (row["target"] or 0) >= 2]
-    figure = matplotlib.figure.Figure(figsize=(10, 1.1 + 0.2 * len(rows)), layout="constrained")
+    """A bar for each time that the page sets against a peer's."""
+    patterns = [pattern for section in AGAINST_PEERS.values() for pattern in section]
+    rows = [row for row in chosen(patterns) if row["unit"] == "s"]
+    figure = matplotlib.figure.Figure(figsize=(11, 0.8 + 0.22 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    places = range(len(rows))
-    axes.barh(
-        places, [_ratio(row) - 1 for row in rows], 0.7, left=1, color="#56B4E9", label="measured"
-    )
-    axes.plot([row["target"] for row in rows], places, "k|", markersize=9, label="target")
-    axes.set_yticks(places, [f"{row['work']} ({row['peer_name']})" for row in rows], fontsize=7)
-    axes.set(xscale="log", ylim=(len(rows) - 0.4, -0.6), xlabel="the peer's cost over exactnn's")
-    figure.legend(loc="outside upper right", ncols=2, frameon=False)
-    figure.savefig(DOCS / "images" / "performance.png", dpi=100)
+    places, ratios = range(len(rows)), [_ratio(row) for row in rows]
+    colors = ["#56B4E9" if ratio >= 1 else "#E69F00" for ratio in ratios]
+    bars = axes.barh(places, [ratio - 1 for ratio in ratios], 0.7, left=1, color=colors)
+    axes.bar_label(bars, [_ratio_text(row) for row in rows], padding=3, fontsize=8)
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.set_yticks(places, [_title(row) for row in rows], fontsize=8)
+    axes.set(xscale="log", xlim=(min(*ratios, 1) / 10, max(*ratios, 1) * 15))
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel="the peer's time over exactnn's")
+    axes.xaxis.set_major_formatter(matplotlib.ticker.StrMethodFormatter("{x:,g}"))
+    figure.savefig(PAGE.parent / "images" / "performance.png", dpi=100)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page_text())
+    draw_chart()
