@@ -1,4 +1,4 @@
-"""The constants of every error bound on floats. docs/error-bounds.md derives the bounds."""
+"""The constants of the error bounds on floats, which docs/internals/error-bounds.md derives."""
 
 ROUNDING = 2.0**-52
 """Twice the unit roundoff, so that n * ROUNDING bounds the relative error of n roundings."""

@@ -1,4 +1,4 @@
-"""Networks to and from the JSON of docs/network-format.md."""
+"""Networks to and from the JSON of docs/reference/network-format.md."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""The cases of a property as plain data. docs/properties.md describes the keys."""
+"""The cases of a property as plain data. docs/reference/properties.md describes the keys."""
 
 from fractions import Fraction
 from typing import Any

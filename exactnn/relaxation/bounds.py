@@ -2,8 +2,8 @@
 
 Take a multiple of each row's sum. Adding it as a form of earlier columns and taking it off as a
 free number changes nothing, and what is left falls apart into one small maximum for each gate and
-each input. So multipliers need not be accurate, only the sum does; docs/pruning.md bounds its
-rounding. Every test on a bound is written so that NaN decides nothing.
+each input. So multipliers need not be accurate, only the sum does; docs/internals/search.md bounds
+its rounding. Every test on a bound is written so that NaN decides nothing.
 """
 
 import numpy as np

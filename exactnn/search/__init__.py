@@ -1,1 +1,1 @@
-"""Branch and bound, shared by optima and properties. docs/pruning.md describes it."""
+"""Branch and bound, shared by optima and properties. docs/internals/search.md describes it."""

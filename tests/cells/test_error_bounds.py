@@ -1,4 +1,4 @@
-"""Each bound of docs/error-bounds.md by itself, against the worst data that its premises allow.
+"""Each bound of docs/internals/error-bounds.md alone, on the worst data that its premises allow.
 
 In a whole walk one term of a bound covers for another, so a term that went missing would not show.
 """

@@ -1,4 +1,4 @@
-"""Random networks with every feature, and an evaluator written from docs/network-format.md."""
+"""Random networks with every feature, and an evaluator written from the manual's file format."""
 
 import random
 from fractions import Fraction

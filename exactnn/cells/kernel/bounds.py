@@ -1,6 +1,7 @@
 """The constants of the filter, and the bound on the value of a form at a generator.
 
-docs/error-bounds.md derives them. Every test on a bound is written so that NaN decides nothing.
+docs/internals/error-bounds.md derives them. Every test on a bound is written so that NaN decides
+nothing.
 """
 
 import numpy as np

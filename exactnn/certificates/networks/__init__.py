@@ -1,1 +1,1 @@
-"""Checking proofs about networks. docs/network-certificates.md specifies them."""
+"""Checking proofs about networks. docs/reference/network-certificates.md specifies them."""
