@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from exactnn.exact.arithmetic import product, reduced
+from exactnn.exact.arithmetic import product, reduced, sparse_product
 from exactnn.exact.rationals import Rationals
+from exactnn.exact.sparse import Matrix, SparseRationals
 
 
 class Gate(NamedTuple):
@@ -36,20 +37,32 @@ class Sums:
 
     sources: np.ndarray
     """Distinct columns. The first is 0, so the first column of ``weights`` holds the biases."""
-    weights: Rationals
-    """Forms by sources."""
+    matrix: Matrix
+    """Forms by sources. That of a large convolution is sparse."""
+
+    @cached_property
+    def weights(self) -> Rationals:
+        return self.matrix if isinstance(self.matrix, Rationals) else self.matrix.dense()
 
     def __len__(self) -> int:
-        return len(self.weights)
+        return len(self.matrix)
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Sums":
-        return Sums(self.sources, self.weights[rows])
+        return Sums(self.sources, self.matrix[np.asarray(rows, np.int64)])
 
     def combined(self, rows: Rationals) -> "Sums":
         """Affine forms of these forms. Each row is a constant, then a weight for each form."""
         constant = Rationals(np.eye(1, len(self.sources), dtype=np.int64))
         forms = Rationals.concatenate([constant, self.weights])
         return Sums(self.sources, reduced(product(rows, forms)))
+
+
+def merged_sums(columns: Sequence[int], matrix: Matrix, factors: Rationals) -> Sums:
+    """Forms of multiples of columns, among which some may be the same."""
+    sources, places = np.unique(columns, return_inverse=True)
+    moves = SparseRationals(np.arange(len(columns) + 1), places, factors, len(sources))
+    merged = sparse_product(SparseRationals.of(matrix), moves)
+    return Sums(sources, merged.dense() if isinstance(matrix, Rationals) else merged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +135,7 @@ class Circuit:
         moved[: 1 + self.input_count] = [0, *range(inputs_at, inputs_at + self.input_count)]
 
         def move(sums: Sums) -> Sums:
-            return Sums(moved[sums.sources], sums.weights)
+            return Sums(moved[sums.sources], sums.matrix)
 
         return Circuit(
             input_count,

@@ -10,10 +10,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from exactnn.circuit.circuit import LINEAR_GATE, RELU_GATE, Circuit, Gate, Stage, Sums
-from exactnn.exact.arithmetic import reduced
+from exactnn.circuit.circuit import LINEAR_GATE, RELU_GATE, Circuit, Gate, Stage, Sums, merged_sums
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import Rationals
+from exactnn.exact.sparse import beside, float_product
 from exactnn.network.activation import LINEAR, RELU, Activation
 from exactnn.network.graph import with_values
 from exactnn.network.layer import Layer
@@ -70,16 +70,11 @@ def _ends_in_its_outputs(network: Network) -> bool:
 
 def _layer_sums(layer: Layer, signals: Sequence[Signal]) -> Sums:
     read = [_CONSTANT, *(signals[source] for source in layer.sources.tolist())]
-    weights = Rationals.concatenate([layer.bias.reshape(-1, 1), layer.dense_weights()], axis=1)
+    weights = beside(layer.bias.reshape(-1, 1), layer.weights)
     columns = [signal.column for signal in read]
     if len(set(columns)) == len(columns) and all(signal.factor is _ONE for signal in read):
         return Sums(np.array(columns), weights)
-    sources, places = np.unique(columns, return_inverse=True)
-    factors = Rationals.of([signal.factor for signal in read])
-    numerators, denominator = weights.integers
-    merged = np.zeros((len(sources), len(weights)), dtype=object)
-    np.add.at(merged, places, (numerators.astype(object) * factors.values.astype(object)).T)
-    return Sums(sources, reduced(Rationals(merged.T, denominator * factors.denominator)))
+    return merged_sums(columns, weights, Rationals.of([signal.factor for signal in read]))
 
 
 def _sums(rows: Sequence[_WeightedSignals]) -> Sums:
@@ -174,7 +169,7 @@ class _NewGate(NamedTuple):
     row: int
 
     def terms(self) -> dict[int, Fraction]:
-        weights = self.sums.weights[self.row]
+        weights = self.sums.take([self.row]).weights[0]
         used = np.flatnonzero(weights.values)
         return dict(zip(self.sums.sources[used].tolist(), weights[used].fractions()))
 
@@ -231,7 +226,7 @@ def _fingerprints(sums: Sums) -> list[float]:
     """A number for each sum that its multiples share: the ratio of its values at two points."""
     probes = np.sin(np.sqrt(np.outer(sums.sources + 2.0, [1e3, 3e3])))
     with np.errstate(all="ignore"):
-        values = sums.weights.floats() @ probes
+        values = float_product(sums.matrix, probes)
         return np.round(values[:, 0] / values[:, 1], 10).tolist()
 
 

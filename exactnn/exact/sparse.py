@@ -87,6 +87,10 @@ class SparseRationals(FrozenArrays):
         """The row of each entry."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
+    @property
+    def T(self) -> "SparseRationals":
+        return SparseRationals.from_entries(self.shape[::-1], self.columns, self.rows, self.entries)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -124,3 +128,21 @@ class SparseRationals(FrozenArrays):
 
 
 Matrix = Rationals | SparseRationals
+
+
+def beside(left: Rationals, right: Matrix) -> Matrix:
+    """The columns of both. It is sparse if the right one is."""
+    if isinstance(right, Rationals):
+        return Rationals.concatenate([left, right], axis=1)
+    own, width = SparseRationals.of(left), left.shape[1]
+    rows, columns = np.r_[own.rows, right.rows], np.r_[own.columns, right.columns + width]
+    entries = Rationals.concatenate([own.entries, right.entries])
+    return SparseRationals.from_entries((len(left), width + right.width), rows, columns, entries)
+
+
+def float_product(matrix: Matrix, floats: np.ndarray) -> np.ndarray:
+    """The product of a matrix, rounded, with a few columns of floats."""
+    if isinstance(matrix, Rationals):
+        return matrix.floats() @ floats
+    rows, terms = matrix.rows, matrix.entries.floats() * floats[matrix.columns].T
+    return np.array([np.bincount(rows, column, len(matrix)) for column in terms]).T

@@ -172,8 +172,6 @@ def _revise_pattern(
         ends = _image_and_preimage(graph, node, slack, variable, pattern)
     elif pattern["kind"] == r.MAXIMUM:
         ends = max(low, node[second, LOW]), max(high, node[second, HIGH]), low, high
-    elif pattern["kind"] == r.MINIMUM:
-        ends = min(low, node[second, LOW]), min(high, node[second, HIGH]), low, high
     elif not (node[second, LOW] >= 0 and node[third, LOW] >= 0):
         ends = min(low, 0.0), max(high, 0.0), low, high
     outcome = UNCHANGED

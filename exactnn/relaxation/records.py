@@ -48,10 +48,10 @@ class Graph(NamedTuple):
     """For each piece of a function among the patterns: where it starts, its value there, its slope."""
 
 
-FUNCTION, MAXIMUM, MINIMUM, DIFFERENCE = range(4)
+FUNCTION, MAXIMUM, DIFFERENCE = range(3)
 PATTERN = np.dtype([("kind", np.int64), ("reads", np.int64, 3), ("pieces", np.int64, 2)], align=True)
 """What a linear variable is known to be: a function of the first variable that it reads, the larger
-or smaller of the first two, or relu(b + d) - relu(b), where it reads d and those two gates."""
+of the first two, which a gate compares, or relu(b + d) - relu(b), where it reads d and those two gates."""
 
 USUAL, EXTRA, GIVEN, TRIAL = range(4)
 """How a variable gets its multiplier: by the usual rule, by that rule plus its extra, as its extra
@@ -76,7 +76,7 @@ class Sweep(NamedTuple):
     """Three rows: each lane's bound, the share of it that covers rounding, and one to work in."""
 
 
-SPLIT, CLAUSE, HOLE, USUAL_STEP, INTERVAL_STEP, PATTERN_STEP = range(6)
+SPLIT, CLAUSE, CLOSE, HOLE, USUAL_STEP, INTERVAL_STEP, PATTERN_STEP = range(7)
 """The records of a proof log. ``search/log.py`` reads them."""
 
 

@@ -12,17 +12,20 @@ narrows the row's range by intervals, so a wrong guess costs nothing but time.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from exactnn.base.budget import check_time
 from exactnn.exact.rationals import Number, as_float
+from exactnn.exact.sparse import float_product
 from exactnn.relaxation import records as r
-from exactnn.relaxation.system import AffineForm, Extended, Pattern, Range, System, in_stages, quantum_of
+from exactnn.relaxation.system import AffineForm, Extended, Pattern, Range, System, in_stages, quantum_of, reads_of
+
+_Item = TypeVar("_Item")
 
 _MOST_WEIGHTS = 100_000
 """A larger system is left as it is, since this works on one number at a time."""
@@ -41,10 +44,15 @@ class Fact(NamedTuple):
 
 
 class Structure(NamedTuple):
+    """In all but ``system``, the given variables keep their numbers, and new ones follow them."""
+
     system: System
-    origins: list[int]
-    """For each variable, the one of the given system that it is, or -1."""
-    facts: list[Fact]
+    order: Sequence[int]
+    """Which variable each one of the system is."""
+    rows: Sequence[AffineForm] = ()
+    """Empty if nothing was rewritten."""
+    patterns: Mapping[int, Pattern] = {}
+    facts: Sequence[Fact] = ()
     """The reasons for the system's ranges, each of which needs only those before it."""
 
 
@@ -52,7 +60,7 @@ def find_structure(system: System, wanted: Sequence[int]) -> Structure:
     """The system rewritten, with just what the wanted variables need, if that promises anything."""
     partners = _near_copies(system, wanted) if system.size <= _MOST_WEIGHTS else None
     if partners is None or not (partners or _may_have_structure(system)):
-        return Structure(system, list(range(len(system))), [])
+        return Structure(system, range(len(system)))
     rewriter = _Rewriter(system, partners)
     for variable in range(system.first, len(system)):
         check_time()
@@ -82,11 +90,8 @@ def _near_copies(system: System, wanted: Sequence[int]) -> dict[int, int]:
             return {}
         values = np.random.default_rng(0).uniform(box[:, :1], box[:, 1:], (system.first, 8))
         partners = {}
-        for start, end in pairwise(system.starts):
-            entries = slice(graph.starts[start], graph.starts[end])
-            sums, kinds = np.zeros((end - start, 8)), system.kinds[start:end, None]
-            rows = np.repeat(np.arange(end - start), np.diff(graph.starts[start : end + 1]))
-            np.add.at(sums, rows, graph.weights[entries, None] * values[graph.columns[entries]])
+        for start, block in zip(system.starts, system.blocks):
+            sums, kinds = float_product(block, values), system.kinds[start : start + len(block), None]
             order = [k for k in np.argsort(sums.sum(axis=1)).tolist() if kinds[k] == r.RELU]
             for one, other in map(sorted, [*pairwise(order), *zip(order, order[2:])]):
                 is_near = np.abs(sums[one] - sums[other]).max() < _NEAR * np.ptp(sums[one])
@@ -134,7 +139,6 @@ class _Rewriter:
         self._rows, self._kinds = list(system.rows), system.kinds.tolist()
         self._ranges = {0: Range(1, 1)} | dict(system.ranges)
         self._quanta, self._patterns = dict(system.quanta), dict[int, Pattern]()
-        self._order: list[int] = []
         self._facts: list[Fact] = []
         self._values: dict[int, AffineForm] = {}
         """For some variables, the form that later rows read in their place."""
@@ -171,7 +175,6 @@ class _Rewriter:
 
     def _enter(self, variable: int, row: AffineForm) -> None:
         self._rows[variable] = row
-        self._order.append(variable)
         self._learn(variable, self._by_intervals(row.items()), row)
 
     def _learn(self, variable: int, found: Range, row: AffineForm | None) -> None:
@@ -312,21 +315,27 @@ class _Rewriter:
                 yield 0.999 * self._spread(row, [gate, variable]) - after, rewrite
 
     def result(self, wanted: Sequence[int]) -> Structure:
-        first, given = self._system.first, len(self._system)
-        needed = _reachable(wanted, lambda v: [*self._rows[v], *self._patterns.get(v, Pattern(0, ())).reads])
-        rows = [row | dict.fromkeys(self._patterns[v].reads, 0) | row if v in self._patterns else row for v, row in enumerate(self._rows)]
-        blocks, order = in_stages(first, rows, (v for v in needed if v >= first))
+        first, rows, patterns = self._system.first, self._rows, self._patterns
+        needed = _reachable(wanted, lambda variable: reads_of(variable, rows, patterns))
+        blocks, order = in_stages(first, rows, (v for v in needed if v >= first), patterns)
         numbers = {old: new for new, old in enumerate(order)}
+
+        def renumbered(items: Mapping[int, _Item]) -> dict[int, _Item]:
+            return {numbers[old]: item for old, item in items.items() if old in numbers}
+
         system = System(
             first,
             blocks,
             np.array([self._kinds[old] for old in order]),
-            {numbers[v]: known for v, known in self._ranges.items() if v in numbers},
-            frozenset(map(numbers.__getitem__, self._system.constrained)),
-            {numbers[v]: quantum for v, quantum in self._quanta.items() if v in numbers},
-            {numbers[v]: p._replace(reads=tuple(map(numbers.__getitem__, p.reads))) for v, p in self._patterns.items() if v in numbers},
+            renumbered(self._ranges),
+            frozenset(numbers[old] for old in self._system.constrained),
+            renumbered(self._quanta),
+            {
+                variable: pattern._replace(reads=tuple(numbers[old] for old in pattern.reads))
+                for variable, pattern in renumbered(patterns).items()
+            },
         )
-        return Structure(system, order, self._facts)
+        return Structure(system, order, rows, patterns, self._facts)
 
 
 def _image(pieces: Sequence[tuple[Extended, Extended, Number]]) -> Range:
@@ -334,7 +343,7 @@ def _image(pieces: Sequence[tuple[Extended, Extended, Number]]) -> Range:
     return Range(min(values), max(values))
 
 
-def _reachable(starts: Iterable[int], reads: Callable[[int], list[int]]) -> list[int]:
+def _reachable(starts: Iterable[int], reads: Callable[[int], Iterable[int]]) -> list[int]:
     """All that some variables depend on, each after what it reads."""
     done: dict[int, None] = {}
     pending = list(starts)

@@ -1,7 +1,7 @@
 """A question's variables in exact arithmetic: inputs, ReLUs, steps and linear forms."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -25,47 +25,63 @@ _FINEST_QUANTUM = Fraction(1, 2**32)
 
 
 class Range(NamedTuple):
-    """The bounds on a pre-activation. Only the lower one can be strict."""
+    """The bounds on a pre-activation."""
 
     low: Extended = -math.inf
     high: Extended = math.inf
-    is_strict: bool = False
+    is_low_open: bool = False
+    is_high_open: bool = False
 
     def __and__(self, other: "Range") -> "Range":
-        low, is_strict = max((self.low, self.is_strict), (other.low, other.is_strict))
-        return Range(low, min(self.high, other.high), is_strict)
+        low, is_low_open = max((self.low, self.is_low_open), (other.low, other.is_low_open))
+        high, is_closed = min((each.high, not each.is_high_open) for each in (self, other))
+        return Range(low, high, is_low_open, not is_closed)
+
+    def __neg__(self) -> "Range":
+        return Range(-self.high, -self.low, self.is_high_open, self.is_low_open)
 
     @property
     def is_empty(self) -> bool:
-        return (self.low, self.is_strict) > (self.high, False)
+        return (self.low, self.is_low_open) >= (self.high, not self.is_high_open)
+
+    @property
+    def rest(self) -> "Range":
+        """All that lies outside a range with one end."""
+        if self.low == -math.inf:
+            return Range(self.high, math.inf, not self.is_high_open)
+        return -(-self).rest
 
     def rounded(self, quantum: Number | None) -> "Range":
         """From the first multiple of the quantum to the last."""
         if quantum is None:
             return self
-        low, high = self.low, self.high
-        if low > -math.inf:
-            low = quantum * (low // quantum + 1 if self.is_strict else -(-low // quantum))
-        return Range(low, high if high == math.inf else quantum * (high // quantum))
+        return Range(self._first_multiple(quantum), -(-self)._first_multiple(quantum))
+
+    def _first_multiple(self, quantum: Number) -> Extended:
+        if isinstance(self.low, float):
+            return self.low
+        return quantum * (self.low // quantum + 1 if self.is_low_open else -(-self.low // quantum))
 
     def of_value(self, kind: int) -> "Range":
         """The bounds on a variable's value."""
         if kind == r.STEP:
-            return Range(int((self.low, self.is_strict) > (0, False)), int(self.high > 0))
+            return Range(int((self.low, self.is_low_open) > (0, False)), int(self.high > 0))
         return Range(max(self.low, 0), max(self.high, 0)) if kind == r.RELU else self
 
     def floats(self) -> tuple[float, float]:
-        """Rounded outward."""
+        """Rounded outward, to ends that have the same signs and the same order of sizes."""
         low = self.low if isinstance(self.low, float) else float_below(self.low)
         high = self.high if isinstance(self.high, float) else -float_below(-self.high)
-        if low == 0 and (self.is_strict or self.low > 0):
+        if high == -low and self.high > -self.low:
+            high = math.nextafter(high, math.inf)
+        if low == 0 and (self.is_low_open or self.low > 0):
             low = r.POSITIVE
         return low, max(high, 2 * r.POSITIVE) if high > 0 else high + 0.0
 
     @staticmethod
     def of_floats(low: float, high: float) -> "Range":
         ends = [end if math.isinf(end) else Fraction(end) for end in (low, high)]
-        return Range(0, ends[1], True) if low == r.POSITIVE else Range(*ends)
+        return Range(0, ends[1], True) if low == r.POSITIVE else Range(ends[0], ends[1])
 
 
 class Pattern(NamedTuple):
@@ -196,18 +212,28 @@ def all_quanta(system: System, step: Number | None) -> dict[int, Number]:
 
 
 def in_stages(
-    first: int, rows: Sequence[AffineForm], variables: Iterable[int]
+    first: int,
+    rows: Sequence[AffineForm],
+    variables: Iterable[int],
+    patterns: Mapping[int, Pattern] | None = None,
 ) -> tuple[tuple[SparseRationals, ...], list[int]]:
     """Some variables, each after all that it reads, as blocks; and the old number of each new one."""
     levels = dict.fromkeys(range(first), 0)
     for variable in variables:
-        levels[variable] = 1 + max(map(levels.__getitem__, rows[variable]), default=0)
+        reads = reads_of(variable, rows, patterns or {})
+        levels[variable] = 1 + max(map(levels.__getitem__, reads), default=0)
     order = sorted(levels, key=levels.__getitem__)
     numbers = {old: new for new, old in enumerate(order)}
     stages: list[list[AffineForm]] = [[] for _ in range(max(levels.values()))]
     for old in order[first:]:
         stages[levels[old] - 1].append({numbers[read]: w for read, w in rows[old].items()})
     return tuple(SparseRationals.from_rows(stage, len(order)) for stage in stages), order
+
+
+def reads_of(
+    variable: int, rows: Sequence[AffineForm], patterns: Mapping[int, Pattern]
+) -> Collection[int]:
+    return [*rows[variable], *patterns[variable].reads] if variable in patterns else rows[variable]
 
 
 def unfolded(circuit: Circuit, forms: Sequence[Sums]) -> tuple[tuple[SparseRationals, ...], np.ndarray]:

@@ -18,7 +18,7 @@ from exactnn.runtime.lanes import WIDTH
 from exactnn.search import stack as s
 from exactnn.search.attack import try_point
 from exactnn.search.branching import input_to_blame, set_ends
-from exactnn.search.stack import State, leave, split
+from exactnn.search.stack import State, close, split
 
 _TIED = 1e-8
 """A bound ties with the floor if it is nearer to it than this share of its terms' sizes."""
@@ -36,9 +36,8 @@ def measure_all(state: State, node: np.ndarray) -> int:
     cursor, sweep = state.stack.cursor[0], state.sweep
     for variable in range(len(node)):
         if measure(state.graph, node, sweep.slack, cursor["unit"], variable, state.log) == EMPTY:
-            return leave(cursor)
-    cursor["phase"], cursor["work"] = s.PROPAGATE, 0
-    return s.RUNNING
+            return close(state)
+    return s.PAUSED
 
 
 @step
@@ -46,13 +45,13 @@ def propagate(state: State, node: np.ndarray, level: np.void) -> int:
     """One sweep over all rows in each direction. It is repeated while it narrows anything."""
     graph, cursor = state.graph, state.stack.cursor[0]
     if level["clause"] >= 0 and suppose(state, node, level["clause"]) == EMPTY:
-        return leave(cursor)
+        return close(state)
     count, outcome = (len(node) - graph.first) * cursor["propagates"], UNCHANGED
     for k in range(2 * count):
         variable = len(node) - 1 - k if k < count else graph.first + k - count
         found = revise(graph, node, state.sweep.slack, variable, cursor["narrows"], state.log)
         if found == EMPTY:
-            return leave(cursor)
+            return close(state)
         outcome = max(outcome, found)
     cursor["work"] -= 8 * len(graph.weights) * cursor["propagates"]
     if outcome == UNCHANGED:
@@ -92,7 +91,7 @@ def tighten(state: State, node: np.ndarray, level: np.void) -> int:
         kind = graph.kinds[variable]
         is_stale = cursor["depth"] == 0 or graph.stages[variable] == 1
         if is_stale and revise(graph, node, sweep.slack, variable, False, state.log) == EMPTY:
-            return leave(cursor)
+            return close(state)
         if r.is_unstable(kind, node[variable, LOW], node[variable, HIGH]):
             if graph.stages[variable] == 1:  # Intervals are exact on a form of the inputs.
                 _note_weights(state, variable)
@@ -103,7 +102,7 @@ def tighten(state: State, node: np.ndarray, level: np.void) -> int:
         variable += 1
     cursor["variable"], cursor["phase"] = variable, s.BOUND if variable == len(node) else s.TIGHTEN
     if count and _bound_targets(state, node, count, targets[count - 1, 0] + 1) == EMPTY:
-        return leave(cursor)
+        return close(state)
     for lane in range(0, count, 2):
         for axis in range(scratch.influence.shape[1]):
             both = sweep.coefficients[scratch.free[axis], lane : lane + 2]
@@ -150,15 +149,15 @@ def bound_clauses(state: State, node: np.ndarray, level: np.void) -> int:
         for place in range(clauses.starts[clause], clauses.starts[clause + 1] * alive[clause]):
             if count == WIDTH:
                 if _bound_targets(state, node, count, len(node)) == EMPTY:
-                    return leave(cursor)
+                    return close(state)
                 count = 0
             targets[count, 0], targets[count, 1] = clauses.variables[place], HIGH
             count += 1
     if _bound_targets(state, node, count, len(node)) == EMPTY:
-        return leave(cursor)
+        return close(state)
     leader, margin, others = _leading_clause(state, node, level, alive)
     if leader < 0:
-        return leave(cursor)
+        return close(state)
     if level["halvings"] > 0 and (level["clause"] >= 0 or others):
         _count_unstable(state, node, level)
         status = _halve(state, node, level, leader, margin) if level["halvings"] > 0 else -1
@@ -220,7 +219,7 @@ def _halve(state: State, node: np.ndarray, level: np.void, clause: int, margin: 
             outcome = conclude(graph, node, sweep, len(node), lane, False, state.scratch.free, state.log)
     clear_modes(sweep)
     if outcome == EMPTY:
-        return leave(cursor)
+        return close(state)
     axis = 0
     for lane in range(len(rows) + 1):  # A margin such as a distance may read no gate at all.
         axis = axis or input_to_blame(state, node, lane)

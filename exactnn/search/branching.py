@@ -9,8 +9,6 @@ from exactnn.relaxation.simplex import Tableau, value_of
 from exactnn.runtime.kernels import hot_step, step
 from exactnn.search.stack import State
 
-_INTEGER_WEIGHT = 1.0
-
 
 @hot_step
 def looseness(kind: int, low: float, high: float) -> float:

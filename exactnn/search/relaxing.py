@@ -16,7 +16,7 @@ from exactnn.search import stack as s
 from exactnn.search.attack import try_point
 from exactnn.search.bounding import is_tied
 from exactnn.search.branching import choose_by_gaps, choose_by_readers, choose_trials, set_ends
-from exactnn.search.stack import State, leave, margins_of, split, tableau_at
+from exactnn.search.stack import State, close, margins_of, split, tableau_at
 
 _FIRST_ROUNDS = 50
 _TRIAL_ROUNDS = 12
@@ -46,7 +46,10 @@ def relax(state: State, node: np.ndarray, level: np.void) -> int:
 def _by_program(state: State, node: np.ndarray, level: np.void, tableau: Tableau) -> int:
     graph, sweep, program, cursor = state.graph, state.sweep, state.program, state.stack.cursor[0]
     lp.follow_node(node, program, tableau)
-    status, line, pivots = lp.solve(node, program, tableau, cursor["floor"], 20 * tableau.sizes[3])
+    floor = np.inf
+    for margin in state.clauses.variables[margins_of(state.clauses, level["clause"])]:
+        floor = min(floor, node[margin, LOW])
+    status, line, pivots = lp.solve(node, program, tableau, floor, 20 * tableau.sizes[3])
     lp.read_multipliers(program, tableau, line, sweep)
     cursor["work"] -= (pivots + 2) * tableau.sizes[0] * tableau.sizes[2]
     cursor["work"] -= back_substitute(graph, node, sweep, len(node), False)
@@ -55,7 +58,7 @@ def _by_program(state: State, node: np.ndarray, level: np.void, tableau: Tableau
     outcome = conclude(graph, node, sweep, len(node), 0, False, narrowed, state.log)
     clear_modes(sweep)
     if outcome == EMPTY:
-        return leave(cursor)
+        return close(state)
     for variable in range(graph.first):
         state.scratch.point[variable] = node[variable, LOW]
     for owner in range(1, tableau.sizes[3]):
@@ -80,9 +83,7 @@ def _split_or_hand_over(state: State, node: np.ndarray, level: np.void, variable
         if cursor["propagates"] and choose_by_readers(state, node, level):
             level["counts"], level["has_program"], level["has_slopes"] = True, False, False
             return s.RUNNING
-    if variable == 0:
-        return s.UNDECIDED
-    return s.POSTPONED if level["ceiling"] < cursor["threshold"] else split(state, level, variable)
+    return split(state, level, variable) if variable else s.UNDECIDED
 
 
 @step
@@ -111,7 +112,7 @@ def _by_ascent(state: State, node: np.ndarray, level: np.void) -> int:
     _lower_ceiling(state, node, level)
     if conclude(graph, node, sweep, len(node), 0, True, state.scratch.free[:0], state.log) == EMPTY:
         clear_modes(sweep)
-        return leave(cursor)
+        return close(state)
     for variable in range(graph.first):
         state.scratch.point[variable] = node[variable, int(sweep.coefficients[variable, 0] > 0)]
     try_point(state, level["clause"])
@@ -170,7 +171,7 @@ def _by_trials(state: State, node: np.ndarray, level: np.void, count: int) -> in
             node[gate, IMPOSED] = 1 - 2 * side
             outcome = narrow(node, gate, side, 0.0 if side == HIGH else POSITIVE, state.log)
     if outcome == EMPTY:
-        return leave(cursor)
+        return close(state)
     if outcome != UNCHANGED:
         _save_tuning(state, 2 * best + (bounds[2 * best] < 0), tunings[_OWN])
         return s.RUNNING

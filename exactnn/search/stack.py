@@ -6,7 +6,7 @@ import numpy as np
 
 from exactnn.relaxation.ascent import Ascent
 from exactnn.relaxation.program import Program
-from exactnn.relaxation.records import CLAUSE, SPLIT, Graph, Log, Sweep, write
+from exactnn.relaxation.records import CLAUSE, CLOSE, SPLIT, Graph, Log, Sweep, write
 from exactnn.relaxation.simplex import Tableau
 from exactnn.runtime.kernels import hot_step
 
@@ -37,7 +37,6 @@ CURSOR = np.dtype(
         ("work", np.int64),  # About how many more operations on lanes may be spent.
         ("nodes", np.int64),
         ("floor", np.float64),  # Points below this are of no interest.
-        ("threshold", np.float64),  # Nodes below this are put off.
         ("estimate", np.float64),  # The value of the candidate, unproved.
         ("patience", np.int64),  # The work that may follow a candidate before it is checked.
         ("unit", np.float64),  # The relative error of a bound.
@@ -55,7 +54,7 @@ CURSOR = np.dtype(
 MEASURE, PROPAGATE, TIGHTEN, BOUND, RELAX, DESCEND, ATTACK = range(7)
 """Phases of the node at the top of the stack. In DESCEND that node has been split. ATTACK only
 looks for good points."""
-RUNNING, FINISHED, PAUSED, UNDECIDED, POSTPONED, FULL = range(6)
+RUNNING, FINISHED, PAUSED, UNDECIDED, FULL = range(5)
 
 
 class Clauses(NamedTuple):
@@ -125,6 +124,13 @@ def leave(cursor: np.void) -> int:
     cursor["depth"] -= 1
     cursor["phase"] = DESCEND
     return RUNNING
+
+
+@hot_step
+def close(state: State) -> int:
+    """The node at the top has no point."""
+    write(state.log, CLOSE)
+    return leave(state.stack.cursor[0])
 
 
 @hot_step

@@ -10,7 +10,7 @@ from exactnn.search import stack as s
 from exactnn.search.attack import attack
 from exactnn.search.bounding import bound_clauses, measure_all, propagate, suppose, tighten
 from exactnn.search.relaxing import relax
-from exactnn.search.stack import State, leave, tableau_at
+from exactnn.search.stack import State, close, leave, tableau_at
 
 
 def _advance(state: State) -> int:
@@ -68,11 +68,11 @@ def _descend(state: State, level: np.void) -> int:
     cursor["depth"], cursor["phase"] = depth + 1, s.PROPAGATE
     cursor["work"] -= len(node)
     if not take_side(below, node, alive, side):
-        return leave(cursor)
+        return close(state)
     if level["variable"] < 0 and not (side and cursor["propagates"]):  # No gate's range has changed.
         cursor["phase"] = s.BOUND
         if side and suppose(state, node, below["clause"]) == EMPTY:
-            return leave(cursor)
+            return close(state)
     return s.RUNNING
 
 
