@@ -15,7 +15,7 @@ from exactnn.base.numerals import excerpt, format_label
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.certificates import fits, planes, polynomials
-from exactnn.certificates.fields import FORMAT, VERSION, demand, field
+from exactnn.certificates.fields import FORMAT, VERSIONS, demand, field
 from exactnn.certificates.networks.claims import CLAIMS, check_claim
 from exactnn.certificates.networks.subjects import match_subjects, refuse_table
 from exactnn.certificates.tables import match_table
@@ -215,7 +215,7 @@ def _parts(data: Json) -> list[Json]:
 def _kind(data: Json) -> str:
     form, version, kind = field(data, "format"), field(data, "version"), field(data, "kind", str)
     demand(form == FORMAT, f"the format is {excerpt(form)}, not {FORMAT!r}")
-    demand(version == VERSION, f"the version is {excerpt(version)}, and this reads {VERSION}")
+    demand(version in VERSIONS, f"the version is {excerpt(version)}, and this reads 1 and 2")
     demand(kind in KINDS, f"there is no kind of certificate {excerpt(kind)}")
     return kind
 

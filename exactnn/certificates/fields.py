@@ -14,7 +14,7 @@ from exactnn.base.result import Json
 Number = int | Fraction
 
 FORMAT = "exactnn.certificate"
-VERSION = 1
+VERSIONS = (1, 2)
 
 _REQUIRED: Any = object()
 _TYPE_NAMES = {list: "a list", dict: "an object", str: "a text", bool: "true or false"}
@@ -23,8 +23,8 @@ _Item = TypeVar("_Item")
 
 
 def certificate(kind: str, **fields: Any) -> Json:
-    """A certificate of this kind, in the current version."""
-    return {"format": FORMAT, "version": VERSION, "kind": kind, **fields}
+    """A certificate of this kind, with the last version that changed that kind."""
+    return {"format": FORMAT, "version": 2 if "networks" in fields else 1, "kind": kind, **fields}
 
 
 def demand(holds: object, complaint: str) -> None:
@@ -67,6 +67,14 @@ def position(value: Any, count: int, name: str) -> int:
     if type(value) is not int or not 0 <= value < count:
         raise InvalidCertificate(f"{name} must be from 0 to {count - 1}, not {excerpt(value)}")
     return value
+
+
+def positions(values: list[Any], count: int, name: str) -> list[int]:
+    """``position`` for a long list."""
+    if values and not ({*map(type, values)} == {int} and min(values) >= 0 and max(values) < count):
+        for value in values:
+            position(value, count, name)
+    return values
 
 
 def number(value: Any) -> Number:

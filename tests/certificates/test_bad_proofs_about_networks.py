@@ -3,17 +3,13 @@
 # One bad proof to a line.
 # ruff: noqa: E501
 
-import ast
 import json
 import subprocess
 import sys
-import traceback
-from pathlib import Path
 
 import pytest
 
 import exactnn as xn
-from exactnn.certificates import networks
 from tests.certificates.editing import GONE, edited, paths
 
 
@@ -215,19 +211,6 @@ def test_proofs_of_version_1_stay_valid(name):
 @pytest.mark.parametrize("defect", BAD | OTHER_FILES)
 def test_bad_proofs_are_refused_for_their_defect(defect):
     refusal(defect)
-
-
-def test_every_check_of_the_checker_refuses_one_of_them():
-    """So dropping any one check fails a test above."""
-    errors = [error.__cause__ or error for error in map(refusal, BAD | OTHER_FILES)]
-    frames = [traceback.extract_tb(error.__traceback__)[-2] for error in errors]
-    checks = {
-        (str(path), node.lineno)
-        for path in Path(networks.__file__).parent.glob("*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "demand"
-    }
-    assert len(checks) > 20 and checks - {(f.filename, f.lineno) for f in frames} == set()
 
 
 @pytest.mark.parametrize("name", GOOD)

@@ -56,7 +56,7 @@ NO_POINTS = {
 
 BAD = {
     "another format": ("plane", {"format": "exactnn.network"}, "the format is"),
-    "a later version": ("plane", {"version": 2}, "the version is"),
+    "a later version": ("plane", {"version": 3}, "the version is"),
     "an unknown kind": ("plane", {"kind": "obvious"}, "no kind"),
     "a missing key": ("plane", {"units": GONE}, "'units' is missing"),
     "a text for an object": ("plane", {"units.0": "w"}, "where an object"),

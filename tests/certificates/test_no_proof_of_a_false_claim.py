@@ -1,6 +1,8 @@
 """Whatever the checker accepts is true, by z3 and by evaluation."""
 
+import copy
 import random
+from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 
@@ -10,9 +12,11 @@ from hypothesis import strategies as st
 
 import exactnn as xn
 from exactnn.certificates.networks.circuit import Circuit, Position
-from exactnn.certificates.networks.reading import Case, Domain, Split, read_network
+from exactnn.certificates.networks.claims import CLAIMS
+from exactnn.certificates.networks.reading import read_network
 from exactnn.certificates.networks.trees import Branch
 from tests.certificates.editing import GONE, at, edited, paths
+from tests.certificates.random_trees import HOLDS, Model, flat, narrowed, random_claim, trials
 from tests.network import reference
 from tests.piecewise import brute_force
 from tests.piecewise.brute_force import real, satisfiable
@@ -40,22 +44,49 @@ def test_the_checker_lowers_a_network_to_the_same_function(net):
         assert tuple(map(position_of(circuit, point).leading, circuit.outputs)) == net(point)
 
 
-@settings(max_examples=300)
-@given(reference.networks(), st.integers(0, 999))
-def test_any_multipliers_give_a_true_bound(net, seed):
-    """The branch is made to hold one point, often on its very border."""
-    rng, circuit = random.Random(seed), lowered(net)
-    (point,) = reference.some_points(net.input_count, 1, seed)
-    sums = [*map(position_of(circuit, point).leading, circuit.sums)]
-    branch = Branch(circuit, Case(Domain([(None, None)] * net.input_count, []), []))
-    for variable in range(1, len(sums)):
-        branch.take(Split(variable, sums[variable] + rng.choice([0, 0, 1, 3])), is_above=False)
-        branch.assume(variable, -1, (rng.choice([0, 0, 1, 3]) - sums[variable], True))
-    for variable in range(1, len(sums)):
-        for sign in (1, -1):
-            gates = [gate for gate in range(circuit.first_gate, len(sums)) if rng.random() < 0.4]
-            multipliers = {gate: Fraction(rng.choice(NUMBERS)) for gate in gates}
-            assert (sign * sums[variable], True) <= branch.bound(variable, sign, multipliers, {})
+def random_branch(rng):
+    """A branch that is not void, both in the model and in the checker."""
+    claim = random_claim(rng, is_grid=rng.random() < 0.4)
+    model, (_, circuit, (case,)) = Model(claim), CLAIMS["property"](claim)
+    ranges, branch = model.root, Branch(circuit, case)
+    for _ in range(rng.choice([3, 40, 80])):
+        side = rng.randrange(1, len(ranges)), rng.choice([*HOLDS]), Fraction(rng.choice(NUMBERS))
+        if all(map(trials, smaller := narrowed(ranges, [side]))):
+            ranges = smaller
+            branch.take(["split", *flat([side])])
+    return model, ranges, branch
+
+
+def test_a_step_is_accepted_just_when_the_manual_says_so():
+    rng, seen = random.Random(0), Counter()
+    for model, ranges, start in (each for _ in range(100) for each in [random_branch(rng)] * 20):
+        branch = copy.copy(start)
+        vars(branch).update({k: x.copy() for k, x in vars(start).items() if isinstance(x, list)})
+        rule, count = rng.choice(["usual", "intervals"]), len(ranges)
+        given, added = (
+            {
+                rng.randrange(1, count): Fraction(rng.choice(NUMBERS))
+                for _ in range(rng.randrange(3))
+            }
+            for _ in range(2)
+        )
+        c, m = model.terms(ranges, rule, given, added)
+        sides = [
+            (rng.choice([*added, 1, 2]), rng.choice([*HOLDS]), Fraction(rng.choice(NUMBERS)))
+            for _ in range(rng.randrange(3))
+        ]
+        parts = [(side[0], model.failing(ranges, *side)) for side in sides] or [(None, True)]
+        worst = max(model.total(ranges, c, m, v, part) if part else -1 for v, part in parts)
+        if rule == "usual" and abs(worst) < 1e-20 and any(x not in (0, y) for x, y in zip(m, c)):
+            continue  # A chord may be rounded, so a tie may go either way.
+        listed = [flat((v, 4 * x) for v, x in each.items()) for each in (given, added)]
+        is_accepted = False
+        with suppress(xn.InvalidCertificate):
+            branch.take(["bound", rule, -2, *listed, flat(sides)])
+            is_accepted = True
+        assert is_accepted == (worst < 0)
+        seen[is_accepted, abs(worst) < 1e-20] += 1
+    assert len(seen) == 4 and min(seen.values()) > 5
 
 
 def mutated(certificate, rng):

@@ -19,7 +19,6 @@ from exactnn.certificates.networks.reading import (
     read_domain,
     read_network,
     read_property,
-    read_steps,
 )
 from exactnn.certificates.networks.trees import replay
 
@@ -46,7 +45,7 @@ def check_claim(certificate: Json, budget: Budget) -> str:
 
     for case, tree in pairs:
         if case.domain.points is None:
-            replay(circuit, case, reported(read_steps(tree, len(circuit.sums), case)))
+            replay(circuit, case, reported(tree), certificate["version"])
         for point in reported(case.domain.points or ()):
             demand(not _is_met(circuit, case, point), f"it fails at {format_point(point)}")
     return statement
@@ -64,8 +63,8 @@ def _optimum(certificate: Json) -> Claim:
     ends: list[Any] = [[1, *point], [0, *way]]
     position = Position(circuit, *(ends[::-1] if status == "unbounded" else ends))
     is_inside = _all_hold(circuit, domain.constraints(), position)
-    is_listed = domain.points is None or (point in domain.points and not any(way))
-    demand(is_inside and is_listed, "the point or its direction leaves the domain")
+    is_allowed = domain.allows(point) and not (domain.is_discrete and any(way))
+    demand(is_inside and is_allowed, "the point or its direction leaves the domain")
     found = position.leading(circuit.form(_beyond(weights, 1, 0, strict=False)))
     along = f"{format_point(point)} + t*{format_point(way)}"
     if status == "unbounded":
@@ -140,11 +139,7 @@ def _decided(certificate: Json, said: str, circuit: Circuit, cases: list[Case]) 
     if "counterexample" not in certificate:
         return Claim(f"True: {said}.", circuit, cases)
     point = vector(certificate["counterexample"], circuit.first_gate - 1, "the counterexample")
-    is_met = any(
-        (case.domain.points is None or point in case.domain.points)
-        and _is_met(circuit, case, point)
-        for case in cases
-    )
+    is_met = any(case.domain.allows(point) and _is_met(circuit, case, point) for case in cases)
     demand(is_met, "the point is no counterexample")
     return Claim(f"False that {said}: it fails at {words.point(point)}.", circuit, [])
 

@@ -10,7 +10,7 @@ from typing import Any
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, InvalidCertificate
 from exactnn.base.files import located
-from exactnn.base.numerals import excerpt, format_point, parse_number, short_number
+from exactnn.base.numerals import excerpt, format_number, format_point, parse_number, short_number
 from exactnn.certificates.fields import Number, demand, in_time
 from exactnn.certificates.networks.reading import Constraint, Domain
 
@@ -31,10 +31,14 @@ def confirm_domain(held: Sequence[Domain], axes: list[int], given: Any) -> None:
         demand(given.ambient_dimension == len(axes), f"{_OTHER}: it has {len(axes)} coordinates")
         given = given if hasattr(given, "batches") else _read_polyhedron(given)
     for domain in held:
-        if isinstance(given, Domain):
+        is_grid = hasattr(given, "within") and domain.points is None
+        stated = _read_polyhedron(given.within)._replace(step=given.step) if is_grid else given
+        if isinstance(stated, Domain):
             hint = ". A list with a pair for each input is a box: give Points" * is_list
             demand(domain.points is None, f"{_OTHER}: it is about finitely many points{hint}")
-            is_same = _halfspaces(domain, axes) == _halfspaces(given, range(len(axes)))
+            spacing = f"the step {format_number(domain.step)}" if domain.step else "no step"
+            demand(domain.step == stated.step, f"{_OTHER}: it has {spacing}")
+            is_same = _halfspaces(domain, axes) == _halfspaces(stated, range(len(axes)))
             demand(is_same, f"{_OTHER}, or one that is written with other inequalities")
         else:
             demand(domain.points is not None, f"{_OTHER}: it lists no points")

@@ -1,10 +1,8 @@
-"""From JSON to networks, domains and steps. Nothing here judges a proof."""
+"""From JSON to networks, domains and properties. Nothing here judges a proof."""
 
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from exactnn.base.numerals import excerpt
 from exactnn.certificates.fields import (
     Number,
     choice,
@@ -14,9 +12,11 @@ from exactnn.certificates.fields import (
     items,
     number,
     position,
+    positions,
     texts,
     vector,
 )
+from exactnn.certificates.networks.forms import Form, read_form
 
 Weights = dict[int, Number]
 """By their indices, without the zeros."""
@@ -34,8 +34,8 @@ _INDEX = re.compile("0|[1-9][0-9]{0,17}")
 class Unit(NamedTuple):
     kind: str
     parameters: tuple[Number, ...]
-    rows: tuple[tuple[Weights, Number], ...]
-    """The weights on earlier values, and the bias, of each of its sums."""
+    rows: tuple[Form, ...]
+    """Its sums. The constant has the number 0, and the network's value k the number k + 1."""
 
 
 class Network(NamedTuple):
@@ -58,6 +58,18 @@ class Domain(NamedTuple):
     where: list[Constraint]
     points: list[list[Number]] | None = None
     """If these are given, they are the whole domain."""
+    step: Number | None = None
+    """If it is given, every coordinate is a multiple of it."""
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.points is not None or self.step is not None
+
+    def allows(self, point: list[Number]) -> bool:
+        """Whether a point is listed, or on the grid. The inequalities are another matter."""
+        if self.points is not None:
+            return point in self.points
+        return self.step is None or not any(x % self.step for x in point)
 
     @property
     def has_empty_box(self) -> bool:
@@ -81,26 +93,6 @@ class Case(NamedTuple):
     clauses: list[list[Constraint]]
 
 
-class Split(NamedTuple):
-    variable: int
-    at: Number
-
-
-class Lemma(NamedTuple):
-    variable: int
-    relation: str
-    value: Number
-    sums: Weights
-    rows: Weights
-
-
-class Refutation(NamedTuple):
-    clause: int | None
-    """None stands for all of them: the branch has no point."""
-    sums: Weights
-    rows: Weights
-
-
 def read_network(data: Any) -> Network:
     choice(data, "version", (1,))
     inputs, units = texts(field(data, "inputs"), "the inputs"), list[Unit]()
@@ -113,20 +105,22 @@ def read_network(data: Any) -> Network:
     return Network(inputs, units, outputs)
 
 
-def _read_rows(layer: Any, previous: range) -> list[tuple[Weights, Number]]:
+def _read_rows(layer: Any, previous: range) -> list[Form]:
     given = field(layer, "sources", list, previous)
-    sources = [position(source, previous.stop, "a source") for source in given]
+    sources = [1 + position(source, previous.stop, "a source") for source in given]
     demand(len(set(sources)) == len(sources), "a layer lists a source twice")
-    rows = [
-        read_weights(row, previous.stop, "a source")
-        if isinstance(row, dict)
-        else {k: w for k, w in zip(sources, vector(row, len(sources), "a row of weights")) if w}
-        for row in in_time(field(layer, "weights", list))
-    ]
-    return list(zip(rows, vector(field(layer, "bias"), len(rows), "the bias")))
+    rows, forms = field(layer, "weights", list), []
+    for row, bias in zip(in_time(rows), items(field(layer, "bias"), len(rows), "the bias")):
+        if isinstance(row, dict):
+            read = [1 + k for k in _indices(row, previous.stop, "a source")]
+            forms.append(read_form([0, *read], [bias, *row.values()]))
+        else:
+            weights = items(row, len(sources), "a row of weights")
+            forms.append(read_form([0, *sources], [bias, *weights]))
+    return forms
 
 
-def _read_units(activation: Any, rows: list[tuple[Weights, Number]]) -> list[Unit]:
+def _read_units(activation: Any, rows: list[Form]) -> list[Unit]:
     if isinstance(activation, list):
         kinds = list(map(_read_activation, activation))
     else:
@@ -147,12 +141,13 @@ def _read_activation(data: Any) -> tuple[str, tuple[Number, ...], int]:
 
 def read_weights(data: dict[Any, Any], count: int, name: str) -> Weights:
     """An object from indices below ``count`` to numbers."""
-    weights = {}
-    for key, text in data.items():
-        index = int(key) if isinstance(key, str) and _INDEX.fullmatch(key) else key
-        if weight := number(text):
-            weights[position(index, count, name)] = weight
-    return weights
+    weights = {key: weight for key, text in data.items() if (weight := number(text))}
+    return dict(zip(_indices(weights, count, name), weights.values()))
+
+
+def _indices(data: dict[Any, Any], count: int, name: str) -> list[int]:
+    keys = [int(key) if isinstance(key, str) and _INDEX.fullmatch(key) else key for key in data]
+    return positions(keys, count, name)
 
 
 def read_domain(data: Any, inputs: int) -> Domain:
@@ -164,7 +159,10 @@ def read_domain(data: Any, inputs: int) -> Domain:
         tuple(None if end is None else number(end) for end in items(ends, 2, "a range"))
         for ends in given
     ]
-    return Domain(box, [_read_constraint(row, inputs, 0) for row in field(data, "where", list, [])])
+    where = [_read_constraint(row, inputs, 0) for row in field(data, "where", list, [])]
+    step = number(data["step"]) if "step" in data else None
+    demand(step is None or step > 0, "the step of a grid must be positive")
+    return Domain(box, where, None, step)
 
 
 def read_property(data: Any, inputs: int, outputs: int) -> list[Case]:
@@ -190,29 +188,3 @@ def _read_constraint(data: Any, inputs: int, outputs: int) -> Constraint:
         number(field(data, "bias")),
         field(data, "strict", bool),
     )
-
-
-def read_steps(data: Any, variables: int, case: Case) -> Iterator[Split | Lemma | Refutation]:
-    for step in items(data, None, "a tree"):
-        kind = choice(step, "step", ("split", "lemma", "refute"))
-        if kind == "split":
-            yield Split(_variable(step, variables), number(field(step, "at")))
-            continue
-        clause, count = None, len(case.domain.where)
-        if kind == "refute" and (clause := field(step, "clause")) is not None:
-            count += len(case.clauses[position(clause, len(case.clauses), "a clause")])
-        sums = read_weights(field(step, "sums", dict, {}), variables, "a gate")
-        rows = read_weights(field(step, "rows", dict, {}), count, "a row")
-        if kind == "refute":
-            yield Refutation(clause, sums, rows)
-        else:
-            relation = choice(step, "relation", ("<=", "<", ">=", ">"))
-            value = number(field(step, "value"))
-            yield Lemma(_variable(step, variables), relation, value, sums, rows)
-
-
-def _variable(step: Any, count: int) -> int:
-    variable = field(step, "variable")
-    is_known = type(variable) is int and 0 < variable < count
-    demand(is_known, f"there is no variable {excerpt(variable)}")
-    return variable

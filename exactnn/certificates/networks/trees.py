@@ -1,176 +1,133 @@
-"""Replaying a tree of splits, which shows that a case has no point."""
+"""Replaying a tree of steps, which shows that a case has no point."""
 
-import math
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 from exactnn.base.errors import InvalidCertificate
-from exactnn.certificates.fields import Number, demand
-from exactnn.certificates.networks.circuit import Circuit, Form
-from exactnn.certificates.networks.reading import (
-    Case,
-    Constraint,
-    Lemma,
-    Refutation,
-    Split,
-    Weights,
+from exactnn.base.numerals import excerpt
+from exactnn.certificates.fields import demand, position
+from exactnn.certificates.networks.bounds import System, judge
+from exactnn.certificates.networks.circuit import Circuit
+from exactnn.certificates.networks.ranges import BOTTOM, TOP, Cut
+from exactnn.certificates.networks.reading import Case, Constraint
+from exactnn.certificates.networks.steps import (
+    Side,
+    first_rows,
+    from_version_1,
+    read_bound,
+    read_definition,
+    read_side,
+    scaled,
 )
 
-Ceiling = tuple[Number, bool]
-"""An upper bound, and whether it may be reached. The smaller of two is the stronger."""
-
-UNBOUNDED: Ceiling = (math.inf, False)  # type: ignore[assignment]
-_AT_MOST_ZERO, _BELOW_ZERO = (0, True), (0, False)
-OPEN, OFF, ON = range(3)
+_LENGTHS = {"define": 2, "split": 4, "suppose": 2, "close": 1, "bound": 6}
 
 
-class Row(NamedTuple):
-    form: Form
-    strict: bool
+class _Waiting(NamedTuple):
+    """How to go on once the present branch has ended."""
+
+    trail_length: int
+    is_void: bool
+    left: int
+    supposes: bool
+    sides: list[Side]
 
 
 class Branch:
-    """What is known of each variable's sum on one branch of a case."""
+    """The ranges and the clauses of the present branch, and the way back to those that wait."""
 
     def __init__(self, circuit: Circuit, case: Case) -> None:
-        def rows(constraints: list[Constraint]) -> list[Row]:
-            return [Row(circuit.form(each), each.strict) for each in constraints]
+        self.system = system = System(circuit, case)
+        self.lows, self.highs = [BOTTOM] * len(system.rows), [TOP] * len(system.rows)
+        self.clauses = list(map(_holding, first_rows(circuit, case), case.clauses))
+        self.left = (1 << len(case.clauses)) - 1
+        """A bit for each clause that is not yet refuted."""
+        self.is_void = self.supposes = self.has_begun = self.is_complete = False
+        self.trail: list[tuple[int, Cut, Cut]] = []
+        self.waiting: list[_Waiting] = []
+        for v, (low, high) in enumerate([(1, 1), *case.domain.box]):
+            self._narrow([] if low is None else [(v, False, (scaled(low, system.one), False))])
+            self._narrow([] if high is None else [(v, True, (scaled(high, system.one), True))])
+        self._narrow(_holding(len(circuit.sums), case.domain.where))
 
-        self.circuit, count = circuit, len(circuit.sums)
-        self.where, self.clauses = rows(case.domain.where), list(map(rows, case.clauses))
-        self.ceilings = {1: [UNBOUNDED] * count, -1: [UNBOUNDED] * count}
-        """On the terms of each sum, and on their negative."""
-        self.states = [OPEN] * count
-        self.trail: list[tuple[int, int, Ceiling, int]] = []
-        for variable, ends in enumerate(case.domain.box, 1):
-            for sign, end in zip((-1, 1), ends):
-                if end is not None:
-                    self.assume(variable, sign, (sign * end, True))
-
-    def assume(self, variable: int, sign: int, ceiling: Ceiling) -> None:
-        """Take it as known that the variable's sum, times the sign, has this ceiling."""
-        known, value = self.ceilings[sign], ceiling[0] * self.circuit.sums[variable].denominator
-        self.trail.append((variable, sign, known[variable], self.states[variable]))
-        value = value.numerator if value.denominator == 1 else value
-        known[variable] = min(known[variable], (value, ceiling[1]))
-        needed = _BELOW_ZERO if variable in self.circuit.steps else _AT_MOST_ZERO
-        if self.ceilings[1][variable] <= _AT_MOST_ZERO:
-            self.states[variable] = OFF
-        elif self.ceilings[-1][variable] <= needed:
-            self.states[variable] = ON
-
-    def take(self, split: Split, is_above: bool) -> None:
-        sign = -1 if is_above else 1
-        self.assume(split.variable, sign, (sign * split.at, not is_above))
-
-    def back_to(self, mark: int) -> None:
-        """Forget all that was assumed since the trail had this length."""
-        while len(self.trail) > mark:
-            variable, sign, ceiling, state = self.trail.pop()
-            self.ceilings[sign][variable], self.states[variable] = ceiling, state
-
-    def refutes(self, step: Refutation) -> bool:
-        rows = self.where + ([] if step.clause is None else self.clauses[step.clause])
-        return self._ceiling([], rows, step.rows, step.sums) <= _BELOW_ZERO
-
-    def bound(self, variable: int, sign: int, sums: Weights, rows: Weights) -> Ceiling:
-        """The ceiling that multipliers prove on the variable's sum times the sign."""
-        return self._ceiling([(sign, self.circuit.sums[variable])], self.where, rows, sums)
-
-    def _ceiling(
-        self, parts: list[tuple[Number, Form]], rows: Sequence[Row], weights: Weights, sums: Weights
-    ) -> Ceiling:
-        """A ceiling on the parts' sum wherever the rows hold: adding rows cannot lower it."""
-        demand(all(weight > 0 for weight in weights.values()), "a row has a negative multiplier")
-        demand(min(sums, default=math.inf) >= self.circuit.first_gate, "'sums' lists no gate")
-        parts = parts + [(weight, rows[k].form) for k, weight in weights.items()]
-        pairs = [*parts, *((weight, self.circuit.sums[gate]) for gate, weight in sums.items())]
-        scale = math.lcm(*{weight.denominator * form.denominator for weight, form in pairs})
-        whole = [w.numerator * (scale // (w.denominator * f.denominator)) for w, f in pairs]
-        last = max((max(form.terms, default=0) for _, form in parts), default=0)
-        coefficients = [0] * max(last + 1, max(sums, default=0) + 1, self.circuit.first_gate)
-        for factor, (_, form) in zip(whole, parts):
-            for variable, coefficient in form.terms.items():
-                coefficients[variable] += factor * coefficient
-        tops = self._eliminate(coefficients, dict(zip(sums, whole[len(parts) :])))
-        if UNBOUNDED in tops:
-            return UNBOUNDED
-        is_reached = all(top[1] for top in tops) and not any(rows[k].strict for k in weights)
-        return Fraction(sum(top[0] for top in tops), scale), is_reached
-
-    def _eliminate(self, coefficients: list[int], multipliers: dict[int, int]) -> list[Ceiling]:
-        """Write a form as a sum of functions of one variable's sum each, and bound those.
-
-        From the last gate to the first, c * gate = (c * gate - m * sum) + m * sum. The bracket is
-        bounded over the sum's range, and the rest is a form of earlier variables.
-        """
-        circuit, highs, lows, tops = self.circuit, self.ceilings[1], self.ceilings[-1], []
-        for gate in range(len(coefficients) - 1, circuit.first_gate - 1, -1):
-            own, passed = coefficients[gate], multipliers.get(gate, 0)
-            if not own and not passed:
-                continue
-            state, is_step = self.states[gate], gate in circuit.steps
-            if state == OPEN:
-                off = _top(-passed, _AT_MOST_ZERO, lows[gate])
-                on = _top(-passed if is_step else own - passed, highs[gate], _BELOW_ZERO)
-                tops.append(max(off, (on[0] + own, on[1]) if is_step and on != UNBOUNDED else on))
-            elif passed:
-                tops.append(_top(-passed, highs[gate], lows[gate]))
-            if state == ON and is_step:
-                coefficients[0] += own
-            elif state == ON:
-                passed += own
-            if passed:
-                for variable, coefficient in circuit.sums[gate].terms.items():
-                    coefficients[variable] += passed * coefficient
-        return [*tops, *self._over_inputs(coefficients)]
-
-    def _over_inputs(self, coefficients: list[int]) -> list[Ceiling]:
-        """Ceilings that add up to one on a form of the inputs. Sums of fractions would be slow."""
-        totals: dict[tuple[int, bool], int] = {(1, True): coefficients[0]}
-        for variable in range(1, self.circuit.first_gate):
-            if slope := coefficients[variable]:
-                end = self.ceilings[1 if slope > 0 else -1][variable]
-                if end is UNBOUNDED:
-                    return [end]
-                key = end[0].denominator, end[1]
-                totals[key] = totals.get(key, 0) + abs(slope) * end[0].numerator
-        return [(Fraction(total, scale), is_met) for (scale, is_met), total in totals.items()]
-
-
-def _top(slope: int, high: Ceiling, low: Ceiling) -> Ceiling:
-    """A ceiling on slope * s, from those on s and on -s."""
-    if not slope:
-        return _AT_MOST_ZERO
-    end = high if slope > 0 else low
-    return end if end is UNBOUNDED else (abs(slope) * end[0], end[1])
-
-
-def replay(circuit: Circuit, case: Case, steps: Iterable[Split | Lemma | Refutation]) -> None:
-    """Confirm that steps, in depth-first order, refute every clause on every branch."""
-    branch = Branch(circuit, case)
-    left = set() if case.domain.has_empty_box else set(range(len(case.clauses)))
-    waiting: list[tuple[int, Split, set[int]]] = []
-    for index, step in enumerate(steps):
-        try:
-            demand(left, "the tree is complete without it")
-            if isinstance(step, Split):
-                waiting.append((len(branch.trail), step, left))
-                branch.take(step, is_above=False)
-            elif isinstance(step, Lemma):
-                sign = 1 if "<" in step.relation else -1
-                claimed = (sign * step.value, "=" in step.relation)
-                proved = branch.bound(step.variable, sign, step.sums, step.rows)
-                demand(proved <= claimed, "the multipliers do not prove the lemma")
-                branch.assume(step.variable, sign, claimed)
+    def take(self, step: Any) -> None:
+        demand(not self.is_complete, "the tree is complete without it")
+        name = step[0] if type(step) is list and step else None
+        if type(name) is not str or _LENGTHS.get(name) != len(step):
+            raise InvalidCertificate(f"{excerpt(step)} is no step")
+        count, one = len(self.lows), self.system.one
+        if name == "bound":
+            bound = read_bound(step, count, one)
+            if not self.is_void:
+                judge(self.system, bound, self.lows, self.highs)
+            if bound.conclusions:
+                self._narrow(bound.conclusions)
             else:
-                demand(branch.refutes(step), "the multipliers give no contradiction")
-                left = set() if step.clause is None else left - {step.clause}
-        except InvalidCertificate as error:
-            raise InvalidCertificate(f"step {index}: {error}") from error
-        if not left and waiting:
-            mark, split, left = waiting.pop()
-            branch.back_to(mark)
-            branch.take(split, is_above=True)
-    demand(not left, "the steps end before every branch is refuted")
+                self._end()
+        elif name == "split":
+            v, is_below, cut = read_side(step[1], step[2], step[3], count, one)
+            self._wait(self.left, [(v, not is_below, cut)])
+            self._narrow([(v, is_below, cut)])
+        elif name == "suppose":
+            clause = position(step[1], len(self.clauses), "a clause")
+            demand(not self.supposes, "another clause is supposed")
+            demand(self.left >> clause & 1, "that clause is gone")
+            self._wait(self.left ^ 1 << clause, [])
+            self.supposes = True
+            self._narrow(self.clauses[clause])
+        elif name == "close":
+            # A clause that is supposed is among those that are left.
+            demand(self.is_void or not self.left, "a clause is left, and no range is empty")
+            self._end()
+        else:
+            demand(not self.has_begun, "a definition comes after another kind of step")
+            self.system.rows.append(read_definition(step[1], count))
+            self.system.kinds.append("linear")
+            self.lows.append(BOTTOM)
+            self.highs.append(TOP)
+        self.has_begun = name != "define"
+
+    def _narrow(self, sides: list[Side]) -> None:
+        lows, highs = self.lows, self.highs
+        for v, is_below, cut in sides:
+            self.trail.append((v, lows[v], highs[v]))
+            if is_below:
+                highs[v] = min(highs[v], cut)
+            else:
+                lows[v] = max(lows[v], cut)
+            self.is_void |= lows[v] >= highs[v]
+
+    def _wait(self, left: int, sides: list[Side]) -> None:
+        self.waiting.append(_Waiting(len(self.trail), self.is_void, left, self.supposes, sides))
+
+    def _end(self) -> None:
+        if not self.waiting:
+            self.is_complete = True
+            return
+        length, self.is_void, self.left, self.supposes, sides = self.waiting.pop()
+        for v, low, high in reversed(self.trail[length:]):
+            self.lows[v], self.highs[v] = low, high
+        del self.trail[length:]
+        self._narrow(sides)
+
+
+def _holding(first: int, constraints: list[Constraint]) -> list[Side]:
+    return [(v, False, (0, each.strict)) for v, each in enumerate(constraints, first)]
+
+
+def replay(circuit: Circuit, case: Case, steps: Iterable[Any], version: int) -> None:
+    """Confirm that steps, in depth-first order, refute every clause on every branch."""
+    branch, index = Branch(circuit, case), 0
+
+    def counted() -> Iterator[Any]:
+        nonlocal index
+        for step in steps:
+            yield step
+            index += 1
+
+    try:
+        for step in from_version_1(counted(), circuit, case) if version == 1 else counted():
+            branch.take(step)
+    except InvalidCertificate as error:
+        raise InvalidCertificate(f"step {index}: {error}") from error
+    demand(branch.is_complete, "the steps end before every branch is refuted")

@@ -37,7 +37,12 @@ def domain(given: Domain, inputs: list[str]) -> str:
     names = format_names(inputs)
     said = [_range(name, *ends) for name, ends in zip(names, given.box)]
     said = [*filter(None, said), *(_constraint(each, names) for each in given.where)]
-    return f"{{{', '.join(said)}}}" if said else f"all of R^{len(names)}"
+    within = f"{{{', '.join(said)}}}" if said else f"all of R^{len(names)}"
+    if given.step is None:
+        return within
+    if given.step == 1:
+        return f"the integer points of {within}"
+    return f"the multiples of {format_number(given.step)} in {within}"
 
 
 def _finite_set(points: list[tuple[Number, ...]]) -> str:

@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from exactnn.certificates.networks.circuit import Terms
-from exactnn.certificates.networks.reading import Split
-from exactnn.certificates.networks.trees import ON, OPEN, UNBOUNDED, Branch, Row
+from exactnn.certificates.networks.forms import Terms
+from exactnn.search.proving.branch import ON, OPEN, UNBOUNDED, Branch, Row, Split
 from exactnn.search.proving.draft import Draft
 from exactnn.search.proving.programs import Answer, Cell, Line, contradiction, weighted
 

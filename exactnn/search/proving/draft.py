@@ -10,9 +10,8 @@ from exactnn.base.errors import LimitError
 from exactnn.base.numerals import format_number
 from exactnn.base.result import Json
 from exactnn.certificates.fields import Number
-from exactnn.certificates.networks.circuit import Circuit
-from exactnn.certificates.networks.reading import Case, Refutation, Split, Weights
-from exactnn.certificates.networks.trees import UNBOUNDED, Branch
+from exactnn.certificates.networks.reading import Case, Weights
+from exactnn.search.proving.branch import UNBOUNDED, Branch, Circuit, Refutation, Split
 
 MAX_NUMBERS = 10_000_000
 """In one tree. Its file then stays below the size that can be read."""

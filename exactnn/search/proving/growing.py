@@ -10,9 +10,9 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.result import Json
-from exactnn.certificates.networks.circuit import Circuit
-from exactnn.certificates.networks.reading import Case, Split
-from exactnn.certificates.networks.trees import UNBOUNDED, Ceiling
+from exactnn.certificates.networks import circuit as natural
+from exactnn.certificates.networks.reading import Case
+from exactnn.search.proving.branch import UNBOUNDED, Ceiling, Circuit, Split
 from exactnn.search.proving.cells import ExactProver, Piece, child_of, first_piece, input_lines
 from exactnn.search.proving.draft import Draft, Rough
 from exactnn.search.proving.programs import highest
@@ -34,14 +34,16 @@ class _Waiting(NamedTuple):
     depth: int
 
 
-def grow_tree(circuit: Circuit, case: Case, budget: Budget, prunes: bool = True) -> list[Json]:
+def grow_tree(
+    given: natural.Circuit, case: Case, budget: Budget, prunes: bool = True
+) -> list[Json]:
     """The steps that refute a case, which must have no point.
 
     Without ``prunes``, floats bound the root alone: they cannot prove an equation.
     """
     if case.domain.has_empty_box or not case.clauses or case.domain.points is not None:
         return []
-    draft = Draft(circuit, case, budget)
+    draft = Draft(Circuit(given), case, budget)
     with np.errstate(all="ignore"):
         _Grower(draft, prunes).run()
     return draft.steps

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactnn.certificates.networks.circuit import Circuit, Form
+from exactnn.certificates.networks.forms import Form
+from exactnn.search.proving.branch import Circuit
 
 _LARGEST = 1e12
 """Floats are of no use to the linear programs beyond this."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from exactnn.base.budget import Budget
 from exactnn.certificates.fields import Number
-from exactnn.certificates.networks.circuit import Terms
+from exactnn.certificates.networks.forms import Terms
 from exactnn.certificates.networks.reading import Weights
 from exactnn.exact.linear import cleared, primitive
 from exactnn.lp.proposal import propose

@@ -8,8 +8,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from exactnn.certificates.networks.reading import Split
-from exactnn.certificates.networks.trees import ON, OPEN, UNBOUNDED
+from exactnn.search.proving.branch import ON, OPEN, UNBOUNDED, Split
 from exactnn.search.proving.draft import Draft, Rough
 from exactnn.search.proving.levels import Block, Level, block_of, levels_of, require_moderate
 from exactnn.search.proving.relaxation import (
