@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 from exactnn.base.arguments import read_listener
 from exactnn.base.budget import Budget, Listener
 from exactnn.base.errors import InputError
-from exactnn.base.files import PathLike, read_json
+from exactnn.base.files import PathLike
 from exactnn.base.numerals import excerpt, format_label
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
@@ -18,6 +18,8 @@ from exactnn.certificates import fits, planes, polynomials
 from exactnn.certificates.fields import FORMAT, VERSIONS, demand, field
 from exactnn.certificates.networks.claims import CLAIMS, check_claim
 from exactnn.certificates.networks.subjects import match_subjects, refuse_table
+from exactnn.certificates.networks.workers import worker_count
+from exactnn.certificates.streams import read_file
 from exactnn.certificates.tables import match_table
 
 Subject: TypeAlias = object
@@ -96,6 +98,7 @@ def check(
     domain: Subject = None,
     timeout: float | None = None,
     progress: Listener | None = None,
+    workers: int | None = None,
 ) -> Proved:
     """Confirm a certificate, with code that shares nothing with the solvers.
 
@@ -106,7 +109,8 @@ def check(
     Parameters
     ----------
     certificate : dict or path
-        The ``certificate`` of a result, or a JSON file that holds one.
+        The ``certificate`` of a result, or a JSON file that holds one, gzipped if its name ends in
+        ``.gz``. The trees of a file that exactnn wrote are checked as they are read.
     table : Table, optional
         The table that it must be about. Rows are matched by their cells and labels, so the table
         may have been sorted or saved in another way.
@@ -121,6 +125,8 @@ def check(
         Seconds after which `OutOfTime` is raised, with the proof neither confirmed nor refuted.
     progress : callable, optional
         Is called with the share that is done and a note. The checker draws no bar.
+    workers : int, optional
+        How many processes may share a long proof. By default, one for each core, up to 8.
 
     Returns
     -------
@@ -144,7 +150,8 @@ def check(
     Separable: 2*x1 + 2*x2 - 3 is > 0 on 1 positive point and < 0 on 3 negative points.
     """
     budget = budget_of(timeout, progress)
-    found = confirm(certificate, budget, table, network=network, property=property, domain=domain)
+    subjects = {"network": network, "property": property, "domain": domain}
+    found = confirm(certificate, budget, workers, table, **subjects)
     is_verdict = found.kind in ("comparison", "property")
     drops = any(part["kind"] == "separable" and part.get("dropped") for part in found.parts)
     return Proved(
@@ -159,12 +166,16 @@ def budget_of(timeout: float | None, progress: Listener | None) -> Budget:
     return Budget(timeout, read_listener(progress, "a function of (done, note)"))
 
 
-def confirm(certificate: Json | PathLike, budget: Budget, table: Any, **subjects: Any) -> Confirmed:
+def confirm(
+    certificate: Json | PathLike, budget: Budget, workers: int | None, table: Any, **subjects: Any
+) -> Confirmed:
     """``subjects`` are the network, the property and the domain, each of which may be None."""
+    count = worker_count(workers)
     with budget.enforced():
         data = read_certificate(certificate)
         parts = _parts(data)
-        found = Confirmed(data["kind"], parts, [_statement(part, budget) for part in parts], [])
+        said = [_statement(part, budget, count) for part in parts]
+        found = Confirmed(data["kind"], parts, said, [])
         if table is not None:
             found = _about_table(found, table, budget)
         if any(given is not None for given in subjects.values()):
@@ -194,7 +205,7 @@ def _omission(labels: list[str]) -> str:
 
 def read_certificate(certificate: Json | PathLike) -> Json:
     is_path = isinstance(certificate, str | os.PathLike)
-    data = read_json(certificate) if is_path else certificate  # type: ignore[arg-type]
+    data = read_file(certificate) if is_path else certificate  # type: ignore[arg-type]
     if hasattr(type(data), "certificate") or "certificate" in getattr(data, "__dict__", ()):
         raise InputError(f"this {type(data).__name__} is an answer: give its .certificate")
     if not isinstance(data, dict) or "format" not in data or "layers" in data:
@@ -220,8 +231,8 @@ def _kind(data: Json) -> str:
     return kind
 
 
-def _statement(part: Json, budget: Budget) -> str:
+def _statement(part: Json, budget: Budget, workers: int = 1) -> str:
     budget.check()
-    return (
-        check_claim(part, budget) if part["kind"] in CLAIMS else _ABOUT_POINTS[part["kind"]](part)
-    )
+    if part["kind"] in CLAIMS:
+        return check_claim(part, budget, workers)
+    return _ABOUT_POINTS[part["kind"]](part)

@@ -48,6 +48,7 @@ def proof(
     domain: Subject = None,
     timeout: float | None = None,
     progress: Listener | None = None,
+    workers: int | None = None,
 ) -> str:
     """Check a certificate, and write out its claim and its argument.
 
@@ -59,7 +60,7 @@ def proof(
         The table that it must be about, whose row numbers and column names are then cited.
     latex : bool
         Whether to write a LaTeX fragment, which needs no package, in place of plain text.
-    network, property, domain, timeout, progress
+    network, property, domain, timeout, progress, workers
         As for `check`.
 
     Returns
@@ -77,7 +78,8 @@ def proof(
     On 1 negative point, f <= -1, with equality at negative point 0.
     """
     budget = budget_of(timeout, progress)
-    found = confirm(certificate, budget, table, network=network, property=property, domain=domain)
+    subjects = {"network": network, "property": property, "domain": domain}
+    found = confirm(certificate, budget, workers, table, **subjects)
     blocks: list[Block] = []
     with budget.enforced():
         for part, statement in zip(found.parts, found.statements):

@@ -48,6 +48,26 @@ def random_claim(rng, is_grid):
     return header | {"networks": [net | {"outputs": [4, 5]}], "property": asked}
 
 
+def dense_claim(rng, denominator, size):
+    """One with six inputs and four layers of six ReLUs, whose weights are up to ``size``."""
+
+    def row():
+        return [
+            f"{rng.randint(-size * denominator, size * denominator)}/{denominator}"
+            for _ in range(6)
+        ]
+
+    claim = random_claim(rng, is_grid=False)
+    layers = [
+        {"weights": [row() for _ in range(6)], "bias": row(), "activation": "relu"}
+        for _ in range(4)
+    ]
+    claim["networks"][0] |= {"inputs": list("abcdef"), "layers": layers, "outputs": [28, 29]}
+    clauses = [[{"y": {"0": "1", "1": "-1"}, "bias": "1/3", "strict": False}]]
+    claim["property"] |= {"inputs": 6, "cases": [{"clauses": clauses}]}
+    return claim
+
+
 class Model:
     """A range is a list of conditions (relation, t). Suprema are found by trying points."""
 
@@ -69,6 +89,12 @@ class Model:
 
     def value(self, v, s):
         return {"linear": s, "relu": max(s, 0), "step": int(s > 0)}[self.kinds[v]]
+
+    def sums_at(self, point):
+        sums = [1, *map(Fraction, point)]
+        for row in self.rows[self.first :]:
+            sums.append(sum(weight * self.value(u, sums[u]) for u, weight in row.items()))
+        return sums
 
     def quantum(self, v):
         if v < self.first:

@@ -34,6 +34,11 @@ class System:
         self.one = lcm(*{end.denominator for end in ends if end}) << 128
         """Ends of ranges are held times this. Nearly all are then ints, and the rest Fractions."""
 
+    def define(self, row: Form) -> None:
+        """Definitions come before the first ``bound``, and so before anything is cached."""
+        self.kinds.append("linear")
+        self.rows.append(row)
+
     @cached_property
     def factors(self) -> list[int]:
         return clearing_factors(self.rows)
@@ -65,9 +70,9 @@ def judge(system: System, step: Bound, lows: list[Cut], highs: list[Cut]) -> lis
     """The terms that prove a step on a branch that is not void."""
     for bits in _SLOPE_BITS if step.rule == "usual" else (0,):
         terms = _terms(system, step, lows, highs, bits)
-        if (fault := _fault(system, step, terms, lows, highs)) is None:
+        if (found := fault(system, step, terms, lows, highs)) is None:
             return terms
-    raise InvalidCertificate(fault)
+    raise InvalidCertificate(found)
 
 
 def _terms(system: System, step: Bound, lows: list[Cut], highs: list[Cut], bits: int) -> list[Term]:
@@ -85,7 +90,7 @@ def _terms(system: System, step: Bound, lows: list[Cut], highs: list[Cut], bits:
         c, m = coefficients[v], whole.get(v, 0)
         if c and v not in step.given and step.rule != "intervals":
             k = factors[v]
-            m += k * _default(step.rule, system.kinds[v], c // k, lows[v], highs[v])
+            m += k * default_multiplier(step.rule, system.kinds[v], c // k, lows[v], highs[v])
         terms.append((v, c, m))
         if m := m // system.rows[v].denominator:
             for read, weight in system.rows[v].terms.items():
@@ -97,7 +102,7 @@ def _terms(system: System, step: Bound, lows: list[Cut], highs: list[Cut], bits:
     return terms + [(-v, coefficients[-v], 0) for v in pending]
 
 
-def _default(rule: object, kind: str, c: int, low: Cut, high: Cut) -> int:
+def default_multiplier(rule: object, kind: str, c: int, low: Cut, high: Cut) -> int:
     """Any multiplier gives a true bound, so nothing here bears on soundness."""
     if kind == "step" or (kind == "relu" and high <= ZERO):
         return 0
@@ -110,13 +115,19 @@ def _default(rule: object, kind: str, c: int, low: Cut, high: Cut) -> int:
     return c * high[0] // (high[0] - low[0])
 
 
-def _fault(
-    system: System, step: Bound, terms: list[Term], lows: list[Cut], highs: list[Cut]
+def fault(
+    system: System,
+    step: Bound,
+    terms: list[Term],
+    lows: list[Cut],
+    highs: list[Cut],
+    total: Number = 0,
 ) -> str | None:
+    """Why the terms do not prove the step. ``total`` bounds those that are left out."""
     kinds, one = system.kinds, system.one
     tops = {v: supremum(kinds[v], c, m, lows[v], highs[v], one) for v, c, m in terms}
     endless = {v for v, top in tops.items() if top == TOP}
-    total = sum(top[0] for top in tops.values() if top != TOP)
+    total += sum(top[0] for top in tops.values() if top != TOP)
     unattained = sum(not top[1] for top in tops.values())
     if not step.conclusions:
         return _NO_CONTRADICTION if endless or (total, not unattained) >= ZERO else None

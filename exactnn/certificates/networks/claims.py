@@ -2,13 +2,23 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from exactnn.base.budget import Budget
 from exactnn.base.numerals import format_linear, format_names, format_point, format_readable
 from exactnn.base.result import Json
-from exactnn.certificates.fields import Number, choice, demand, field, items, number, texts, vector
+from exactnn.certificates.fields import (
+    Number,
+    choice,
+    demand,
+    field,
+    in_time,
+    items,
+    number,
+    texts,
+    vector,
+)
 from exactnn.certificates.networks import words
 from exactnn.certificates.networks.circuit import Circuit, Position
 from exactnn.certificates.networks.reading import (
@@ -21,6 +31,10 @@ from exactnn.certificates.networks.reading import (
     read_property,
 )
 from exactnn.certificates.networks.trees import replay
+from exactnn.certificates.streams import Trees
+
+_REPORTED = 64
+"""Steps between two reports of progress."""
 
 
 class Claim(NamedTuple):
@@ -31,24 +45,35 @@ class Claim(NamedTuple):
     cases: list[Case]
 
 
-def check_claim(certificate: Json, budget: Budget) -> str:
+def check_claim(certificate: Json, budget: Budget, workers: int) -> str:
     statement, circuit, cases = CLAIMS[certificate["kind"]](certificate)
-    pairs = list(zip(cases, items(field(certificate, "trees"), len(cases), "'trees'")))
-    total = sum(len(case.domain.points or items(t, None, "a tree")) for case, t in pairs)
-    done = itertools.count()
-
-    def reported(work: Iterable[Any]) -> Iterator[Any]:
-        for each in work:
-            budget.check()
-            budget.report(next(done) / total)
-            yield each
-
-    for case, tree in pairs:
+    for case, tree in trees_of(certificate, cases, budget):
         if case.domain.points is None:
-            replay(circuit, case, reported(tree), certificate["version"])
-        for point in reported(case.domain.points or ()):
+            replay(circuit, case, tree, certificate["version"], workers)
+        for done, point in enumerate(in_time(case.domain.points or ())):
+            budget.report(done / len(case.domain.points or ()))
             demand(not _is_met(circuit, case, point), f"it fails at {format_point(point)}")
     return statement
+
+
+def trees_of(certificate: Json, cases: list[Case], budget: Budget) -> Iterator[tuple[Case, Any]]:
+    """Each case with its steps. Going through those reports the progress."""
+    given, done = field(certificate, "trees"), 0
+    is_stream = isinstance(given, Trees)
+    listed = [] if is_stream else items(given, None, "'trees'")
+    total = sum(len(tree) for tree in listed if isinstance(tree, list))
+
+    def reported(tree: Any) -> Iterator[Any]:
+        nonlocal done
+        for step in tree if is_stream else items(tree, None, "a tree"):
+            if done < _REPORTED or not done % _REPORTED:
+                budget.report(given.share_read if is_stream else done / total)
+            done += 1
+            yield step
+
+    for case, tree in itertools.zip_longest(cases, given, fillvalue=...):
+        demand(case is not ... and tree is not ..., f"'trees' must be a list of {len(cases)}")
+        yield case, reported(tree)  # type: ignore[misc]
 
 
 def _optimum(certificate: Json) -> Claim:

@@ -24,10 +24,12 @@ from exactnn.certificates.networks.reading import Case, Weights, read_weights
 MAX_EXPONENT = 20_000
 """Of a power of 2 in a step."""
 
-STABLE = object()
+STABLE = b"stable"
 """The rule of version 1, which no file can name: "usual", but with 0 for an unstable ReLU."""
 
 _RELATIONS = {"<=": (True, True), "<": (True, False), ">=": (False, False), ">": (False, True)}
+
+Numbered = tuple[int, Any]
 
 Side = tuple[int, bool, Cut]
 """A variable, whether its pre-activation lies below a cut or above it, and the cut."""
@@ -109,7 +111,30 @@ def first_rows(circuit: Circuit, case: Case) -> list[int]:
     return list(accumulate(map(len, case.clauses), initial=start))
 
 
-def from_version_1(steps: Iterable[Any], circuit: Circuit, case: Case) -> Iterator[list[Any]]:
+def numbered(tree: Iterable[Any], version: int, circuit: Circuit, case: Case) -> Iterator[Numbered]:
+    """The steps in version 2, each with the index of the step that it comes from."""
+    if version == 2:
+        yield from enumerate(tree)
+        return
+    index = 0
+
+    def counted() -> Iterator[Any]:
+        nonlocal index
+        for index, step in enumerate(tree):  # noqa: B007
+            yield step
+
+    try:
+        for step in _from_version_1(counted(), circuit, case):
+            yield index, step
+    except InvalidCertificate as error:
+        raise at_step(index, error) from error
+
+
+def at_step(index: int, error: InvalidCertificate) -> InvalidCertificate:
+    return InvalidCertificate(f"step {index}: {error}")
+
+
+def _from_version_1(steps: Iterable[Any], circuit: Circuit, case: Case) -> Iterator[list[Any]]:
     """In version 1 a branch ends by itself once no clause is left, so those are counted here."""
     count, starts = len(circuit.sums), first_rows(circuit, case)
     where, waiting = range(count, count + len(case.domain.where)), []

@@ -1,133 +1,125 @@
 """Replaying a tree of steps, which shows that a case has no point."""
 
+import pickle
+import time
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from contextlib import closing
+from functools import cached_property
+from itertools import islice
+from typing import Any
 
+from exactnn.base.budget import Budget, enforced_budget
 from exactnn.base.errors import InvalidCertificate
-from exactnn.base.numerals import excerpt
-from exactnn.certificates.fields import demand, position
+from exactnn.certificates.fields import demand
 from exactnn.certificates.networks.bounds import System, judge
+from exactnn.certificates.networks.branch import Branch
 from exactnn.certificates.networks.circuit import Circuit
-from exactnn.certificates.networks.ranges import BOTTOM, TOP, Cut
-from exactnn.certificates.networks.reading import Case, Constraint
-from exactnn.certificates.networks.steps import (
-    Side,
-    first_rows,
-    from_version_1,
-    read_bound,
-    read_definition,
-    read_side,
-    scaled,
-)
+from exactnn.certificates.networks.forms import Form
+from exactnn.certificates.networks.lemmas import Lemmas
+from exactnn.certificates.networks.reading import Case
+from exactnn.certificates.networks.rounded import Rounded
+from exactnn.certificates.networks.steps import Bound, Numbered, at_step, numbered
+from exactnn.certificates.networks.workers import Workers
 
-_LENGTHS = {"define": 2, "split": 4, "suppose": 2, "close": 1, "bound": 6}
+_STRETCH = 0.4
+"""Seconds. A tree that takes longer is cut into stretches of as many steps, for other processes."""
+_SHORTEST_RUN, _LONGEST_RUN = 4, 96
 
 
-class _Waiting(NamedTuple):
-    """How to go on once the present branch has ended."""
-
-    trail_length: int
-    is_void: bool
-    left: int
-    supposes: bool
-    sides: list[Side]
-
-
-class Branch:
-    """The ranges and the clauses of the present branch, and the way back to those that wait."""
-
-    def __init__(self, circuit: Circuit, case: Case) -> None:
-        self.system = system = System(circuit, case)
-        self.lows, self.highs = [BOTTOM] * len(system.rows), [TOP] * len(system.rows)
-        self.clauses = list(map(_holding, first_rows(circuit, case), case.clauses))
-        self.left = (1 << len(case.clauses)) - 1
-        """A bit for each clause that is not yet refuted."""
-        self.is_void = self.supposes = self.has_begun = self.is_complete = False
-        self.trail: list[tuple[int, Cut, Cut]] = []
-        self.waiting: list[_Waiting] = []
-        for v, (low, high) in enumerate([(1, 1), *case.domain.box]):
-            self._narrow([] if low is None else [(v, False, (scaled(low, system.one), False))])
-            self._narrow([] if high is None else [(v, True, (scaled(high, system.one), True))])
-        self._narrow(_holding(len(circuit.sums), case.domain.where))
-
-    def take(self, step: Any) -> None:
-        demand(not self.is_complete, "the tree is complete without it")
-        name = step[0] if type(step) is list and step else None
-        if type(name) is not str or _LENGTHS.get(name) != len(step):
-            raise InvalidCertificate(f"{excerpt(step)} is no step")
-        count, one = len(self.lows), self.system.one
-        if name == "bound":
-            bound = read_bound(step, count, one)
-            if not self.is_void:
-                judge(self.system, bound, self.lows, self.highs)
-            if bound.conclusions:
-                self._narrow(bound.conclusions)
-            else:
-                self._end()
-        elif name == "split":
-            v, is_below, cut = read_side(step[1], step[2], step[3], count, one)
-            self._wait(self.left, [(v, not is_below, cut)])
-            self._narrow([(v, is_below, cut)])
-        elif name == "suppose":
-            clause = position(step[1], len(self.clauses), "a clause")
-            demand(not self.supposes, "another clause is supposed")
-            demand(self.left >> clause & 1, "that clause is gone")
-            self._wait(self.left ^ 1 << clause, [])
-            self.supposes = True
-            self._narrow(self.clauses[clause])
-        elif name == "close":
-            # A clause that is supposed is among those that are left.
-            demand(self.is_void or not self.left, "a clause is left, and no range is empty")
-            self._end()
-        else:
-            demand(not self.has_begun, "a definition comes after another kind of step")
-            self.system.rows.append(read_definition(step[1], count))
-            self.system.kinds.append("linear")
-            self.lows.append(BOTTOM)
-            self.highs.append(TOP)
-        self.has_begun = name != "define"
-
-    def _narrow(self, sides: list[Side]) -> None:
-        lows, highs = self.lows, self.highs
-        for v, is_below, cut in sides:
-            self.trail.append((v, lows[v], highs[v]))
-            if is_below:
-                highs[v] = min(highs[v], cut)
-            else:
-                lows[v] = max(lows[v], cut)
-            self.is_void |= lows[v] >= highs[v]
-
-    def _wait(self, left: int, sides: list[Side]) -> None:
-        self.waiting.append(_Waiting(len(self.trail), self.is_void, left, self.supposes, sides))
-
-    def _end(self) -> None:
-        if not self.waiting:
-            self.is_complete = True
-            return
-        length, self.is_void, self.left, self.supposes, sides = self.waiting.pop()
-        for v, low, high in reversed(self.trail[length:]):
-            self.lows[v], self.highs[v] = low, high
-        del self.trail[length:]
-        self._narrow(sides)
-
-
-def _holding(first: int, constraints: list[Constraint]) -> list[Side]:
-    return [(v, False, (0, each.strict)) for v, each in enumerate(constraints, first)]
-
-
-def replay(circuit: Circuit, case: Case, steps: Iterable[Any], version: int) -> None:
+def replay(circuit: Circuit, case: Case, tree: Iterable[Any], version: int, workers: int) -> None:
     """Confirm that steps, in depth-first order, refute every clause on every branch."""
-    branch, index = Branch(circuit, case), 0
-
-    def counted() -> Iterator[Any]:
-        nonlocal index
-        for step in steps:
-            yield step
-            index += 1
-
-    try:
-        for step in from_version_1(counted(), circuit, case) if version == 1 else counted():
-            branch.take(step)
-    except InvalidCertificate as error:
-        raise InvalidCertificate(f"step {index}: {error}") from error
+    system, steps = System(circuit, case), numbered(tree, version, circuit, case)
+    branch, judges = Branch(circuit, case, system.one), Judges(system)
+    if workers == 1:
+        judges.follow(branch, steps)
+    else:
+        judges.follow(branch, _for_a_while(steps, taken := [0], branch))
+        _share(judges, branch, steps, taken[0], workers)
     demand(branch.is_complete, "the steps end before every branch is refuted")
+
+
+def _for_a_while(steps: Iterator[Numbered], taken: list[int], branch: Branch) -> Iterator[Numbered]:
+    end = time.monotonic() + _STRETCH
+    for taken[0], step in enumerate(steps, 1):
+        yield step
+        if branch.has_begun and time.monotonic() > end:
+            return
+
+
+def _share(
+    judges: "Judges", branch: Branch, steps: Iterator[Numbered], size: int, count: int
+) -> None:
+    """A step states its conclusions, so the branch can be followed here before it is judged."""
+    with closing(Workers(count, _follow_stretch, judges)) as others:
+        while stretch := list(islice(steps, size)):
+            others.submit(pickle.dumps((branch, stretch, float(enforced_budget().remaining))))
+            for index, step in stretch:
+                try:
+                    branch.take(branch.read(step))
+                except InvalidCertificate as error:
+                    others.finish()  # An earlier step may be at fault.
+                    raise at_step(index, error) from error
+        others.finish()
+
+
+def _follow_stretch(judges: "Judges", task: tuple[Branch, list[Numbered], float]) -> None:
+    branch, steps, seconds = task
+    with Budget(min(seconds, enforced_budget().remaining)).enforced():
+        judges.follow(branch, steps)
+
+
+class Judges:
+    """Tries the shortcuts on each ``bound`` step, and then the definition."""
+
+    def __init__(self, system: System) -> None:
+        self._system = system
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Judges, (self._system,)
+
+    @cached_property
+    def _rounded(self) -> Rounded:
+        return Rounded(self._system)
+
+    @cached_property
+    def _lemmas(self) -> Lemmas:
+        return Lemmas(self._rounded)
+
+    def follow(self, branch: Branch, steps: Iterable[Numbered]) -> None:
+        run: list[Numbered] = []
+        last, budget = 0, enforced_budget()
+        for index, given in steps:
+            budget.check()
+            try:
+                step = branch.read(given)
+            except InvalidCertificate as error:
+                self._take_run(branch, run)
+                raise at_step(index, error) from error
+            depth = self._lemmas.depth_of(step) if branch.has_begun and type(step) is Bound else 0
+            if run and (depth < last or len(run) == _LONGEST_RUN):
+                self._take_run(branch, run)
+            if last := depth:
+                run.append((index, step))
+            else:
+                self._take(branch, index, step, is_proved=False)
+        self._take_run(branch, run)
+
+    def _take_run(self, branch: Branch, run: list[Numbered]) -> None:
+        proved = [False] * len(run)
+        if len(run) >= _SHORTEST_RUN:
+            sides = [step.conclusions[0] for _, step in run]
+            proved = self._lemmas.proved(sides, branch.lows, branch.highs)
+        for (index, step), is_proved in zip(run, proved):
+            self._take(branch, index, step, is_proved)
+        run.clear()
+
+    def _take(self, branch: Branch, index: int, step: Any, is_proved: bool) -> None:
+        try:
+            if type(step) is Bound and not (is_proved or branch.is_void):
+                if not self._rounded.proves(step, branch.lows, branch.highs):
+                    judge(self._system, step, branch.lows, branch.highs)
+            elif type(step) is Form:
+                self._system.define(step)
+            branch.take(step)
+        except InvalidCertificate as error:
+            raise at_step(index, error) from error
