@@ -51,8 +51,7 @@ def _supremum_on(cells: Cells, index: int) -> Supremum:
 class MaximumJob(WalkJob):
     """Finds the supremum over all leaves, if it is above ``known``. Floats only rule leaves out.
 
-    ``cap`` is a proved upper bound, so a leaf that reaches it ends the walk. With many ties one
-    batch takes seconds, so ``take`` may raise OutOfTime.
+    With many ties one batch takes seconds, so ``take`` may raise OutOfTime.
     """
 
     def __init__(
@@ -61,13 +60,12 @@ class MaximumJob(WalkJob):
         domain: Polyhedron,
         budget: Budget,
         known: Supremum | None = None,
-        cap: Fraction | None = None,
     ) -> None:
         # With steps, a lower face may have a map of its own.
         walk = Walk(circuit, domain, faces=not circuit.is_continuous, objective="maximum")
         super().__init__(walk, "generators", "candidates")
         self.best: Supremum | None = None
-        self._budget, self._cap = budget, cap
+        self._budget = budget
         if known is not None:
             self._raise_to(known)
 
@@ -86,7 +84,7 @@ class MaximumJob(WalkJob):
                 break
             self._budget.check()
             self._raise_to(found := _supremum_on(cells, index))
-            if found.ray is not None or found.value == self._cap:
+            if found.ray is not None:
                 return True
         return False
 

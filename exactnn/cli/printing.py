@@ -138,9 +138,12 @@ def save_proof(result: Any, path: Path | None, budget: Budget) -> None:
     if path is not None:
         from exactnn.piecewise.certify import has_certificate
 
+        given = click.get_current_context().params
+        options = {"workers": given.get("workers")}
         if has_certificate(result):
-            xn.certify(result, timeout=budget.remaining, progress=True)
-        save_certificate(result, path)
+            xn.certify(result, path=path, timeout=budget.remaining, progress=True, **options)
+        else:
+            save_certificate(result, path)
 
 
 def save_plot(path: Path | None, picture: str, *subject: Any, **style: Any) -> None:

@@ -27,7 +27,7 @@ from exactnn.geometry.inequality import read_point
 from exactnn.geometry.sets import Box, Polyhedron, read_domain
 
 MAX_GRID_POINTS = 2**32
-"""Of a grid's bounding box. Every point is visited."""
+"""Of the bounding box of a grid whose points are listed one by one."""
 
 _BATCH = 2**12
 
@@ -53,6 +53,15 @@ class FiniteSet(Result):
 
     @abstractmethod
     def __contains__(self, point: PointLike) -> bool: ...
+
+    @property
+    @abstractmethod
+    def hull(self) -> Polyhedron:
+        """A polyhedron that holds the points: that of a grid, or else all of space."""
+
+    @abstractmethod
+    def among(self, part: Polyhedron) -> FiniteSet:
+        """The points that lie in a ``part`` of the hull."""
 
     def with_names(self, names: Iterable[str]) -> FiniteSet:
         """The same points as inputs with these names, in their order."""
@@ -109,6 +118,15 @@ class Points(FiniteSet):
         return self.array.shape[1]
 
     @property
+    def hull(self) -> Polyhedron:
+        return Box([(None, None)] * self.ambient_dimension)
+
+    def among(self, part: Polyhedron) -> Points:
+        kept = Points(points_within(part, self.array))
+        object.__setattr__(kept, "names", self.names)
+        return kept
+
+    @property
     def points(self) -> list[Vector]:
         """The points as tuples of Fractions."""
         return self.to_list()
@@ -133,7 +151,8 @@ class Points(FiniteSet):
 class Grid(FiniteSet):
     """The points of a bounded Box or Polyhedron whose coordinates are multiples of ``step``.
 
-    Every point is visited, so the bounding box may hold at most 2**32 of them.
+    Optima, ranges, comparisons and properties take a grid of any size. To list its points, the
+    bounding box may hold at most 2**32 of them.
 
     Parameters
     ----------
@@ -174,6 +193,13 @@ class Grid(FiniteSet):
     def with_names(self, names: Iterable[str]) -> Grid:
         return Grid(read_domain(self.within, tuple(names)), self.step)
 
+    @property
+    def hull(self) -> Polyhedron:
+        return self.within
+
+    def among(self, part: Polyhedron) -> Grid:
+        return Grid(part, self.step)
+
     @cached_property
     def _axes(self) -> tuple[list[int], list[int]]:
         """For each axis, its first multiple of the step and the number of them."""
@@ -181,13 +207,18 @@ class Grid(FiniteSet):
         firsts = [math.ceil(low / self.step) for low, _ in ranges]
         return firsts, [max(0, high // self.step - k + 1) for k, (_, high) in zip(firsts, ranges)]
 
+    @property
+    def box_size(self) -> int:
+        """The number of points of the grid in its bounding box."""
+        return 0 if self.within.is_empty else math.prod(self._axes[1])
+
     def batches(self, budget: Budget) -> Iterator[Rationals]:
-        firsts, counts = self._axes
-        total = math.prod(counts)
+        total = self.box_size
         if total > MAX_GRID_POINTS:
             raise LimitError(f"the grid is past the limit of {MAX_GRID_POINTS:,} points")
         if not total:
             return
+        firsts, counts = self._axes
         strides = np.array([math.prod(counts[k + 1 :]) for k in range(len(counts))], np.int64)
         for start in range(0, total, _BATCH):
             budget.report(start / total, f"{start:,} points")
@@ -205,6 +236,10 @@ class Grid(FiniteSet):
         if self.step == 1:
             return f"the integer points of {self.within}"
         return f"the multiples of {format_number(self.step)} in {self.within}"
+
+
+def hull_of(domain: Polyhedron | FiniteSet) -> Polyhedron:
+    return domain.hull if isinstance(domain, FiniteSet) else domain
 
 
 def points_within(polyhedron: Polyhedron, points: Rationals) -> Rationals:

@@ -1,36 +1,41 @@
-"""Certificates about networks. This is the one module that calls the prover.
+"""Certificates about networks. This is the one module that asks the search for its log.
 
-A result states its claim, and the proof trees are added here. The checker and the prover are
-imported on first use, so that an answer without a certificate does not wait for them.
+A result states its claim, and the proof trees are added here. The checker is imported on first use,
+so that an answer without a certificate does not wait for it.
 """
 
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 from fractions import Fraction
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
-from exactnn.base.budget import Budget
+from exactnn.base.budget import Budget, check_time
 from exactnn.base.errors import InputError, LimitError, Unsupported
+from exactnn.base.files import PathLike
 from exactnn.base.like import NumberLike, OutputLike
+from exactnn.base.memory import collector_paused
 from exactnn.base.numerals import excerpt, format_number, format_numbers, format_point
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.circuit.lowering import lower
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_number
-from exactnn.geometry.finite import FiniteSet
-from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
+from exactnn.geometry.finite import FiniteSet, Points
+from exactnn.geometry.sets import Box, DomainLike, Polyhedron
 from exactnn.network.graph import read_output
 from exactnn.network.network import Network, as_network
+from exactnn.piecewise.common import read_any_domain
 from exactnn.piecewise.verdicts import find_point
-from exactnn.runtime.jobs import Resources
-from exactnn.runtime.progress import Progress, watch
+from exactnn.runtime.jobs import Resources, resources_for
+from exactnn.runtime.progress import Progress
 
 MAX_LISTED_POINTS = 2**17
-"""A certificate lists each point of a finite domain."""
+"""A certificate lists each of some `Points`. A grid is only stated."""
 
 
 class BoundFails(InputError):
@@ -58,31 +63,42 @@ def has_certificate(result: Any) -> bool:
 
 @public
 def certify(
-    result: Certifiable, *, timeout: float | None = None, progress: Progress = False
+    result: Certifiable,
+    *,
+    path: PathLike | None = None,
+    timeout: float | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = False,
+    checkpoint: PathLike | None = None,
 ) -> Json:
     """Build ``result.certificate``, with the options of a long call.
 
-    A proof is built on one core, and often takes far longer than the answer did. Where bounds
-    cannot prune, as in an equation or on an unbounded domain, it may have a leaf for each
-    activation region. The certificate of a false claim holds its counterexample.
+    The search is run against the answer, and its log is the proof. Where bounds cannot prune, as in
+    an equation or on an unbounded domain, it may have a leaf for each activation region. The
+    certificate of a false claim holds its counterexample.
 
     Parameters
     ----------
     result : Optimum, Comparison or Verification
         A result of `maximize`, `minimize`, `largest_gap`, `equivalent`, `dominates` or `verify`.
-    timeout, progress
+    path : path, optional
+        A file to write it to, gzipped if its name ends in ``.gz``. The proof is then streamed, and
+        is never held in memory as JSON.
+    timeout, workers, executor, progress, checkpoint
 
     Returns
     -------
     dict
-        The certificate, as plain JSON for `check`. The result keeps it too.
+        The certificate, as plain JSON for `check`. The result keeps it too. With a ``path``, its
+        trees are read from that file when they are checked.
 
     Raises
     ------
     InputError
         If the result is of another kind, or its status is "timeout".
     LimitError
-        If the proof is too large, or a finite domain has more than 131,072 points.
+        If the domain is a list of more than 131,072 points.
 
     Examples
     --------
@@ -94,22 +110,26 @@ def certify(
         raise Unsupported(f"there is no certificate for a {type(result).__name__}")
     if not has_certificate(result):
         raise InputError("time ran out before there was an answer to certify")
-    with watch("proving", timeout, progress) as budget:
-        if "certificate" not in vars(result):
-            vars(result)["certificate"] = _proved(result._claim(budget), budget)
-    return vars(result)["certificate"]
+    with resources_for("proving", timeout, progress, workers, executor, checkpoint) as resources:
+        if "certificate" in vars(result):
+            return _saved(vars(result)["certificate"], None, path)
+        found = _proved(result._claim(resources.budget), resources, path)
+    return found if path is not None else vars(result).setdefault("certificate", found)
 
 
 @public
 def certify_bounds(
     network: Network,
-    domain: DomainLike = None,
+    domain: DomainLike | FiniteSet = None,
     *,
     low: NumberLike | None = None,
     high: NumberLike | None = None,
     output: OutputLike = None,
     floats: Floats = "auto",
+    path: PathLike | None = None,
     timeout: float | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
     progress: Progress = False,
 ) -> Json:
     """Build a certificate that ``low <= output <= high`` all over a domain.
@@ -118,10 +138,15 @@ def certify_bounds(
 
     Parameters
     ----------
-    network, domain
+    network
+    domain : DomainLike, Grid or Points, optional
+        The inputs in question. By default, all of space.
     low, high : NumberLike, optional
         The bounds. At least one must be given.
-    output, floats, timeout, progress
+    output, floats
+    path : path, optional
+        A file to stream it to, as in `certify`.
+    timeout, workers, executor, progress
 
     Returns
     -------
@@ -140,32 +165,51 @@ def certify_bounds(
     On {-1 <= x <= 2}, the output of the network (1 input, 1 unit) is at least 0 and at most 5.
     """
     network = as_network(network)
-    weights, region = read_output(network, output), read_domain(domain, network.input_names, floats)
+    weights, region = (
+        read_output(network, output),
+        read_any_domain(domain, network.input_names, floats),
+    )
     claim: Json = {"kind": "bounds", "low": None, "high": None}
     if low is None and high is None:
         raise InputError("give low, high or both")
-    with watch("proving", timeout, progress) as budget:
+    with resources_for("proving", timeout, progress, workers, executor) as resources:
         for key, sign, given in (("low", -1, low), ("high", 1, high)):
             if given is not None:
                 end = read_number(given, key, floats)
-                if (point := _beyond(network, region, weights, sign, end, budget)) is not None:
+                if (point := _beyond(network, region, weights, sign, end, resources)) is not None:
                     error = BoundFails(f"{key}={excerpt(end)} fails at {format_point(point)}")
                     error.counterexample = point
                     raise error
                 claim[key] = format_number(end)
-        return _proved(claim | objective_fields(network, region, weights), budget)
+        return _proved(claim | objective_fields(network, region, weights), resources, path)
 
 
-def _proved(fields: Json, budget: Budget) -> Json:
-    """The checker says what is left to prove, so that both number the gates and rows alike."""
+def _proved(fields: Json, resources: Resources, path: PathLike | None) -> Json:
+    """The checker says what is left to prove. Each case has a checkpoint of its own."""
     from exactnn.certificates.fields import certificate
     from exactnn.certificates.networks.claims import CLAIMS
-    from exactnn.search.proving.growing import grow_tree
+    from exactnn.search.proof import refute
 
     claim = certificate(**fields)
     _, circuit, cases = CLAIMS[claim["kind"]](claim)
-    prunes = claim.get("relation") != "=="
-    return claim | {"trees": [grow_tree(circuit, case, budget, prunes) for case in cases]}
+    trees = (refute(circuit, case, resources.for_portion(k)) for k, case in enumerate(cases))
+    with collector_paused():
+        return _saved(claim, map(_in_time, trees), path)
+
+
+def _in_time(steps: Iterator[Any]) -> Iterator[Any]:
+    while batch := list(islice(steps, 1024)):
+        check_time()
+        yield from batch
+
+
+def _saved(claim: Json, trees: Iterable[Iterable[Any]] | None, path: PathLike | None) -> Json:
+    from exactnn.certificates.streams import Trees, write_certificate
+
+    if path is None:
+        return claim if trees is None else claim | {"trees": list(map(list, trees))}
+    write_certificate(claim, path, trees)
+    return claim | {"trees": Trees(path)}
 
 
 def objective_fields(network: Network, domain: Polyhedron | FiniteSet, weights: Vector) -> Json:
@@ -174,17 +218,11 @@ def objective_fields(network: Network, domain: Polyhedron | FiniteSet, weights: 
 
 
 def domain_field(domain: Polyhedron | FiniteSet) -> Json:
-    from exactnn.properties.cases import Case
-    from exactnn.properties.property_json import write_case
+    from exactnn.properties.property_json import write_domain
 
-    if isinstance(domain, Polyhedron):
-        return {k: v for k, v in write_case(Case(domain, ())).items() if k != "clauses"}
-    points: list[list[str]] = []
-    for batch in domain.batches(Budget()):
-        points += map(format_numbers, batch.fractions())
-        if len(points) > MAX_LISTED_POINTS:
-            raise LimitError(f"a certificate can list {MAX_LISTED_POINTS:,} points, not {domain}")
-    return {"points": points}
+    if isinstance(domain, Points) and len(domain.array) > MAX_LISTED_POINTS:
+        raise LimitError(f"a certificate can list {MAX_LISTED_POINTS:,} points, not {domain}")
+    return write_domain(domain)
 
 
 def direction_of_approach(
@@ -208,7 +246,7 @@ def direction_of_approach(
     for doublings in count():
         radius = Fraction(1, 2 ** (2**doublings))
         near = domain & Box([(x - radius, x + radius) for x in point])
-        inner = _beyond(network, near, weights, 1, value - radius, budget)
+        inner = _beyond(network, near, weights, 1, value - radius, Resources(budget))
         if inner is None:
             break
         way = tuple(y - x for x, y in zip(point, inner))
@@ -220,14 +258,14 @@ def direction_of_approach(
 
 def _beyond(
     network: Network,
-    domain: Polyhedron,
+    domain: Polyhedron | FiniteSet,
     weights: Vector,
     sign: int,
     value: Fraction,
-    budget: Budget,
+    resources: Resources,
 ) -> Vector | None:
     """A point at which the weighted outputs are above a value, or with the sign -1 below it."""
     circuit, form = lower(network), Rationals.of([[sign * entry for entry in (-value, *weights)]])
-    if domain.is_empty:
+    if isinstance(domain, Polyhedron) and domain.is_empty:
         return None
-    return find_point(network, circuit, domain, form, [True], Resources(budget))
+    return find_point(network, circuit, domain, form, [True], resources)

@@ -36,7 +36,6 @@ from exactnn.piecewise.certify import Certifiable, direction_of_approach, object
 from exactnn.piecewise.common import MayTimeOut, json_alias, read_any_domain
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
-from exactnn.search.finite import FiniteSearch
 from exactnn.search.goal import Goal
 from exactnn.search.solving import solve
 from exactnn.search.ties import tied_points
@@ -121,13 +120,10 @@ class Optimum(MayTimeOut, Certifiable):
         if "argmax" not in vars(self):
             weights, value = _signed(self.weights, self.sense), _SIGNS[self.sense] * self.value
             with resources_for("all points", timeout, progress, workers, executor) as resources:
-                if isinstance(self.domain, FiniteSet):
-                    search = FiniteSearch(self.network, weights, self.domain)
-                    parts: tuple[Polyhedron, ...] = search.tied_points(value, resources.budget)
-                else:
-                    goal = Goal.of_output(self.network, lower(self.network), weights, self.domain)
-                    tied = tied_points(goal, value, resources)
-                    parts = tuple(part.with_names(self.domain.names) for part in tied)
+                goal = Goal.of_output(self.network, lower(self.network), weights, self.domain)
+                parts = tied_points(goal, value, resources)
+            if isinstance(self.domain, Polyhedron):
+                parts = tuple(part.with_names(self.domain.names) for part in parts)
             vars(self)["argmax"] = parts
         return vars(self)["argmax"]
 
@@ -276,10 +272,7 @@ def optimize(
     """``circuit`` is the lowered network, if the caller has it."""
     network = as_network(network)
     weights, domain = read_output(network, output), read_any_domain(domain, network.input_names)
-    if isinstance(domain, FiniteSet):
-        resources.refuse_checkpoint("on a Grid or Points")
-        best, bound = FiniteSearch(network, _signed(weights, sense), domain).solve(resources.budget)
-    elif domain.is_empty:
+    if isinstance(domain, Polyhedron) and domain.is_empty:
         best = bound = None
     else:
         goal = Goal.of_output(network, circuit or lower(network), _signed(weights, sense), domain)

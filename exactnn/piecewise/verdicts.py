@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -14,7 +14,6 @@ from exactnn.base.errors import OutOfTime
 from exactnn.base.numerals import format_numbers, format_point
 from exactnn.base.result import Json, Result
 from exactnn.circuit.circuit import Circuit
-from exactnn.circuit.floats import output_bounds
 from exactnn.circuit.lowering import lower
 from exactnn.circuit.sampling import sample_points
 from exactnn.exact.rationals import Rationals, Vector
@@ -95,36 +94,22 @@ def find_violation(
     circuit = lower(network)
     if not circuit.outputs.weights.values.any():
         return None
-    first_among = partial(_first_among, network, two_sided, Budget(resources.budget.remaining))
-    if isinstance(domain, FiniteSet):
-        for batch in domain.batches(resources.budget):
-            resources.budget.check("no counterexample so far")
-            if not two_sided:
-                batch = batch[(output_bounds(circuit, batch.floats())[1] > 0).any(axis=0)]
-            if (point := first_among(batch)) is not None:
-                return point
-        return None
-    if domain.is_empty:
-        return None
-    if (point := first_among(sample_points(domain))) is not None:
-        return point
+    if isinstance(domain, Polyhedron):
+        if domain.is_empty:
+            return None
+        points = sample_points(domain)
+        outputs = network.outputs_at(points, Budget(resources.budget.remaining)).values
+        if len(wrong := np.flatnonzero((outputs != 0 if two_sided else outputs > 0).any(axis=1))):
+            return tuple(points[wrong[0]].fractions())
     count, signs = network.output_count, [[1], [-1]] if two_sided else [[1]]
     forms = Rationals(np.kron(np.eye(count, 1 + count, 1, np.int64), signs))
     return find_point(network, circuit, domain, forms, [True] * len(forms), resources)
 
 
-def _first_among(
-    network: Network, two_sided: bool, budget: Budget, points: Rationals
-) -> Vector | None:
-    outputs = network.outputs_at(points, budget).values
-    wrong = np.flatnonzero((outputs != 0 if two_sided else outputs > 0).any(axis=1))
-    return tuple(points[wrong[0]].fractions()) if len(wrong) else None
-
-
 def find_point(
     network: Network,
     circuit: Circuit,
-    domain: Polyhedron,
+    domain: Polyhedron | FiniteSet,
     forms: Rationals,
     strict: Sequence[bool],
     resources: Resources,
@@ -137,7 +122,7 @@ def find_point(
     forms = Rationals.concatenate([forms[:, :1], no_inputs, forms[:, 1:]], axis=1)
     clauses = tuple(Clause((number,)) for number in range(len(forms)))
     strict_forms = frozenset(np.flatnonzero(strict).tolist())
-    goal = Goal(network, circuit, forms, clauses, domain, True, strict_forms)
+    goal = Goal(network, circuit, forms, clauses, domain, strict_forms)
     best, upper_bound = solve(goal, resources)
     if best is None and upper_bound is not None:
         raise OutOfTime(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from exactnn.base.errors import LimitError
 from exactnn.base.memory import collector_paused
 from exactnn.exact.linear import primitive
+from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.sets import Box, Polyhedron
 from exactnn.properties.constraint import Constraint, Formula
 
@@ -27,7 +28,7 @@ Clause = tuple[Constraint, ...]
 class Case(NamedTuple):
     """The inputs of the domain that, with their outputs, meet all of at least one clause."""
 
-    domain: Polyhedron
+    domain: Polyhedron | FiniteSet
     clauses: tuple[Clause, ...]
 
     def is_met(self, x: Sequence[Fraction], y: Sequence[Fraction]) -> bool:

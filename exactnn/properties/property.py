@@ -16,6 +16,7 @@ from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.reading import Floats, read_arrays, read_vector
+from exactnn.geometry.finite import FiniteSet, Points, hull_of
 from exactnn.geometry.sets import Box, Polyhedron, as_polyhedron
 from exactnn.network.builder import of_node
 from exactnn.network.expressions.operations import joined
@@ -36,8 +37,8 @@ CLIPPED_BY_DEFAULT = "inputs are clipped to the range in the file's header"
 _FORMAT = {"format": "exactnn.property", "version": 1}
 _SHOWN = 10
 
-InputsLike: TypeAlias = Polyhedron | RangesLike | int
-"""A polyhedron, the ranges of a box, or the number of inputs for all of space."""
+InputsLike: TypeAlias = Polyhedron | FiniteSet | RangesLike | int
+"""A polyhedron, a Grid or Points, the ranges of a box, or the number of inputs for all of space."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,7 +89,7 @@ class Property(Result):
             by ``and``, ``or``, ``not`` and brackets. ``&``, a comma and a semicolon mean ``and``.
             The inputs are x_0, x_1, ... and the outputs y0, y1, .... A bare x1 is accepted only
             beside an x0, since a network's own names count from 1. The text is never run.
-        domain : Polyhedron, RangesLike or int
+        domain : Polyhedron, Grid, Points, RangesLike or int
             The inputs in question. A number stands for all of the space with so many inputs.
         inputs, outputs : sequence of str, optional
             Other names for the text to use, such as ``net.input_names``.
@@ -118,7 +119,7 @@ class Property(Result):
         ----------
         label : int
             The output that must win, counted from 0.
-        domain : Polyhedron, RangesLike or int
+        domain : Polyhedron, Grid, Points, RangesLike or int
             As for `never`.
         classes : int
             The number of outputs.
@@ -180,9 +181,14 @@ class Property(Result):
         return Property.wins(label, domain, classes=classes, lowest=lowest)
 
     @staticmethod
-    def of_formula(unsafe: Formula, domain: Polyhedron, output_count: int | None) -> Property:
+    def of_formula(
+        unsafe: Formula, domain: Polyhedron | FiniteSet, output_count: int | None
+    ) -> Property:
         """From a parsed ``unsafe`` condition, its ``domain``, and the ``output_count`` if known."""
-        return Property(domain.ambient_dimension, output_count, normal_form(unsafe, domain))
+        cases = normal_form(unsafe, hull_of(domain))
+        if isinstance(domain, FiniteSet):
+            cases = tuple(Case(domain.among(hull_of(part)), clauses) for part, clauses in cases)
+        return Property(domain.ambient_dimension, output_count, cases)
 
     def __and__(self, other: Property) -> Property:
         """The property that both hold."""
@@ -206,9 +212,9 @@ class Property(Result):
             )
         self._check_outputs(net.output_count)
         for case in self.cases:
-            check_same_places(case.domain.names or (), net.input_names, "list them in that order")
-            if CLIPPED_BY_DEFAULT in net.notes and isinstance(case.domain, Box):
-                _check_units(net, case.domain)
+            check_same_places(_names(case.domain), net.input_names, "list them in that order")
+            if CLIPPED_BY_DEFAULT in net.notes and isinstance(box := hull_of(case.domain), Box):
+                _check_units(net, box)
 
     def _check_outputs(self, count: int) -> None:
         clauses = (clause for case in self.cases for clause in case.clauses)
@@ -282,12 +288,18 @@ def _from_text(
     output_names = () if outputs is None else read_names(outputs)
     read_names(input_names + output_names)
     formula = parse_condition(text, count, input_names, output_names)
-    check_same_places(domain.names or (), input_names, "list them in that order")
-    domain = domain.with_names(input_names or domain.names)
+    check_same_places(_names(domain), input_names, "list them in that order")
+    domain = domain.with_names(input_names) if input_names else domain
     return Property.of_formula(joined(word, [formula]), domain, len(output_names) or None)
 
 
-def _read_domain(given: Any) -> Polyhedron:
+def _names(domain: Polyhedron | FiniteSet) -> tuple[str, ...]:
+    return (domain if isinstance(domain, Points) else hull_of(domain)).names or ()
+
+
+def _read_domain(given: Any) -> Polyhedron | FiniteSet:
+    if isinstance(given, FiniteSet):
+        return given
     if isinstance(given, numbers.Integral):
         return Box([(None, None)] * _count(given, "the number of inputs"))
     return as_polyhedron(given, "the domain")
@@ -310,10 +322,12 @@ def _case_lines(case: Case) -> Iterator[str]:
 
 def _domain_text(case: Case) -> str:
     domain = case.domain
+    if isinstance(domain, FiniteSet):
+        return str(domain)
     if not isinstance(domain, Box):
         if len(domain.rows) > 2 * _SHOWN:
             return f"a polyhedron of {len(domain.rows):,} inequalities"
-        return "{" + ", ".join(map(str, property_json.domain_constraints(case))) + "}"
+        return "{" + ", ".join(map(str, property_json.domain_constraints(domain))) + "}"
     if domain.ambient_dimension <= _SHOWN:
         return str(domain)
     sides = [high - low for low, high in domain.ranges if low is not None and high is not None]

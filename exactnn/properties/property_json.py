@@ -3,12 +3,15 @@
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from exactnn.base.errors import InputError
 from exactnn.base.files import located
-from exactnn.base.numerals import excerpt, format_number
+from exactnn.base.numerals import excerpt, format_number, format_numbers
 from exactnn.base.result import Json
 from exactnn.exact.reading import read_number
-from exactnn.geometry.sets import Box
+from exactnn.geometry.finite import FiniteSet, Grid, Points
+from exactnn.geometry.sets import Box, Polyhedron
 from exactnn.network.serial import check_keys, read_list
 from exactnn.properties.cases import (
     Case,
@@ -20,10 +23,10 @@ from exactnn.properties.cases import (
 from exactnn.properties.constraint import Constraint, SparseRow
 
 
-def domain_constraints(case: Case) -> list[Constraint]:
-    """The rows of a case's domain, in their order."""
-    found, strict = [], case.domain.strict
-    for index, (bias, *weights) in enumerate(case.domain.rows):
+def domain_constraints(domain: Polyhedron) -> list[Constraint]:
+    """The rows of a domain, in their order."""
+    found, strict = [], domain.strict
+    for index, (bias, *weights) in enumerate(domain.rows):
         terms = tuple((axis, Fraction(weight)) for axis, weight in enumerate(weights) if weight)
         found.append(Constraint(terms, (), Fraction(bias), bool(strict >> index & 1)))
     return found
@@ -31,11 +34,18 @@ def domain_constraints(case: Case) -> list[Constraint]:
 
 def write_case(case: Case) -> Json:
     clauses = [list(map(_write_constraint, clause)) for clause in case.clauses]
-    if isinstance(case.domain, Box):
-        ranges = case.domain.ranges
-        box = [[None if end is None else format_number(end) for end in ends] for ends in ranges]
-        return {"box": box, "clauses": clauses}
-    return {"where": list(map(_write_constraint, domain_constraints(case))), "clauses": clauses}
+    return write_domain(case.domain) | {"clauses": clauses}
+
+
+def write_domain(domain: Polyhedron | FiniteSet) -> Json:
+    if isinstance(domain, Grid):
+        return write_domain(domain.within) | {"step": format_number(domain.step)}
+    if isinstance(domain, FiniteSet):
+        return {"points": list(map(format_numbers, domain.to_list()))}
+    if isinstance(domain, Box):
+        ranges = domain.ranges
+        return {"box": [[None if x is None else format_number(x) for x in ends] for ends in ranges]}
+    return {"where": list(map(_write_constraint, domain_constraints(domain)))}
 
 
 def _write_constraint(constraint: Constraint) -> Json:
@@ -54,12 +64,26 @@ def read_cases(data: Any, input_count: int) -> tuple[Case, ...]:
         with located(f"cases[{index}]"):
             box, where, clauses = _read_case(entry, space)
             check_domain_size(size := size + domain_size(box, where))
-            cases.append(Case(restricted(box, where), clauses))
+            cases.append(Case(_read_finite(entry, restricted(box, where)), clauses))
     return tuple(cases)
 
 
+def _read_finite(data: Json, within: Polyhedron) -> Polyhedron | FiniteSet:
+    if "points" not in data:
+        return Grid(within, data["step"]) if "step" in data else within
+    if data.keys() & {"box", "where", "step"}:
+        raise InputError("'points' are the whole domain, so they take no 'box', 'where' or 'step'")
+    size = within.ambient_dimension
+    points = Points(read_list(data["points"], "'points'") or np.zeros((0, size), int))
+    if points.ambient_dimension != size:
+        raise InputError(
+            f"the points have {points.ambient_dimension} coordinates for {size} inputs"
+        )
+    return points
+
+
 def _read_case(data: Any, space: Box) -> tuple[Box, list[Constraint], tuple[Clause, ...]]:
-    check_keys(data, ["box", "where", "clauses"], ["clauses"], "a case")
+    check_keys(data, ["box", "where", "step", "points", "clauses"], ["clauses"], "a case")
     box, input_count = Box(data["box"]) if "box" in data else space, space.ambient_dimension
     if box.ambient_dimension != input_count:
         raise InputError(f"the box has {box.ambient_dimension} ranges for {input_count} inputs")

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from exactnn.exact.rationals import Rationals, Vector
+from exactnn.geometry.finite import hull_of
 from exactnn.geometry.sets import Box
 from exactnn.network.network import Network
 from exactnn.properties.property import Property
@@ -17,7 +18,7 @@ def float32_counterexample(
     network: Network, specification: Property, point: Vector
 ) -> np.ndarray | None:
     """One near an exact counterexample, checked exactly. There may be none at all."""
-    domain = next(case.domain for case in specification.cases if point in case.domain)
+    domain = hull_of(next(case.domain for case in specification.cases if point in case.domain))
     with np.errstate(all="ignore"):
         for guess in _near(point, domain.interior_point or point):
             single = guess.astype(np.float32)

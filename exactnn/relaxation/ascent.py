@@ -116,7 +116,9 @@ def _descend(
             value = if_positive(own, 1.0 * (high > 0), 1.0 * (low > 0))
         elif kind == r.RELU and low < 0 < high:
             slope = relaxed_slope(sweep, variable, low, high, True)
-            value = slope * summed - if_positive(own, slope * trial_range(sweep, variable, low, high)[0], 0.0)
+            value = slope * summed - if_positive(
+                own, slope * trial_range(sweep, variable, low, high)[0], 0.0
+            )
             way = _adam(ascent.moments, 4 * variable, smaller(own, 0.0) * summed, done)
             slope = load(sweep.slopes, variable) - strides * way
             store(sweep.slopes, variable, smaller(larger(slope, 0.0), 1.0))
@@ -124,7 +126,10 @@ def _descend(
             value = filled(0.0)
         store(values, variable, value)
         if is_tuned:
-            sides, edge = filled(node[variable, IMPOSED]), low if node[variable, IMPOSED] > 0 else high
+            sides, edge = (
+                filled(node[variable, IMPOSED]),
+                low if node[variable, IMPOSED] > 0 else high,
+            )
             if sweep.modes[variable] == r.TRIAL:
                 sides, edge = load(sweep.sides, variable), 0.0
             way = _adam(ascent.moments, 4 * variable + 2, summed - edge, done)

@@ -69,7 +69,9 @@ def exact_forms(system: System, node: np.ndarray, wanted: np.ndarray, merges: bo
     return _without_needless(_merged(system, found) if merges else found, wanted)
 
 
-def _combined(shares: Rationals, rows: SparseRationals, places: np.ndarray, width: int) -> Rationals:
+def _combined(
+    shares: Rationals, rows: SparseRationals, places: np.ndarray, width: int
+) -> Rationals:
     """Combinations of rows, with their columns moved to these places."""
     read, columns = np.unique(places[rows.columns], return_inverse=True)
     narrow = SparseRationals(rows.starts, columns, rows.entries, len(read))

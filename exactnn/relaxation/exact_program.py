@@ -132,7 +132,9 @@ class ExactProgram:
             own = [line for line in own if levelled or not line.is_strict]
             rows, scales = self._matrix([*own, *tied], len(own), free)
             objective = (0,) * (len(free) + len(self.open)) + (1,)
-            found = maximize_rows(objective, rows, budget=self._budget, start=self._tight(rows, free))
+            found = maximize_rows(
+                objective, rows, budget=self._budget, start=self._tight(rows, free)
+            )
             multipliers: dict[int, Fraction] = defaultdict(Fraction)
             for row, weight in found.multipliers.items():
                 line = own[row] if row < len(own) else tied[row - len(own)]
@@ -163,7 +165,10 @@ class ExactProgram:
         for number, (variable, *weights, _) in enumerate(lines):
             (value, total, constant), factor = cleared(weights)
             if total and variable >= self._first:
-                row, one = (totals[self._rows[variable]] * total).tolist(), forms.denominator * scale
+                row, one = (
+                    (totals[self._rows[variable]] * total).tolist(),
+                    forms.denominator * scale,
+                )
             else:
                 row, one, value = [0] * totals.shape[1], 1, value + total
             if value:
@@ -191,16 +196,23 @@ class ExactProgram:
         if self._guess is None:
             return None
         forms = self.forms
-        floats, values = Rationals(forms.numerators, forms.denominator).floats(), np.zeros(len(forms.columns))
+        floats, values = (
+            Rationals(forms.numerators, forms.denominator).floats(),
+            np.zeros(len(forms.columns)),
+        )
         values[: self._first] = 1, *self._guess
         for column, gate in enumerate(self.open, self._first):
             total = floats[self._rows[gate]] @ values
             values[column] = total > 0 if self._kinds[gate] == r.STEP else max(total, 0)
-        matrix = np.array([[entry / size for entry in row] for row in rows for size in [max(map(abs, row)) or 1]])
+        matrix = np.array(
+            [[entry / size for entry in row] for row in rows for size in [max(map(abs, row)) or 1]]
+        )
         near = np.r_[values[free], values[self._first :], 0, -1]
         is_levelled = matrix[:, -2] > 0
         near[-2] = np.min(-(matrix[is_levelled] @ near) / matrix[is_levelled, -2], initial=np.inf)
-        slacks = -(matrix @ near) / (np.abs(matrix) @ (np.abs(near) + np.abs(near[:-1]).mean()) + 1e-300)
+        slacks = -(matrix @ near) / (
+            np.abs(matrix) @ (np.abs(near) + np.abs(near[:-1]).mean()) + 1e-300
+        )
         order = np.argsort(np.abs(slacks), kind="stable")
         return order[np.abs(slacks[order]) < 10 * _NEAR].tolist() if slacks.min() > -1e-3 else None
 
@@ -225,5 +237,5 @@ def _pin(known: Range, near: float | None, is_used: bool) -> Number | None:
     if near is not None and len(ends) == 2:
         low, high = map(as_float, ends)
         if min(near - low, high - near) <= _NEAR * (high - low):
-            return ends[high - near < near - low]
+            return ends[int(high - near < near - low)]
     return None

@@ -103,7 +103,7 @@ def revise(
     for side in range(2):
         bound = rounded_inwards(graph, variable, side, ends[side])
         if improves(graph, node, variable, side, bound):
-            _start_step(log, variable, 2.0 * side - 1)
+            start_interval_step(log, variable, 2.0 * side - 1)
             if narrow(node, variable, side, bound, log) == EMPTY:
                 return EMPTY
             outcome = NARROWED
@@ -123,7 +123,7 @@ def revise(
 
 
 @hot_step
-def _start_step(log: Log, variable: int, multiplier: float) -> None:
+def start_interval_step(log: Log, variable: int, multiplier: float) -> None:
     r.write(log, r.INTERVAL_STEP)
     r.write(log, variable)
     r.write(log, multiplier)
@@ -151,7 +151,7 @@ def _share_room(
         bound = rounded_inwards(graph, read, side, bound)
         if improves(graph, node, read, side, bound):
             if outcome == UNCHANGED:
-                _start_step(log, variable, sign)
+                start_interval_step(log, variable, sign)
             node[read, IMPOSED] = 1 - 2 * side
             outcome = narrow(node, read, side, bound, log)
             if outcome == EMPTY:

@@ -26,7 +26,9 @@ from exactnn.runtime.lanes import WIDTH, filled, load, store, total
 
 LEVEL, MARGIN = 4, 5
 """Roles of an owner, beside the kinds of variable."""
-OWNER = np.dtype([("variable", np.int64), ("role", np.int64), ("scales", np.float64, 2)], align=True)
+OWNER = np.dtype(
+    [("variable", np.int64), ("role", np.int64), ("scales", np.float64, 2)], align=True
+)
 OPTIMAL, CUT_OFF, INFEASIBLE, STALLED = range(4)
 
 
@@ -80,7 +82,11 @@ def _write_block(
         store(values, variable, summed if is_passed else filled(constant * is_constant))
         if owner == tableau.sizes[3] or program.variables[owner] != variable:
             continue
-        scales, column, line = program.owners[owner]["scales"], ~tableau.places[2 * owner], tableau.places[2 * owner + 1]
+        scales, column, line = (
+            program.owners[owner]["scales"],
+            ~tableau.places[2 * owner],
+            tableau.places[2 * owner + 1],
+        )
         if column >= 0:
             store(values, variable, filled(0.0))
             if column // WIDTH == block:
@@ -113,7 +119,9 @@ def _choose_owners(
     for variable in range(len(node) - 1, graph.first - 1, -1):
         is_imposed = node[variable, IMPOSED] != 0
         needed[variable] = max(needed[variable], is_imposed)
-        if needed[variable] and (is_imposed or graph.kinds[variable] == r.LINEAR or node[variable, HIGH] > 0):
+        if needed[variable] and (
+            is_imposed or graph.kinds[variable] == r.LINEAR or node[variable, HIGH] > 0
+        ):
             for entry in range(graph.starts[variable], graph.starts[variable + 1]):
                 needed[graph.columns[entry]] = max(needed[graph.columns[entry]], 1)
     lines, columns, count = s.FIRST_LINE, 0, 0
@@ -129,7 +137,10 @@ def _choose_owners(
             continue
         if variable and not (needed[variable] and (role != r.LINEAR or node[variable, IMPOSED])):
             continue
-        has_column, has_line = role != r.LINEAR and role != MARGIN, role != r.INPUT and role != LEVEL
+        has_column, has_line = (
+            role != r.LINEAR and role != MARGIN,
+            role != r.INPUT and role != LEVEL,
+        )
         if columns + has_column > len(tableau.resting) or lines + has_line >= len(tableau.basic):
             return False
         width = max(high - low, 1e-9 * max(-low, high), 1e-60)
@@ -207,7 +218,9 @@ def solve(
         if tableau.basic[OBJECTIVE]["value"] < enough:
             return CUT_OFF, OBJECTIVE, pivots
         line, farthest = s.steepest_line(tableau)
-        has_room = tableau.sizes[0] < min(len(tableau.basic), len(tableau.cells) // tableau.sizes[2])
+        has_room = tableau.sizes[0] < min(
+            len(tableau.basic), len(tableau.cells) // tableau.sizes[2]
+        )
         if has_room and _add_cut(node, program, tableau, farthest):
             line = tableau.sizes[0] - 1
         if line < 0:
@@ -235,7 +248,9 @@ def _add_cut(node: np.ndarray, program: Program, tableau: Tableau, farthest: flo
     if best >= 0:
         own, cut = program.owners[best], tableau.basic[line]
         first, second = s.value_of(tableau, 2 * best), s.value_of(tableau, 2 * best + 1)
-        a, b, least, most = hull_cut(own, node[own["variable"], LOW], node[own["variable"], HIGH], first, second)
+        a, b, least, most = hull_cut(
+            own, node[own["variable"], LOW], node[own["variable"], HIGH], first, second
+        )
         s.write_line(tableau, line, best, a, b)
         _name(cut, best, -1, a, b)
         cut["low"], cut["high"], cut["value"] = least, most, a * first + b * second

@@ -49,7 +49,9 @@ class Graph(NamedTuple):
 
 
 FUNCTION, MAXIMUM, DIFFERENCE = range(3)
-PATTERN = np.dtype([("kind", np.int64), ("reads", np.int64, 3), ("pieces", np.int64, 2)], align=True)
+PATTERN = np.dtype(
+    [("kind", np.int64), ("reads", np.int64, 3), ("pieces", np.int64, 2)], align=True
+)
 """What a linear variable is known to be: a function of the first variable that it reads, the larger
 of the first two, which a gate compares, or relu(b + d) - relu(b), where it reads d and those two gates."""
 

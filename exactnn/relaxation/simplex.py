@@ -193,7 +193,10 @@ def restore_line(tableau: Tableau, line: int, scratch: Scratch) -> bool:
             best = k if found[k] < found[best] else best
         column = columns[best]
         variable, rate = tableau.resting[column], cell(tableau, line, column)
-        if abs(rate) * (variable["high"] - variable["low"]) >= sign * (end - leaving["value"]) - TOLERANCE:
+        if (
+            abs(rate) * (variable["high"] - variable["low"])
+            >= sign * (end - leaving["value"]) - TOLERANCE
+        ):
             _pivot(tableau, line, column, (end - leaving["value"]) / rate)
             tableau.resting[column]["value"] = end
             rest(tableau, column, is_above)

@@ -23,7 +23,16 @@ from exactnn.base.budget import check_time
 from exactnn.exact.rationals import Number, as_float
 from exactnn.exact.sparse import float_product
 from exactnn.relaxation import records as r
-from exactnn.relaxation.system import AffineForm, Extended, Pattern, Range, System, in_stages, quantum_of, reads_of
+from exactnn.relaxation.system import (
+    AffineForm,
+    Extended,
+    Pattern,
+    Range,
+    System,
+    in_stages,
+    quantum_of,
+    reads_of,
+)
 
 _Item = TypeVar("_Item")
 
@@ -52,6 +61,7 @@ class Structure(NamedTuple):
     rows: Sequence[AffineForm] = ()
     """Empty if nothing was rewritten."""
     patterns: Mapping[int, Pattern] = {}
+    quanta: Mapping[int, Number] = {}
     facts: Sequence[Fact] = ()
     """The reasons for the system's ranges, each of which needs only those before it."""
 
@@ -72,7 +82,9 @@ def _may_have_structure(system: System) -> bool:
     """Trained weights leave no exact ties, unless a few last gates clip the output."""
     if not np.isfinite(system.root[: system.first]).all():
         return True
-    widths = [np.isin(system.kinds[a:b], (r.RELU, r.STEP)).sum() for a, b in pairwise(system.starts)]
+    widths = [
+        np.isin(system.kinds[a:b], (r.RELU, r.STEP)).sum() for a, b in pairwise(system.starts)
+    ]
     if len(widths := list(filter(None, widths))) > 1 and widths[-1] <= _FEW_LAST_GATES:
         return True
     weights = np.abs(system.graph.weights)
@@ -91,7 +103,10 @@ def _near_copies(system: System, wanted: Sequence[int]) -> dict[int, int]:
         values = np.random.default_rng(0).uniform(box[:, :1], box[:, 1:], (system.first, 8))
         partners = {}
         for start, block in zip(system.starts, system.blocks):
-            sums, kinds = float_product(block, values), system.kinds[start : start + len(block), None]
+            sums, kinds = (
+                float_product(block, values),
+                system.kinds[start : start + len(block), None],
+            )
             order = [k for k in np.argsort(sums.sum(axis=1)).tolist() if kinds[k] == r.RELU]
             for one, other in map(sorted, [*pairwise(order), *zip(order, order[2:])]):
                 is_near = np.abs(sums[one] - sums[other]).max() < _NEAR * np.ptp(sums[one])
@@ -150,7 +165,9 @@ class _Rewriter:
         given, kind = self._system.rows[variable], self._kinds[variable]
         row = given
         if not self._values.keys().isdisjoint(given):
-            row = _combined(*((w, self._values.get(read) or {read: 1}) for read, w in given.items()))
+            row = _combined(
+                *((w, self._values.get(read) or {read: 1}) for read, w in given.items())
+            )
         self._enter(variable, row := self._with_patterns(row))
         terms = sorted((read, weight) for read, weight in row.items() if read)
         if kind == r.LINEAR and len(terms) == 1:
@@ -163,7 +180,9 @@ class _Rewriter:
             self._values[variable] = row
         elif opposite is not None:  # relu(s) = relu(-s) + s
             own = row if len(terms) <= 2 else {self._new(row): 1}
-            self._values[variable] = _combined((1, self._values.get(opposite) or {opposite: 1}), (1, own))
+            self._values[variable] = _combined(
+                (1, self._values.get(opposite) or {opposite: 1}), (1, own)
+            )
         elif (partner := self._partners.get(variable)) and partner not in self._values:
             apart = self._new(_combined((1, row), (-1, self._rows[partner])))
             pattern = Pattern(r.DIFFERENCE, (apart, partner, variable))
@@ -234,7 +253,9 @@ class _Rewriter:
 
     def _spread(self, row: AffineForm, variables: Iterable[int]) -> float:
         """What some terms add to the width of a row's range, and a little less."""
-        return sum(abs(as_float(row[v])) * _width(self._value_range(v)) for v in variables if v in row)
+        return sum(
+            abs(as_float(row[v])) * _width(self._value_range(v)) for v in variables if v in row
+        )
 
     def _as_function(
         self, row: AffineForm, form: tuple[tuple[int, Number], ...], gates: list[int]
@@ -246,18 +267,24 @@ class _Rewriter:
         involved = [*gates, *(variable for variable, _ in form)]
         for slope in sorted(slopes | {0} if len(gates) > 1 else slopes):
             own = {gate: row[gate] for gate in gates}
-            rest = _combined((1, {v: row[v] for v in involved if v in row}), (-1, own), (-slope, dict(form)))
+            rest = _combined(
+                (1, {v: row[v] for v in involved if v in row}), (-1, own), (-slope, dict(form))
+            )
             pieces = self._pieces(own, slope, self._by_intervals(form))
             after = _width(_image(pieces)) + self._spread(rest, involved)
 
             def rewrite(slope: Number = slope, own: AffineForm = own) -> AffineForm:
                 lead = own[gates[0]]
-                function = self._function(form, {g: _ratio(w, lead) for g, w in own.items()}, _ratio(slope, lead))
+                function = self._function(
+                    form, {g: _ratio(w, lead) for g, w in own.items()}, _ratio(slope, lead)
+                )
                 return _combined((1, row), (-1, own), (-slope, dict(form)), (lead, {function: 1}))
 
             yield 0.999 * self._spread(row, involved) - after, rewrite
 
-    def _function(self, form: tuple[tuple[int, Number], ...], own: AffineForm, slope: Number) -> int:
+    def _function(
+        self, form: tuple[tuple[int, Number], ...], own: AffineForm, slope: Number
+    ) -> int:
         is_variable = len(form) == 1 and self._kinds[form[0][0]] in (r.INPUT, r.LINEAR)
         argument = form[0][0] if is_variable else self._new(dict(form))
         for gate in own:
@@ -275,7 +302,9 @@ class _Rewriter:
 
         def piece(start: Extended, end: Extended) -> tuple[Extended, Extended, Number]:
             ends = [x for x in (start, end) if not isinstance(x, float)]
-            inner = Fraction(sum(ends), 2) if ends[1:] else sum(ends) + (1 if end == math.inf else -1)
+            inner = (
+                Fraction(sum(ends), 2) if ends[1:] else sum(ends) + (1 if end == math.inf else -1)
+            )
             on = [(w, factor, shift) for w, factor, shift in gates if factor * inner + shift > 0]
             rate, constant = slope + sum(w * a for w, a, _ in on), sum(w * b for w, _, b in on)
             if isinstance(start, float):
@@ -287,7 +316,11 @@ class _Rewriter:
         pieces = [piece(*ends) for ends in pairwise(knots)]
         start, value, rate = pieces[-1]
         if rate and (isinstance(start, float) or isinstance(within.high, float)):
-            value = math.copysign(math.inf, _rough(rate)) if within.high == math.inf else piece(within.high, math.inf)[1]
+            value = (
+                math.copysign(math.inf, _rough(rate))
+                if within.high == math.inf
+                else piece(within.high, math.inf)[1]
+            )
         elif rate:
             value += rate * (within.high - start)
         return (*pieces, (within.high, value, 0))
@@ -310,7 +343,9 @@ class _Rewriter:
                 def rewrite(first: AffineForm = first, second: AffineForm = second) -> AffineForm:
                     pattern = Pattern(r.MAXIMUM, (self._new(first), self._new(second), gate))
                     maximum = self._new({pattern.reads[0]: 1, gate: 1}, pattern)
-                    return _combined((1, row), (row[gate], {maximum: 1, gate: -1}), (-row[gate], first))
+                    return _combined(
+                        (1, row), (row[gate], {maximum: 1, gate: -1}), (-row[gate], first)
+                    )
 
                 yield 0.999 * self._spread(row, [gate, variable]) - after, rewrite
 
@@ -335,7 +370,7 @@ class _Rewriter:
                 for variable, pattern in renumbered(patterns).items()
             },
         )
-        return Structure(system, order, rows, patterns, self._facts)
+        return Structure(system, order, rows, patterns, self._quanta, self._facts)
 
 
 def _image(pieces: Sequence[tuple[Extended, Extended, Number]]) -> Range:

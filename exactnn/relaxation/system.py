@@ -1,6 +1,7 @@
 """A question's variables in exact arithmetic: inputs, ReLUs, steps and linear forms."""
 
 import math
+from bisect import bisect
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -68,6 +69,9 @@ class Range(NamedTuple):
             return Range(int((self.low, self.is_low_open) > (0, False)), int(self.high > 0))
         return Range(max(self.low, 0), max(self.high, 0)) if kind == r.RELU else self
 
+    def holds(self, value: Number) -> bool:
+        return not (self & Range(value, value)).is_empty
+
     def floats(self) -> tuple[float, float]:
         """Rounded outward, to ends that have the same signs and the same order of sizes."""
         low = self.low if isinstance(self.low, float) else float_below(self.low)
@@ -77,6 +81,10 @@ class Range(NamedTuple):
         if low == 0 and (self.is_low_open or self.low > 0):
             low = r.POSITIVE
         return low, max(high, 2 * r.POSITIVE) if high > 0 else high + 0.0
+
+    @staticmethod
+    def of_ends(low: Number | None, high: Number | None) -> "Range":
+        return Range(-math.inf if low is None else low, math.inf if high is None else high)
 
     @staticmethod
     def of_floats(low: float, high: float) -> "Range":
@@ -91,6 +99,22 @@ class Pattern(NamedTuple):
     reads: tuple[int, ...]
     pieces: tuple[tuple[Extended, Extended, Number], ...] = ()
     """For a function, each piece's start, value there and slope; and last where they end."""
+
+
+class Evaluation:
+    """The pre-activations of all variables at one point."""
+
+    def __init__(self, starts: list[int], columns: list[Rationals]) -> None:
+        self._starts, self._columns = [0, *starts], [column.integers for column in columns]
+
+    def __getitem__(self, variable: int) -> Fraction:
+        stage = bisect(self._starts, variable) - 1
+        whole, scale = self._columns[stage]
+        return Fraction(int(whole[variable - self._starts[stage], 0]), scale)
+
+    @property
+    def signs(self) -> np.ndarray:
+        return np.concatenate([np.sign(whole[:, 0]) for whole, _ in self._columns]).astype(int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +155,7 @@ class System:
             rows += [dict(pairs[start:end]) for start, end in zip(starts, starts[1:])]
         return rows
 
-    def sums_at(self, point: Sequence[Number]) -> list[Rationals]:
-        """The pre-activations at a point, as a column for the inputs and one for each stage."""
+    def sums_at(self, point: Sequence[Number]) -> Evaluation:
         values = Rationals.of([1, *point]).reshape(-1, 1)
         sums = [values]
         for start, block in zip(self.starts, self.blocks):
@@ -142,7 +165,7 @@ class System:
             if (kinds == r.STEP).any():
                 whole = np.where((kinds == r.STEP) & (whole > 0), scale, whole.astype(object))
             values = Rationals.concatenate([values, reduced(Rationals(whole, scale))])
-        return sums
+        return Evaluation(self.starts, sums)
 
     @cached_property
     def graph(self) -> r.Graph:
@@ -185,7 +208,9 @@ class System:
         return node
 
 
-def quantum_of(row: AffineForm, kinds: Sequence[int], quanta: Mapping[int, Number]) -> Number | None:
+def quantum_of(
+    row: AffineForm, kinds: Sequence[int], quanta: Mapping[int, Number]
+) -> Number | None:
     """A number of which a row's value is always a multiple, if one follows from its terms."""
     terms = []
     for read, weight in row.items():
@@ -236,7 +261,9 @@ def reads_of(
     return [*rows[variable], *patterns[variable].reads] if variable in patterns else rows[variable]
 
 
-def unfolded(circuit: Circuit, forms: Sequence[Sums]) -> tuple[tuple[SparseRationals, ...], np.ndarray]:
+def unfolded(
+    circuit: Circuit, forms: Sequence[Sums]
+) -> tuple[tuple[SparseRationals, ...], np.ndarray]:
     """A circuit's gates and then some forms, as blocks of plain variables, and their kinds."""
     blocks: list[SparseRationals] = []
     kinds = [r.INPUT] * circuit.starts[0]
@@ -250,7 +277,9 @@ def unfolded(circuit: Circuit, forms: Sequence[Sums]) -> tuple[tuple[SparseRatio
     def moved(sums: Sums) -> SparseRationals:
         matrix = SparseRationals.of(sums.matrix)
         columns = variables[sums.sources][matrix.columns]
-        return SparseRationals.from_entries((len(sums), len(kinds)), matrix.rows, columns, matrix.entries)
+        return SparseRationals.from_entries(
+            (len(sums), len(kinds)), matrix.rows, columns, matrix.entries
+        )
 
     for start, stage in zip(circuit.starts, circuit.stages):
         own = variables[start : start + len(stage.gates)]
@@ -280,4 +309,6 @@ def _value(gate: Gate, total: int, plain: int) -> AffineForm:
     """A gate's value, from its pre-activation and a plain gate on that or on its negative."""
     if gate.kind == "relu":
         return {total: gate.below, plain: 1 - gate.below}
-    return {0: 1, plain: gate.below - 1} if gate.on_at_zero else {0: gate.below, plain: 1 - gate.below}
+    return (
+        {0: 1, plain: gate.below - 1} if gate.on_at_zero else {0: gate.below, plain: 1 - gate.below}
+    )

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import monotonic
 from typing import Any, Generic, TypeVar
@@ -63,6 +63,11 @@ class Resources:
             raise Unsupported(
                 f"a search {kind} cannot be resumed: leave out checkpoint= (--checkpoint)"
             )
+
+    def for_portion(self, number: int) -> "Resources":
+        """For one of several searches in a row. The later checkpoints are FILE.1, FILE.2 and so on."""
+        has_own = number and self.checkpoint is not None
+        return replace(self, checkpoint=f"{self.checkpoint}.{number}") if has_own else self
 
     @property
     def width(self) -> int:

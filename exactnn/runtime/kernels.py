@@ -85,7 +85,7 @@ def lowest_bit(word: int) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
-def before_compiling(register: Function) -> Function:
+def before_compiling(register: _Function) -> _Function:
     """Mark a function that teaches numba something, to be run before the next compilation."""
     _unregistered.append(register)
     return register

@@ -112,7 +112,9 @@ def _register() -> None:
         for arguments in itertools.product((LaneType, types.Float), repeat=count):
             if LaneType in arguments or function is filled:
                 declare(function, result, *arguments)(
-                    lambda _, builder, __, values: emit(builder, *(spread(builder, v) for v in values))
+                    lambda _, builder, __, values: emit(
+                        builder, *(spread(builder, v) for v in values)
+                    )
                 )
 
     def chosen(relation: str) -> Callable[..., Any]:

@@ -39,7 +39,9 @@ def attack(state: State, node: np.ndarray) -> int:
             rate = if_positive(load(values, variable), rate, 0.0)
         if not is_zero(rate):
             add_row(graph, variable, rate, rates)
-    stride = _FIRST_STRIDE * (_LAST_STRIDE / _FIRST_STRIDE) ** (cursor["variable"] / cursor["rounds"])
+    stride = _FIRST_STRIDE * (_LAST_STRIDE / _FIRST_STRIDE) ** (
+        cursor["variable"] / cursor["rounds"]
+    )
     for variable in state.scratch.free:
         low, high, rate = node[variable, LOW], node[variable, HIGH], load(rates, variable)
         if cursor["variable"]:
@@ -59,7 +61,9 @@ def try_point(state: State, clause: int) -> None:
     graph, point = state.graph, state.scratch.point
     for variable in range(graph.first):
         if graph.quanta[variable] > 0:
-            point[variable] = np.rint(point[variable] / graph.quanta[variable]) * graph.quanta[variable]
+            point[variable] = (
+                np.rint(point[variable] / graph.quanta[variable]) * graph.quanta[variable]
+            )
     for variable in range(graph.first, len(point)):
         kind, summed = graph.kinds[variable], 0.0
         for entry in range(graph.starts[variable], graph.starts[variable + 1]):
@@ -79,6 +83,9 @@ def weigh_point(state: State, clause: int) -> int:
         if place < clauses.margins_end[clause]:
             lowest = variable if point[variable] < point[lowest] else lowest
         elif point[variable] < min(-state.sweep.slack[variable], point[broken]):
+            broken = variable
+    for variable in clauses.domain:
+        if point[variable] < min(-state.sweep.slack[variable], point[broken]):
             broken = variable
     if broken == 0 and point[lowest] > cursor["estimate"]:
         cursor["estimate"], cursor["work"] = point[lowest], min(cursor["work"], cursor["patience"])

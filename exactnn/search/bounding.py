@@ -55,9 +55,8 @@ def propagate(state: State, node: np.ndarray, level: np.void) -> int:
         outcome = max(outcome, found)
     cursor["work"] -= 8 * len(graph.weights) * cursor["propagates"]
     if outcome == UNCHANGED:
-        # Below a node with multipliers of its own, tightening gains less than it costs.
-        is_relaxed = level["has_program"] or level["has_slopes"] or level["counts"]
-        cursor["phase"], cursor["variable"] = s.RELAX if is_relaxed else s.TIGHTEN, graph.first
+        cursor["phase"] = s.RELAX if level["is_relaxed"] else s.TIGHTEN
+        cursor["variable"] = graph.first
     return s.RUNNING
 
 
@@ -77,7 +76,9 @@ def suppose(state: State, node: np.ndarray, clause: int) -> int:
 @hot_step
 def _demand(state: State, clause: int, place: int) -> float:
     is_margin = place < state.clauses.margins_end[clause]
-    return max(state.clauses.floors[place], state.stack.cursor[0]["floor"] if is_margin else -np.inf)
+    return max(
+        state.clauses.floors[place], state.stack.cursor[0]["floor"] if is_margin else -np.inf
+    )
 
 
 @step
@@ -123,8 +124,13 @@ def _note_weights(state: State, variable: int) -> None:
 @step
 def _bound_targets(state: State, node: np.ndarray, count: int, end: int) -> int:
     """Prove a bound on each of the first targets. At the root, each gets slopes of its own."""
-    graph, sweep, cursor, targets = state.graph, state.sweep, state.stack.cursor[0], state.scratch.targets
-    rounds = cursor["rounds"] * (cursor["depth"] == 0)
+    graph, sweep, cursor, targets = (
+        state.graph,
+        state.sweep,
+        state.stack.cursor[0],
+        state.scratch.targets,
+    )
+    rounds = state.stack.levels[cursor["depth"]]["rounds"]
     for lane in range(count):
         give_extra(sweep, targets[lane, 0], lane, 2.0 * targets[lane, 1] - 1)
     if rounds:
@@ -144,7 +150,7 @@ def bound_clauses(state: State, node: np.ndarray, level: np.void) -> int:
     """Bound the clauses one row at a time. Then leave the node, or halve it, or take one clause."""
     cursor, clauses = state.stack.cursor[0], state.clauses
     alive, targets, count = state.stack.alive[cursor["depth"]], state.scratch.targets, 0
-    cursor["nodes"] += 1
+    cursor["tally"][s.BOUNDS] += 1
     for clause in range(len(alive)):
         for place in range(clauses.starts[clause], clauses.starts[clause + 1] * alive[clause]):
             if count == WIDTH:
@@ -158,6 +164,10 @@ def bound_clauses(state: State, node: np.ndarray, level: np.void) -> int:
     leader, margin, others = _leading_clause(state, node, level, alive)
     if leader < 0:
         return close(state)
+    if level["later_rounds"]:
+        level["rounds"], level["later_rounds"] = level["later_rounds"], 0
+        cursor["phase"], cursor["variable"] = s.TIGHTEN, state.graph.first
+        return s.RUNNING
     if level["halvings"] > 0 and (level["clause"] >= 0 or others):
         _count_unstable(state, node, level)
         status = _halve(state, node, level, leader, margin) if level["halvings"] > 0 else -1
@@ -196,7 +206,9 @@ def _count_unstable(state: State, node: np.ndarray, level: np.void) -> None:
     """Halving goes on while it fixes gates, until so few are left that a program is better."""
     cursor, count = state.stack.cursor[0], 0
     for variable in range(state.graph.first, len(node)):
-        count += r.is_unstable(state.graph.kinds[variable], node[variable, LOW], node[variable, HIGH])
+        count += r.is_unstable(
+            state.graph.kinds[variable], node[variable, LOW], node[variable, HIGH]
+        )
     if count < level["fewest"]:
         level["fewest"], level["halvings"] = count, cursor["halvings"]
     if count <= cursor["few_gates"]:
@@ -216,7 +228,9 @@ def _halve(state: State, node: np.ndarray, level: np.void, clause: int, margin: 
     outcome = UNCHANGED
     for lane in range(1, (len(rows) + 1) * (level["clause"] >= 0)):
         if outcome != EMPTY:
-            outcome = conclude(graph, node, sweep, len(node), lane, False, state.scratch.free, state.log)
+            outcome = conclude(
+                graph, node, sweep, len(node), lane, False, state.scratch.free, state.log
+            )
     clear_modes(sweep)
     if outcome == EMPTY:
         return close(state)
@@ -227,9 +241,13 @@ def _halve(state: State, node: np.ndarray, level: np.void, clause: int, margin: 
         state.scratch.point[variable] = node[variable, int(sweep.coefficients[variable, 0] > 0)]
     try_point(state, clause)
     # A tie by chance does not outlive a split. On a plateau, no split would end it.
-    was_tied, level["is_tied"] = level["is_tied"], is_tied(state, level["ceiling"] - cursor["floor"])
+    was_tied, level["is_tied"] = (
+        level["is_tied"],
+        is_tied(state, level["ceiling"] - cursor["floor"]),
+    )
     if axis == 0 or (was_tied and level["is_tied"]):
         return -1
+    cursor["tally"][s.HALVINGS] += 1
     set_ends(graph, level, axis, (node[axis, LOW] + node[axis, HIGH]) / 2)
     level["first_side"] = sweep.coefficients[axis, 0] > 0
     return split(state, level, axis)

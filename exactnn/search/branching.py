@@ -84,7 +84,10 @@ def choose_by_gaps(state: State, node: np.ndarray, level: np.void, tableau: Tabl
             misfit = min(share, 1 - share) * (low < at < high)
             first, second = share, 1 - share
         elif role == r.RELU and is_worth_splitting(state, node, variable):
-            misfit, gap = 100 * min(first, second), max(-multiplier * low, (own - multiplier) * high)
+            misfit, gap = (
+                100 * min(first, second),
+                max(-multiplier * low, (own - multiplier) * high),
+            )
         elif role == r.STEP and is_worth_splitting(state, node, variable):
             misfit = abs(first - (second > 0))
             gap, first, second = misfit * (abs(own) + abs(multiplier) * (high - low)), second, 0.0
@@ -116,7 +119,9 @@ def choose_by_readers(state: State, node: np.ndarray, level: np.void) -> int:
         score = rising[variable] * falling[variable] + 0.01 * (rising[variable] + falling[variable])
         if is_input and score > highest and can_halve(state, node, variable):
             width = node[variable, HIGH] - node[variable, LOW]
-            if width > 1e-6 * (state.stack.nodes[0, variable, HIGH] - state.stack.nodes[0, variable, LOW]):
+            if width > 1e-6 * (
+                state.stack.nodes[0, variable, HIGH] - state.stack.nodes[0, variable, LOW]
+            ):
                 best, highest = variable, score
         elif not is_input and score + 1e-3 > highest and is_worth_splitting(state, node, variable):
             best, highest = variable, score + 1e-3

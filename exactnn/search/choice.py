@@ -1,73 +1,168 @@
-"""The one choice between walking every region and searching by branch and bound.
+"""The one choice of method: between walking, enumerating and searching, and how to search.
 
 A walk costs about as much as there are vertices of regions, which grows as a power of the inputs.
-Bounds cost more for each node, but can discard most of a large network's regions unseen.
+Bounds cost more for each node, but can discard most of a large network's regions unseen. Where the
+better of the two cannot be told beforehand, both run by turns.
 """
 
 import math
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from exactnn.circuit.circuit import Circuit
+from exactnn.geometry.finite import FiniteSet, Grid
 from exactnn.geometry.sets import Polyhedron
+from exactnn.relaxation import records as r
+from exactnn.relaxation.structure import Structure
+from exactnn.search.descent import Settings
 from exactnn.search.goal import Goal
+from exactnn.search.problem import Problem
+from exactnn.search.runner import Findings, Search
+from exactnn.search.traversal import advance
 from exactnn.search.walking import is_equation, is_walkable
 
-FEW_REGIONS = 5_000
+_FEW_REGIONS = 5_000
 """A network with about this many regions is walked without any bounds."""
-PLANE = 2
-"""With so few inputs, bounding all gates a few dozen times costs more than walking all regions."""
-WALKED_INPUTS = 6
+_PLANE, _PLANE_GATES = 2, 1_000
+"""With so few inputs, and up to so many gates, tightening costs more than walking all regions."""
+_WALKED_INPUTS = 6
 """With more inputs a cell has too many vertices to be walked, if there is another way."""
-
 _FEW_REGIONS_FOR_ALL_GATES = 2_000_000
+_HALVED_INPUTS = 8
+"""With more inputs, halving one gains too little."""
+_ENUMERATED = 2**22
+"""A grid's points times a network's gates, up to which trying every point is quickest."""
+_MANY_TIES = 40
+_LARGE_SYSTEM = 1_000
+"""Weights, from which the uncompiled kernel is not even tried."""
+
+
+class Method(NamedTuple):
+    """What a search may use. None leaves the choice to this module."""
+
+    walks: bool | None = None
+    enumerates: bool | None = None
+    halves: bool | None = None
+    gates_per_input: int = 8
+    """With no more unstable gates than this, gates are split and no longer inputs."""
+    tableau_cells: int = 2**17
+    uses_floats: bool = True
+    uses_structure: bool = True
+    attacks: bool = True
+
+
+_chosen = ContextVar[tuple[Method, Counter[str] | None]]("method", default=(Method(), None))
+
+
+@contextmanager
+def using(method: Method) -> Iterator[Counter[str]]:
+    """Within this block searches use a method. It gives a count of each kind of work done."""
+    token = _chosen.set((method, tally := Counter[str]()))
+    try:
+        yield tally
+    finally:
+        _chosen.reset(token)
+
+
+def note_work(done: Counter[str]) -> None:
+    if (tally := _chosen.get()[1]) is not None:
+        tally += done
+
+
+def structured(problem: Problem) -> tuple[Problem, Structure]:
+    if not _chosen.get()[0].uses_structure:
+        return problem, Structure(problem.system, range(len(problem.system)))
+    problem, structure = problem.structured()
+    note_work(Counter(patterns=len(problem.system.patterns)))
+    return problem, structure
+
+
+def search_for(problem: Problem, *, only_gates: bool = False, **fields: Any) -> Search:
+    """With ``only_gates``, every range follows from the domain and the signs of some gates."""
+    method, system = _chosen.get()[0], problem.system
+    inputs = np.count_nonzero(
+        system.root[: system.first, r.LOW] < system.root[: system.first, r.HIGH]
+    )
+    halves = inputs <= _HALVED_INPUTS if method.halves is None else method.halves
+    is_large = system.size > _LARGE_SYSTEM
+    if is_large:
+        advance.expect_large_job()
+    settings = Settings(
+        halvings=(2 * inputs + 2) * (halves and not only_gates),
+        few_gates=method.gates_per_input * inputs,
+        propagates=(problem.is_rewritten or bool(system.quanta)) and not only_gates,
+        narrows=not only_gates,
+        tableau_cells=method.tableau_cells,
+    )
+    attacks = method.attacks and not (fields.get("writer") or fields.get("collects"))
+    share = attacks * (0.15 if problem.is_satisfied_at_zero else 0.03)
+    rounds = 20 * (is_large or advance.is_compiled())
+    return Search(
+        problem, settings, rounds, share, method.uses_floats and problem.fits_floats, **fields
+    )
+
+
+def prefers_enumeration(goal: Goal) -> bool:
+    if not isinstance(goal.domain, Grid):
+        return isinstance(goal.domain, FiniteSet)
+    if goal.domain.box_size and (forced := _chosen.get()[0].enumerates) is not None:
+        return forced
+    return goal.domain.box_size * (16 + goal.lowered.gate_count) <= _ENUMERATED
 
 
 def may_walk(goal: Goal) -> bool:
-    """Whether a search may hand parts of its box to the cell engine."""
-    return is_walkable(goal) and goal.box.dimension <= WALKED_INPUTS
+    """Whether the cell engine is of any use."""
+    is_allowed = _chosen.get()[0].walks is not False and is_walkable(goal)
+    return is_allowed and goal.region.dimension <= 2 * _WALKED_INPUTS
+
+
+def has_few_inputs(goal: Goal) -> bool:
+    return may_walk(goal) and goal.box.dimension <= _WALKED_INPUTS
 
 
 def prefers_walk(goal: Goal) -> bool:
-    """Whether a walk is likely to beat bounds."""
-    circuit, inputs = goal.lowered, goal.domain.dimension
-    if not is_walkable(goal) or inputs > 2 * WALKED_INPUTS:
-        return False
-    if is_equation(goal):  # Bounds can only come near to proving one.
-        return inputs <= WALKED_INPUTS or not goal.domain.is_bounded
-    if inputs > WALKED_INPUTS or circuit.input_count > 16 * WALKED_INPUTS:
+    """Whether a walk is sure enough to beat bounds, so that those are not tried."""
+    if not may_walk(goal) or _chosen.get()[0].walks:
+        return may_walk(goal)
+    circuit, inputs = goal.lowered, goal.region.dimension
+    if inputs > _WALKED_INPUTS or circuit.input_count > 16 * _WALKED_INPUTS:
         return False
     # A step network is constant on whole cells, so that bounds meet ties everywhere.
-    few = FEW_REGIONS * (1 if circuit.is_continuous else 100)
-    return inputs <= PLANE or _most_regions(circuit.gate_count, inputs) <= few
+    few = _FEW_REGIONS * (1 if circuit.is_continuous else 100)
+    is_plane = inputs <= _PLANE and circuit.gate_count <= _PLANE_GATES
+    return is_plane or _most_regions(circuit.gate_count, inputs) <= few
 
 
-def prefers_walk_to_exact_programs(goal: Goal) -> bool:
-    """For where floats give no bounds. Exact programs cost a power of the number of gates.
+def needs_exact_nodes(goal: Goal) -> bool:
+    """Whether floats can do little, so that a search costs an exact program for each region."""
+    return is_equation(goal) or not (goal.region.is_bounded and goal.problem.fits_floats)
 
-    On all of space, the walk has no more dimensions than there are gates.
+
+def seconds_before_walking(goal: Goal, found: Findings) -> float:
+    """How long a search runs alone. On a deep network, bounds can cost more than all its regions.
+
+    This is a high estimate of the walk, since trained networks crowd their regions into the domain.
     """
-    inputs = goal.domain.dimension
-    is_cheaper = inputs < goal.lowered.gate_count or not goal.domain.rows
-    return is_walkable(goal) and inputs <= WALKED_INPUTS * (2 if is_cheaper else 1)
+    if needs_exact_nodes(goal):
+        return 0.0
+    if found.tally["exact nodes"] > _MANY_TIES and goal.box.dimension <= _WALKED_INPUTS:
+        return 0.0
+    if found.unstable is None or goal.box.dimension > _WALKED_INPUTS:
+        return math.inf
+    inputs = goal.box.dimension
+    faces = 1 if goal.lowered.is_continuous else 2**inputs
+    return 0.1 + 1e-5 * _most_regions(found.unstable, inputs) * faces
 
 
 def prefers_walk_for_all_gates(circuit: Circuit, domain: Polyhedron) -> bool:
     """For a question about every gate, which takes one walk or else a search for each gate."""
-    if domain.dimension > WALKED_INPUTS:
-        return False
     regions = _most_regions(len(set(circuit.unit_columns.tolist())), domain.dimension)
-    return regions <= _FEW_REGIONS_FOR_ALL_GATES or not domain.is_bounded
-
-
-def seconds_before_walking(goal: Goal, unstable_gates: int) -> float:
-    """How long bounds may try. On a deep network they can cost more than all its regions.
-
-    This is a high estimate of the walk, since trained networks crowd their regions into the domain.
-    """
-    if not may_walk(goal):
-        return math.inf
-    inputs = goal.box.dimension
-    faces = 1 if goal.lowered.is_continuous else 2**inputs
-    return 0.1 + 1e-5 * _most_regions(unstable_gates, inputs) * faces
+    return domain.dimension <= _WALKED_INPUTS and regions <= _FEW_REGIONS_FOR_ALL_GATES
 
 
 def _most_regions(gates: int, inputs: int) -> int:

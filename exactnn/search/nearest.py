@@ -85,12 +85,12 @@ class Nearest:
             forms = Rationals.concatenate([forms, self._nearness(radius)])
             clauses = tuple(Clause((k, count)) for k in range(count))
         domain = self._domain if radius is None else self._near(radius)
-        return Goal(self._network, self._lowered, forms, clauses, domain, True)
+        return Goal(self._network, self._lowered, forms, clauses, domain, frozenset())
 
     def _ask(self, radius: Fraction | None, resources: Resources, on_box: bool = False) -> bool:
         resources.budget.check()
         goal = self._anywhere if radius is None else self._goal(radius, on_box)
-        outcome = None if goal.domain.is_empty else solve(goal, resources)
+        outcome = None if goal.region.is_empty else solve(goal, resources)
         if outcome is not None and outcome.best is not None:
             self._take(outcome.best.point)
             return True
@@ -106,14 +106,14 @@ class Nearest:
         for _ in range(_BISECTIONS):
             share = (inner + outer) / 2
             between = tuple(c + share * step for c, step in zip(start, way))
-            if self._anywhere.incumbent_at(between) is None:
+            if self._anywhere.problem.incumbent_at(between) is None:
                 inner = share
             else:
                 outer, point = share, between
         self.best = better(self.best, Incumbent(-self._distance(point), point))
 
     def _find_any(self, resources: Resources) -> bool:
-        if self._anywhere.incumbent_at(self._centre) is not None:
+        if self._anywhere.problem.incumbent_at(self._centre) is not None:
             self.best = Incumbent(Fraction(0), self._centre)
             return True
         box = self._anywhere.box

@@ -27,7 +27,7 @@ _OWN = 2
 def relax(state: State, node: np.ndarray, level: np.void) -> int:
     """By a linear program if its tableau fits, and else by gradient steps on the multipliers."""
     cursor, tableau = state.stack.cursor[0], tableau_at(state.stack, level["slot"])
-    cursor["nodes"] += 1
+    level["is_relaxed"] = True
     if level["counts"]:
         variable = choose_by_readers(state, node, level)
         if variable:
@@ -35,8 +35,11 @@ def relax(state: State, node: np.ndarray, level: np.void) -> int:
         level["counts"] = False
     if not level["has_program"]:
         margins = state.clauses.variables[margins_of(state.clauses, level["clause"])]
-        level["has_program"] = lp.build(state.graph, node, margins, state.program, tableau, state.sweep)
+        level["has_program"] = lp.build(
+            state.graph, node, margins, state.program, tableau, state.sweep
+        )
         cursor["work"] -= len(state.graph.weights) * (1 + tableau.sizes[2] * level["has_program"])
+    cursor["tally"][s.PROGRAMS if level["has_program"] else s.ASCENTS] += 1
     if level["has_program"]:
         return _by_program(state, node, level, tableau)
     return _by_ascent(state, node, level)
@@ -134,11 +137,15 @@ def _restore_tuning(state: State, node: np.ndarray, level: np.void) -> None:
     saved = state.stack.tunings[state.stack.cursor[0]["depth"], _OWN]
     start_slopes(graph, node, sweep, len(node))
     for variable in range(graph.first, len(node)):
-        is_unstable = r.is_unstable(graph.kinds[variable], node[variable, LOW], node[variable, HIGH])
+        is_unstable = r.is_unstable(
+            graph.kinds[variable], node[variable, LOW], node[variable, HIGH]
+        )
         state.ascent.tunes[variable] = node[variable, IMPOSED] != 0 and not is_unstable
         if state.ascent.tunes[variable]:
             sweep.modes[variable] = r.EXTRA
-            store(sweep.extras, variable, filled(saved[variable, 1] if level["has_slopes"] else 0.0))
+            store(
+                sweep.extras, variable, filled(saved[variable, 1] if level["has_slopes"] else 0.0)
+            )
         elif is_unstable and level["has_slopes"]:
             store(sweep.slopes, variable, filled(saved[variable, 0]))
     margins = state.clauses.variables[margins_of(state.clauses, level["clause"])]
@@ -200,4 +207,6 @@ def _best_pair(bounds: np.ndarray, before: float) -> int:
 def _save_tuning(state: State, lane: int, saved: np.ndarray) -> None:
     for variable in range(state.graph.first, len(saved)):
         saved[variable, 0] = state.sweep.slopes[variable, lane]
-        saved[variable, 1] = state.sweep.extras[variable, lane] if state.ascent.tunes[variable] else 0.0
+        saved[variable, 1] = (
+            state.sweep.extras[variable, lane] if state.ascent.tunes[variable] else 0.0
+        )

@@ -1,39 +1,32 @@
 """The entry to the search: it runs the method that suits a goal."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
-
-from exactnn.base.budget import Budget
+from exactnn.base.budget import GRACE, Budget, clock
 from exactnn.base.errors import OutOfTime
-from exactnn.relaxation import records as r
+from exactnn.exact.rationals import as_float
+from exactnn.geometry.finite import FiniteSet, Grid
 from exactnn.runtime.jobs import Resources
 from exactnn.search import choice
-from exactnn.search.descent import tableau_size, tightened, whole
-from exactnn.search.goal import Goal, Incumbent
-from exactnn.search.parts import Leaf, Part
-from exactnn.search.reduction import Table, outer_box, tabulate
-from exactnn.search.running import Findings, Method, Search, SearchJob, floor_of
-from exactnn.search.sampling import promising_point
-from exactnn.search.settling import Settlement
-from exactnn.search.tail import capped
+from exactnn.search.finite import best_point
+from exactnn.search.goal import Goal, Incumbent, better
+from exactnn.search.running import SearchJob
 from exactnn.search.traversal import advance
 from exactnn.search.walking import is_equation, walk
 
-HALVED_INPUTS = 8
-"""With more inputs, halving one gains too little."""
-GATES_PER_INPUT = 3
-"""A node with no more unstable gates than this has its gates split instead."""
-TAIL_GATES = 6
-"""So many last gates are walked on their own for a bound, in as many dimensions."""
-DENSE_CELLS = 2**20
-"""A larger linear program is left to HiGHS, which keeps it sparse."""
-
-_LONG_ROOT = 2_000_000
-"""Products in the first node, from which the uncompiled kernel is not even tried."""
+_SEARCH_SHARE = 0.2
+"""Of the time, while a walk runs too."""
+_SHORTEST_TURN = 0.01
+_LAST_SHARE = 0.25
+"""Of a timeout that a search for an optimum cannot meet. It goes into narrowing the upper bound."""
+_STRIDE = 0.08
+"""The share of the gap that each pass is to close."""
+_SMALL_SYSTEM = 20_000
+"""Weights that even the uncompiled kernel can bound by intervals after a timeout."""
 
 
 class SearchOutcome(NamedTuple):
@@ -44,122 +37,107 @@ class SearchOutcome(NamedTuple):
 
 def solve(goal: Goal, resources: Resources, known: Incumbent | None = None) -> SearchOutcome:
     """The best point of a goal, or the known one if no point beats it."""
-    if not (choice.prefers_walk(goal) and is_equation(goal)):
-        goal = capped(goal, TAIL_GATES)
-    if not goal.clauses:
-        return SearchOutcome(known)
-    if choice.prefers_walk(goal):
-        return _by_walking(goal, known, resources)
+    resumes = resources.checkpoint is not None
+    is_resumable = isinstance(goal.domain, Grid) and goal.domain.box_size > 0
+    if choice.prefers_enumeration(goal) and not (resumes and is_resumable):
+        assert isinstance(goal.domain, FiniteSet)
+        resources.refuse_checkpoint("on Points")
+        choice.note_work(Counter(enumerations=1))
+        best, is_done = best_point(goal, goal.domain, resources.budget)
+        return SearchOutcome(better(known, best), None if is_done else math.inf)
+    # A checkpoint holds the state of one method.
+    if choice.prefers_walk(goal) or (
+        resumes and choice.has_few_inputs(goal) and choice.needs_exact_nodes(goal)
+    ):
+        choice.note_work(Counter(walks=1))
+        best, is_done = walk(goal, goal.region, known, resources)
+        if is_done or goal.is_satisfied_at_zero:
+            return SearchOutcome(best, None if is_done else math.inf)
+        return _outcome(SearchJob(choice.search_for(goal.problem), best))
     try:
-        table = tabulate(goal, outer_box(goal.box), resources.budget)
+        with resources.budget.enforced():
+            problem = goal.problem if goal.problem.is_empty else choice.structured(goal.problem)[0]
     except OutOfTime:
         return SearchOutcome(known, math.inf)
-    if table is not None:
-        return _by_bounds(goal, table, known, resources)
-    if choice.prefers_walk_to_exact_programs(goal):
-        return _by_walking(goal, known, resources)
-    resources.refuse_checkpoint(
-        "of many inputs on an unbounded domain, or with numbers too large or too many for floats"
-    )
-    return _by_exact_programs(goal, known, resources.budget)
+    if problem.is_empty:
+        return SearchOutcome(known)
+    job = SearchJob(choice.search_for(problem, is_equation=is_equation(goal)), known)
+    if resumes:
+        job.run(resources)
+    elif _run_alone(goal, job, resources):
+        _run_beside_walk(goal, job, resources)
+    elif job.left and not goal.is_satisfied_at_zero:
+        return _narrowed(job, resources)
+    return _outcome(job)
 
 
-def _by_walking(goal: Goal, known: Incumbent | None, resources: Resources) -> SearchOutcome:
-    best, is_done = walk(goal, goal.domain, known, resources)
-    if is_done:
-        return SearchOutcome(best)
-    table = tabulate(goal, outer_box(goal.box), Budget())
-    return SearchOutcome(best, math.inf if table is None else _upper_bound(best, [whole(table)]))
+def _run_alone(goal: Goal, job: SearchJob, resources: Resources) -> bool:
+    """Search until it is over, or all but hopeless, or time to walk too. True in the last case."""
+    whole, start, may_walk = resources.budget, clock.now(), choice.may_walk(goal)
+    last, is_time_to_walk = _LAST_SHARE * whole.remaining, False
 
-
-def _upper_bound(best: Incumbent | None, parts: list[Part]) -> Fraction | float:
-    highest = max(part.ceiling for part in parts)
-    bound = Fraction(highest) if math.isfinite(highest) else highest
-    return bound if best is None else max(bound, best.value)
-
-
-def _by_bounds(
-    goal: Goal, rough: Table, best: Incumbent | None, resources: Resources
-) -> SearchOutcome:
-    if whole(rough).ceiling >= floor_of(goal, best):
-        best = _sampled(goal, rough, best)
-    try:
-        # The table must not depend on the best point, or a checkpoint would not fit it.
-        table = (
-            None
-            if goal.is_settled_by(best)
-            else prepared(rough, floor_of(goal, None), resources.budget)
+    def watch(done: float | None, note: str) -> None:
+        nonlocal is_time_to_walk
+        whole.report(done, note)
+        is_time_to_walk = may_walk and clock.now() - start > choice.seconds_before_walking(
+            goal, job.found
         )
-    except OutOfTime:
-        return SearchOutcome(best, _upper_bound(best, [whole(rough)]))
-    if table is None:
+        is_hopeless = whole.remaining < last and (done or 0) < 0.5 and job.releases_gil()
+        if is_time_to_walk or (is_hopeless and not goal.is_satisfied_at_zero):
+            own.cancel()
+
+    job.run(replace(resources, budget=(own := Budget(whole.remaining, watch))))
+    return is_time_to_walk and bool(job.left)
+
+
+def _run_beside_walk(goal: Goal, job: SearchJob, resources: Resources) -> None:
+    """Whenever the walk reports its progress, the search may take a turn."""
+    whole, start, spent = resources.budget, clock.now(), 0.0
+
+    def take_turn(done: float | None, note: str) -> None:
+        nonlocal spent
+        whole.report(done, note)
+        now = clock.now()
+        if job.left and (owed := _SEARCH_SHARE * (now - start) - spent) > _SHORTEST_TURN:
+            job.take_turn(owed, whole)
+            spent += clock.now() - now
+        if not job.left:
+            own.cancel()
+
+    own = Budget(whole.remaining, take_turn)
+    choice.note_work(Counter(walks=1))
+    best, is_done = walk(goal, goal.region, job.found.best, replace(resources, budget=own))
+    job.found.best = better(job.found.best, best)
+    if is_done:
+        job.left = []
+
+
+def _narrowed(job: SearchJob, resources: Resources) -> SearchOutcome:
+    """Depth-first search leaves high parts untouched. So refute ever lower values while time lasts."""
+    search, ceiling = job.search, job.ceiling
+    while job.found.best and math.isfinite(ceiling) and not resources.budget.expired:
+        gap = ceiling - as_float(job.found.best.value)
+        is_last = not gap > 1e-3 * abs(ceiling)
+        least = -math.inf if is_last else ceiling - _STRIDE * gap
+        own = SearchJob(replace(search, least=least), job.found.best)
+        own.left, own.found.unstable = job.left, job.found.unstable
+        own.run(resources)
+        job.found.best = best = own.found.best
+        assert best is not None
+        if not own.left and (best.value >= least or search.problem.is_settled_by(best)):
+            return SearchOutcome(best)
+        ceiling = min(ceiling, max(least, own.ceiling)) if own.left else least
+    return _outcome(job, ceiling)
+
+
+def _outcome(job: SearchJob, ceiling: float = math.inf) -> SearchOutcome:
+    problem = job.search.problem
+    is_cheap = problem.system.size <= _SMALL_SYSTEM or advance.is_compiled()
+    if job.left and job.ceiling == math.inf and is_cheap and not problem.is_satisfied_at_zero:
+        job.take_turn(0.0, Budget(GRACE / 2))
+    best = job.found.best
+    if not job.left:
         return SearchOutcome(best)
-    job = SearchJob(Search(goal, table, method_for(goal, table)), Findings(best))
-    seconds = choice.seconds_before_walking(goal, table.root.gates)
-    left = job.run(resources if resources.checkpoint else _shortened(resources, seconds))
-    best, is_done = job.found.best, not left
-    if left and not resources.budget.expired:
-        best, is_done = walk(goal, goal.domain, best, resources)
-    return SearchOutcome(best, None if is_done else _upper_bound(best, left))
-
-
-def _shortened(resources: Resources, seconds: float) -> Resources:
-    if seconds >= resources.budget.remaining:
-        return resources
-    return replace(resources, budget=Budget(seconds, resources.budget.report))
-
-
-def _sampled(goal: Goal, table: Table, best: Incumbent | None) -> Incumbent | None:
-    estimate, point = promising_point(table.root, seed=0)
-    return goal.improved(best, point) if estimate >= floor_of(goal, best) else best
-
-
-def prepared(rough: Table, cutoff: float, budget: Budget) -> Table | None:
-    """The table that all parts share. None if no point can reach the cutoff."""
-    if whole(rough).ceiling < cutoff:
-        return None
-    if len(rough.root.rows) * len(rough.root.entries) > _LONG_ROOT:
-        advance.expect_large_job()
-    return tightened(rough, cutoff, budget)
-
-
-def method_for(goal: Goal, table: Table) -> Method:
-    inputs = goal.box.dimension
-    is_closed = goal.lowered.is_continuous and not goal.domain.strict
-    return Method(
-        halvings=2 * inputs + 2 if inputs <= HALVED_INPUTS else 0,
-        few_gates=GATES_PER_INPUT * inputs,
-        is_dense=tableau_size(table.root) <= DENSE_CELLS,
-        may_walk=choice.may_walk(goal) and (is_closed or goal.is_satisfied_at_zero),
-        postpones=not goal.is_satisfied_at_zero,
-    )
-
-
-def unbounded_leaf(goal: Goal) -> Leaf:
-    """The whole domain, with nothing known about it."""
-    columns = goal.lowered.starts[-1]
-    box = np.repeat([[-np.inf], [np.inf]], goal.network.input_count, axis=1)
-    part = Part("", box, (), np.full(len(goal.clauses), np.inf))
-    return Leaf(part, np.full(columns, r.OPEN), np.full((columns, 2), [-np.inf, np.inf]), None)
-
-
-def _window(box: np.ndarray, reach: float) -> np.ndarray:
-    """A bounded part of a box, to draw samples from."""
-    near = np.clip(0.0, *box)
-    with np.errstate(over="ignore"):  # A box past the floats gets no table anyway.
-        return np.where(np.isfinite(box), box, near + [[-reach], [reach]] * (1 + np.abs(near)))
-
-
-def _by_exact_programs(goal: Goal, best: Incumbent | None, budget: Budget) -> SearchOutcome:
-    leaf, settlement = unbounded_leaf(goal), None
-    try:
-        for reach in (1.0, 1e6):  # The best point far out is likely to be in an unbounded cell.
-            if table := tabulate(goal, _window(outer_box(goal.box), reach), budget):
-                guess = promising_point(table.root, seed=0)[1]
-                leaf, best = leaf._replace(guess=guess), goal.improved(best, guess)
-        settlement = Settlement(goal, leaf, best, budget)
-        settlement.dive()
-        settlement.run()
-    except OutOfTime:
-        return SearchOutcome(best if settlement is None else settlement.best, math.inf)
-    return SearchOutcome(settlement.best)
+    ceiling = min(ceiling, job.ceiling)
+    bound = Fraction(ceiling) if math.isfinite(ceiling) else ceiling
+    return SearchOutcome(best, bound if best is None else max(bound, best.value))

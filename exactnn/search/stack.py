@@ -14,6 +14,10 @@ LEVEL = np.dtype(
     [
         ("clause", np.int64),  # The clause that is supposed to hold, or -1 while several may.
         ("ceiling", np.float64),  # A proved bound on the goal's value.
+        ("splits", np.int64),  # How many lead here from the root.
+        ("rounds", np.int64),  # Of gradient steps on each bound while tightening.
+        ("later_rounds", np.int64),  # For one more tightening, if the first leaves a clause.
+        ("is_relaxed", np.bool_),  # Below such a node, tightening gains less than it costs.
         ("has_program", np.bool_),
         ("has_slopes", np.bool_),
         ("counts", np.bool_),  # Bounds say nothing here, so splits go by counting readers.
@@ -25,6 +29,7 @@ LEVEL = np.dtype(
         ("at", np.float64, 2),  # Where the lower child ends, and where the upper one starts.
         ("first_side", np.int64),
         ("children", np.int64),  # How many children have been entered.
+        ("last", np.int64),  # How many will have been, when the node is left.
     ],
     align=True,
 )
@@ -35,16 +40,19 @@ CURSOR = np.dtype(
         ("depth", np.int64),
         ("variable", np.int64),  # The next to be tightened.
         ("work", np.int64),  # About how many more operations on lanes may be spent.
-        ("nodes", np.int64),
+        ("tally", np.int64, 4),  # For each of TALLIED, how often it was done.
         ("floor", np.float64),  # Points below this are of no interest.
         ("estimate", np.float64),  # The value of the candidate, unproved.
         ("patience", np.int64),  # The work that may follow a candidate before it is checked.
         ("unit", np.float64),  # The relative error of a bound.
         ("halvings", np.int64),  # How many in a row may fail to fix a gate.
         ("few_gates", np.int64),  # With no more unstable gates than this, gates are split.
-        ("rounds", np.int64),  # Of gradient steps on each bound, at the root of the search.
+        ("rounds", np.int64),  # Of an attack.
         ("propagates", np.bool_),
-        ("settles_ties", np.bool_),  # A node whose bound equals the floor holds nothing of interest.
+        (
+            "settles_ties",
+            np.bool_,
+        ),  # A node whose bound equals the floor holds nothing of interest.
         ("narrows", np.bool_),  # Ranges may be narrowed to where the goal can be met.
         ("pauses", np.bool_),  # Pause after each split.
     ],
@@ -54,6 +62,8 @@ CURSOR = np.dtype(
 MEASURE, PROPAGATE, TIGHTEN, BOUND, RELAX, DESCEND, ATTACK = range(7)
 """Phases of the node at the top of the stack. In DESCEND that node has been split. ATTACK only
 looks for good points."""
+TALLIED = ("bounds", "halvings", "programs", "ascents")
+BOUNDS, HALVINGS, PROGRAMS, ASCENTS = range(4)
 RUNNING, FINISHED, PAUSED, UNDECIDED, FULL = range(5)
 
 
@@ -65,6 +75,8 @@ class Clauses(NamedTuple):
     variables: np.ndarray
     floors: np.ndarray
     """Each one's bound. A margin's is the cursor's floor, if that is higher."""
+    domain: np.ndarray
+    """The variables that the domain keeps from being negative."""
 
 
 class Stack(NamedTuple):
@@ -109,7 +121,11 @@ class State(NamedTuple):
 def tableau_at(stack: Stack, slot: int) -> Tableau:
     every = stack.tableaux
     return Tableau(
-        every.cells[slot], every.basic[slot], every.resting[slot], every.places[slot], every.sizes[slot]
+        every.cells[slot],
+        every.basic[slot],
+        every.resting[slot],
+        every.places[slot],
+        every.sizes[slot],
     )
 
 
@@ -137,12 +153,19 @@ def close(state: State) -> int:
 def split(state: State, level: np.void, variable: int) -> int:
     """Split the node at the top at the level's ends, or on the clause of which this is the complement."""
     cursor, log = state.stack.cursor[0], state.log
-    level["variable"], level["children"], cursor["phase"] = variable, 0, DESCEND
+    level["variable"], level["children"], level["last"] = variable, 0, 2
+    level["rounds"], cursor["phase"] = 0, DESCEND
     if variable < 0:
         level["first_side"] = 1
         write_clause(log, ~variable, True)
     else:
-        for entry in (1.0 * SPLIT, 1.0 * variable, level["at"][0], level["at"][1], 1.0 * level["first_side"]):
+        for entry in (
+            1.0 * SPLIT,
+            1.0 * variable,
+            level["at"][0],
+            level["at"][1],
+            1.0 * level["first_side"],
+        ):
             write(log, entry)
     if cursor["pauses"]:
         cursor["work"] = 0

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from exactnn.relaxation.intervals import EMPTY
-from exactnn.relaxation.records import HIGH, IMPOSED, LOW
+from exactnn.relaxation.intervals import EMPTY, start_interval_step
+from exactnn.relaxation.records import HIGH, IMPOSED, LOW, write_conclusion
 from exactnn.relaxation.simplex import copy_tableau
 from exactnn.runtime.kernels import Kernel, hot_step, step
 from exactnn.search import stack as s
@@ -49,7 +49,9 @@ def _descend(state: State, level: np.void) -> int:
     """Enter the next child of the node at the top, or leave that node."""
     stack, cursor = state.stack, state.stack.cursor[0]
     depth = cursor["depth"]
-    if level["children"] == 2 or (level["ceiling"] < cursor["floor"] and not len(state.log.entries)):
+    if level["children"] == level["last"] or (
+        level["ceiling"] < cursor["floor"] and not len(state.log.entries)
+    ):
         return leave(cursor)
     if depth + 1 == len(stack.levels):
         return s.FULL
@@ -67,9 +69,14 @@ def _descend(state: State, level: np.void) -> int:
     level["children"] += 1
     cursor["depth"], cursor["phase"] = depth + 1, s.PROPAGATE
     cursor["work"] -= len(node)
-    if not take_side(below, node, alive, side):
+    if side and level["variable"] > 0 and state.graph.quanta[level["variable"]] > 0:
+        start_interval_step(state.log, 0, 0.0)  # No multiple lies between the two children.
+        write_conclusion(state.log, level["variable"], LOW, level["at"][1])
+    if not _take_side(below, node, alive, side):
         return close(state)
-    if level["variable"] < 0 and not (side and cursor["propagates"]):  # No gate's range has changed.
+    if level["variable"] < 0 and not (
+        side and cursor["propagates"]
+    ):  # No gate's range has changed.
         cursor["phase"] = s.BOUND
         if side and suppose(state, node, below["clause"]) == EMPTY:
             return close(state)
@@ -84,9 +91,10 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @hot_step
-def take_side(level: np.void, node: np.ndarray, alive: np.ndarray, side: int) -> bool:
+def _take_side(level: np.void, node: np.ndarray, alive: np.ndarray, side: int) -> bool:
     """Narrow a copy of a level to one side of its split. False if nothing is left there."""
     variable, is_left = level["variable"], False
+    level["splits"] += 1
     if variable >= 0:
         bound, old = level["at"][side], node[variable, 1 - side]
         node[variable, 1 - side] = max(bound, old) if side else min(bound, old)

@@ -25,7 +25,8 @@ _FEW_WEAK_MARGINS = 12
 
 def is_walkable(goal: Goal) -> bool:
     """The engine maximises one form, or finds a point that meets several."""
-    return goal.is_satisfied_at_zero or goal.clauses == (Clause((0,)),)
+    is_plain = goal.is_satisfied_at_zero or goal.clauses == (Clause((0,)),)
+    return is_plain and isinstance(goal.domain, Polyhedron)
 
 
 def is_equation(goal: Goal) -> bool:
@@ -35,7 +36,7 @@ def is_equation(goal: Goal) -> bool:
 
 def _is_disjunction(goal: Goal) -> bool:
     """Whether each clause is one strict inequality."""
-    return all(len(c.margins) == 1 and c.margins[0] in goal.strict for c in goal.clauses)
+    return all(len(c.margins) == 1 and c.margins[0] in (goal.strict or ()) for c in goal.clauses)
 
 
 def _opposites(goal: Goal) -> dict[int, int]:
@@ -70,7 +71,7 @@ def walk(
         if not job.finishes(resources):
             return None, False
         if job.point is not None:
-            return goal.incumbent_at(job.point), True
+            return goal.problem.incumbent_at(job.point), True
     return None, True
 
 
@@ -80,7 +81,7 @@ def _maximize(
     circuit = objective_circuit(goal)
     is_closed = circuit.is_continuous and not region.strict
     known = Supremum(best.value, best.point) if best and best.is_attained else None
-    maximum = MaximumJob(circuit, region, resources.budget, known, goal.cap)
+    maximum = MaximumJob(circuit, region, resources.budget, known)
     is_done, supremum = maximum.finishes(resources), maximum.best
     if supremum is None or supremum is known:
         return best, is_done
@@ -107,10 +108,10 @@ class _CounterexampleJob(WalkJob):
     def __init__(
         self, goal: Goal, clauses: Sequence[Clause], number: int, region: Polyhedron
     ) -> None:
-        opposites = _opposites(goal)
+        opposites, strict = _opposites(goal), goal.strict or frozenset()
         distinct = dict.fromkeys(margin for clause in clauses for margin in clause.margins)
-        margins = sorted((m for m in distinct if m not in opposites), key=goal.strict.__contains__)
-        weak = sum(margin not in goal.strict for margin in margins)
+        margins = sorted((m for m in distinct if m not in opposites), key=strict.__contains__)
+        weak = sum(margin not in strict for margin in margins)
         sums = goal.sums.take(margins)
         circuit = replace(goal.lowered.with_stage(sums), outputs=sums)
         columns, faces = circuit.last_stage, not circuit.is_continuous or weak > _FEW_WEAK_MARGINS
@@ -145,7 +146,7 @@ class _CounterexampleJob(WalkJob):
         return False
 
     def identity(self) -> str:
-        return digest(["counterexample", self._goal.identity()])
+        return digest(["counterexample", self._goal.problem.identity()])
 
     def save(self, tasks: list[Any]) -> Any:
         point = None if self.point is None else format_numbers(self.point)

@@ -13,7 +13,6 @@ import click
 
 import exactnn as xn
 from exactnn.base.errors import InputError, InvalidCertificate
-from exactnn.base.files import write_json
 from exactnn.base.numerals import format_names, format_numbers
 from exactnn.base.result import Json
 from exactnn.cli.command import Commands
@@ -178,7 +177,7 @@ def certify_bounds(net: xn.Network, certificate: Path, **given: Any) -> ExitStat
     exactnn certify-bounds --expr="abs(x)" --box=-1:2 --low=0 --high=5 --certificate=proof.json
     """
     try:
-        write_json(xn.certify_bounds(net, progress=True, **given), certificate)
+        xn.certify_bounds(net, path=certificate, progress=True, **given)
         point, text = None, "proved: the bounds hold"
     except xn.BoundFails as error:
         point, text = format_numbers(error.counterexample), f"false: {error}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal
@@ -21,6 +21,7 @@ from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.rationals import Rationals, Vector
+from exactnn.geometry.sets import Polyhedron
 from exactnn.network.network import Network, as_network
 from exactnn.piecewise.certify import Certifiable
 from exactnn.piecewise.common import json_alias
@@ -32,6 +33,7 @@ from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 from exactnn.search.goal import Clause, Goal
 from exactnn.search.solving import SearchOutcome, solve
+from exactnn.search.ties import all_points
 
 _CLAUSES_AT_ONCE = 256
 _SHOWN_INPUTS = 20
@@ -158,21 +160,29 @@ def _counterexample(
     network: Network, specification: Property, resources: Resources
 ) -> SearchOutcome:
     """The outcome of the first portion that has a counterexample, or on which time runs out."""
-    lowered = lower(network)
-    for order, portion in enumerate(_portions(specification)):
-        own = resources
-        if order and resources.checkpoint is not None:
-            own = replace(resources, checkpoint=f"{resources.checkpoint}.{order}")
-        outcome = solve(_goal(network, lowered, portion), own)
+    for number, goal in enumerate(_portions(network, specification)):
+        outcome = solve(goal, resources.for_portion(number))
         if outcome.best is not None or outcome.upper_bound is not None:
             return outcome
     return SearchOutcome(None)
 
 
-def _portions(specification: Property) -> Iterator[cases.Case]:
-    for case in specification.cases:
-        for start in range(0, 0 if case.domain.is_empty else len(case.clauses), _CLAUSES_AT_ONCE):
-            yield case._replace(clauses=case.clauses[start : start + _CLAUSES_AT_ONCE])
+def counterexamples(
+    network: Network, specification: Property, resources: Resources
+) -> list[Vector]:
+    """All of them in order, for a property on a Grid or Points. This may raise OutOfTime."""
+    goals = _portions(network, specification)
+    return sorted({point for goal in goals for point in all_points(goal, None, resources)})
+
+
+def _portions(network: Network, specification: Property) -> Iterator[Goal]:
+    lowered = lower(network)
+    for domain, clauses in specification.cases:
+        is_empty = isinstance(domain, Polyhedron) and domain.is_empty
+        for start in range(0, 0 if is_empty else len(clauses), _CLAUSES_AT_ONCE):
+            yield _goal(
+                network, lowered, cases.Case(domain, clauses[start : start + _CLAUSES_AT_ONCE])
+            )
 
 
 def _goal(network: Network, lowered: Circuit, case: cases.Case) -> Goal:
@@ -183,4 +193,4 @@ def _goal(network: Network, lowered: Circuit, case: cases.Case) -> Goal:
     forms = [[0] * (1 + sum(counts)), *(constraint.row(*counts) for constraint in numbers)]
     clauses = [Clause(tuple(numbers[each] for each in clause) or (0,)) for clause in case.clauses]
     strict = frozenset(number for constraint, number in numbers.items() if constraint.strict)
-    return Goal(network, lowered, Rationals.of(forms), tuple(clauses), case.domain, True, strict)
+    return Goal(network, lowered, Rationals.of(forms), tuple(clauses), case.domain, strict)
