@@ -1,5 +1,7 @@
 """The truth value of a result is its answer, and a result with no answer has none."""
 
+from itertools import product
+
 import pytest
 
 import exactnn as xn
@@ -7,6 +9,8 @@ import exactnn as xn
 read = xn.Network.from_expression
 V, BOX = read("abs(x) - 1"), [(-2, 2)]
 WIDE, CUBE = xn.Network.random([10, 20, 20, 1]), [(-1, 1)] * 10
+BITS = list(product((0, 1), repeat=4))
+PARITY = [sum(bits) % 2 for bits in BITS]
 GATE = read("z = step(x + y > 3/2); z")
 
 QUESTIONS = {
@@ -37,6 +41,7 @@ UNFINISHED = {
     "one range": lambda: xn.output_ranges(WIDE, CUBE, timeout=0)[0],
     "class_distance": lambda: xn.class_distance(WIDE, [0] * 10, timeout=0),
     "verify": lambda: xn.verify(V, xn.Property.always("y0 <= 1", BOX), timeout=0),
+    "fewest_to_drop": lambda: xn.fewest_to_drop(xn.Table.of(BITS, PARITY), timeout=0),
     "learn": lambda: xn.learn("0001", timeout=0),
     "backpropagate": lambda: xn.backpropagate("0110", timeout=0),
 }
@@ -50,10 +55,16 @@ def test_it_is_the_answer(name):
 @pytest.mark.parametrize("name", UNFINISHED)
 def test_a_timeout_prints_but_is_neither_true_nor_false(name):
     result = UNFINISHED[name]()
-    assert "of time" in str(result) and result.to_json()
+    assert "time" in str(result) and result.to_json()["status"] == result.status == "timeout"
     with pytest.raises(xn.OutOfTime):
         bool(result)
 
 
 def test_a_finished_optimum_is_true_whatever_its_value():
     assert xn.maximize(read("-abs(x)")) and xn.output_ranges(V) and xn.class_distance(V, [1])
+
+
+def test_a_finished_count_or_range_is_true_and_says_that_it_finished():
+    ranges = xn.output_ranges(V)
+    for result in (xn.fewest_to_drop([1], [0]), xn.synthesize("0001"), ranges, ranges[0]):
+        assert result and result.status == "finished"

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from exactnn.base.errors import InputError, OutOfTime
+from exactnn.base.errors import InputError
 from exactnn.base.result import Result
 from exactnn.exact.reading import Floats
 from exactnn.geometry.finite import FiniteSet
@@ -20,17 +20,6 @@ NormLike: TypeAlias = Literal["1", "2", "inf", "max"] | float
 NORM_NAMES = {"1": "1-norm", "2": "2-norm", "inf": "max-norm"}
 
 _Item = TypeVar("_Item")
-
-
-class MayTimeOut(Result):
-    """A value that is true whatever it is, unless time ran out before it was found."""
-
-    status: str
-
-    def __bool__(self) -> bool:
-        if self.status == "timeout":
-            raise OutOfTime(str(self))
-        return True
 
 
 class ResultSequence(Result, Sequence[_Item]):

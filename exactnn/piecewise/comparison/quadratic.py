@@ -16,6 +16,7 @@ from exactnn.base.numerals import (
     format_point,
 )
 from exactnn.base.public import public
+from exactnn.base.result import Result
 from exactnn.cells.running import stream
 from exactnn.cells.walk import walk_of_pieces
 from exactnn.circuit.circuit import Circuit
@@ -27,12 +28,12 @@ from exactnn.geometry.homogeneous import coordinates
 from exactnn.geometry.sets import DomainLike, Polyhedron
 from exactnn.network.graph import read_output
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.common import MayTimeOut, read_any_domain
+from exactnn.piecewise.common import read_any_domain
 from exactnn.runtime.progress import Progress, watch
 
 
 @dataclass(frozen=True, repr=False)
-class LargestError(MayTimeOut):
+class LargestError(Result):
     """The largest absolute error of a network against a quadratic.
 
     If time ran out, asking for its truth value raises `OutOfTime`.

@@ -20,6 +20,7 @@ from exactnn.base.numerals import (
     format_point,
 )
 from exactnn.base.public import public
+from exactnn.base.result import Result
 from exactnn.cells.cells import Cells
 from exactnn.cells.faces import Faces
 from exactnn.cells.maps import AffineMaps
@@ -34,7 +35,7 @@ from exactnn.geometry.homogeneous import Row, negated, unit
 from exactnn.geometry.sets import DomainLike, Polyhedron, read_domain
 from exactnn.lp.rows import maximize_rows
 from exactnn.network.network import Network
-from exactnn.piecewise.common import NORM_NAMES, MayTimeOut, NormLike
+from exactnn.piecewise.common import NORM_NAMES, NormLike
 from exactnn.piecewise.shape.claims import one_output, pair_within
 from exactnn.runtime.jobs import resources_for
 from exactnn.runtime.progress import Progress
@@ -44,7 +45,7 @@ _LOST_IN_A_SQUARE = 2.0**-500
 
 
 @dataclass(frozen=True, repr=False)
-class Lipschitz(MayTimeOut):
+class Lipschitz(Result):
     """The least L with ``|f(x) - f(y)| <= L ||x - y||`` for all x and y of the domain.
 
     If time ran out, asking for its truth value raises `OutOfTime`.
