@@ -27,7 +27,7 @@ from exactnn.cli.options import (
     timeout_option,
 )
 from exactnn.cli.parameters import POINT
-from exactnn.cli.printing import save_proof, show, show_verdict
+from exactnn.cli.printing import save_proof, show, show_and_prove, show_verdict
 from exactnn.cli.status import ExitStatus
 
 topic = Commands()
@@ -83,6 +83,7 @@ def dominates(**given: Any) -> ExitStatus:
 @two_networks_options
 @domain_options
 @finite_options
+@certificate_option
 @search_options
 def gap(net: xn.Network, other: xn.Network, **given: Any) -> ExitStatus:
     """Find the largest distance between two networks.
@@ -92,7 +93,7 @@ def gap(net: xn.Network, other: xn.Network, **given: Any) -> ExitStatus:
     \b
     exactnn gap net.json rounded.json --box=-1:1
     """
-    return show(xn.largest_gap(net, other, progress=True, **given))
+    return show_and_prove(xn.largest_gap, net, other, **given)
 
 
 @topic.command(python="span", guesses="combination")

@@ -30,7 +30,15 @@ from exactnn.cli.options import (
     together,
 )
 from exactnn.cli.parameters import POINT, Coordinates, Parsed, output_file
-from exactnn.cli.printing import save_plot, save_proof, show, show_json, status_of, wants_json
+from exactnn.cli.printing import (
+    save_plot,
+    save_proof,
+    show,
+    show_and_prove,
+    show_json,
+    status_of,
+    wants_json,
+)
 from exactnn.cli.status import ExitStatus
 
 topic = Commands()
@@ -191,6 +199,7 @@ def _describe(part: xn.Polyhedron) -> str:
 @topic.command(python="output_ranges", guesses="bounds reach reachability interval")
 @network_options
 @domain_options
+@certificate_option
 @search_options
 def range_command(net: xn.Network, domain: Any, **given: Any) -> ExitStatus:
     """Find the exact range of each output.
@@ -200,9 +209,7 @@ def range_command(net: xn.Network, domain: Any, **given: Any) -> ExitStatus:
     \b
     exactnn range --expr="abs(x) - 1, relu(x)" --box=-2:1
     """
-    found = xn.output_ranges(net, domain, progress=True, **given)
-    show(found)
-    return ExitStatus.ANSWERED if found.is_exact else ExitStatus.PAST_LIMIT
+    return show_and_prove(xn.output_ranges, net, domain, **given)
 
 
 _EXIT_STATUSES = {
@@ -291,6 +298,7 @@ def _write_result(verdict: xn.Verification, path: Path) -> None:
 @click.option("--rival", type=int, help="Consider only this other class.")
 @click.option("--lowest", is_flag=True, help="The lowest output wins, and not the highest.")
 @domain_options
+@certificate_option
 @search_options
 def distance(net: xn.Network, at: Coordinates, domain: Any, **given: Any) -> ExitStatus:
     """Find the least move that changes a class.
@@ -303,4 +311,6 @@ def distance(net: xn.Network, at: Coordinates, domain: Any, **given: Any) -> Exi
     \b
     exactnn distance --expr="1, relu(x) + relu(y)" --at=0,0 --norm=1
     """
-    return show(xn.class_distance(net, at, domain, progress=True, **given))
+    if given["certificate"] and given["norm"] == "2":
+        raise click.UsageError("--certificate goes with --norm=1 or --norm=inf, not with --norm=2")
+    return show_and_prove(xn.class_distance, net, at, domain, **given)

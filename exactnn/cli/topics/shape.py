@@ -18,9 +18,9 @@ from exactnn.cli.networks import (
     save_network,
     save_options,
 )
-from exactnn.cli.options import json_option, search_options, timeout_option
+from exactnn.cli.options import certificate_option, json_option, search_options, timeout_option
 from exactnn.cli.parameters import NAMES, NETWORK_FILE, Coordinates
-from exactnn.cli.printing import show, show_json, show_text, show_verdict, wants_json
+from exactnn.cli.printing import save_proof, show, show_json, show_text, show_verdict, wants_json
 from exactnn.cli.status import ExitStatus
 
 topic = Commands()
@@ -149,8 +149,9 @@ def extrema(net: xn.Network, in_full: bool, **given: Any) -> ExitStatus:
 @domain_options
 @click.option("--out", type=NETWORK_FILE, help="Save an equal network without them.")
 @save_options
+@certificate_option
 @search_options
-def stable_units(net: xn.Network, out: Path | None, **given: Any) -> ExitStatus:
+def stable_units(net: xn.Network, out: Path | None, certificate: Path | None, **given: Any) -> None:
     """Find the units that are always on or always off.
 
     These are exactly the units that keep one state all over the domain.
@@ -158,7 +159,9 @@ def stable_units(net: xn.Network, out: Path | None, **given: Any) -> ExitStatus:
     \b
     exactnn stable-units net.json --box=0:1 --out=smaller.json
     """
+    budget = Budget(given["timeout"])
     found = xn.stable_units(net, progress=True, **given)
     if out is not None:
         save_network(found.smaller, out)
-    return show(found)
+    show(found)
+    save_proof(found, certificate, budget)

@@ -76,13 +76,27 @@ class Comparison(Certifiable, Verdict):
         return f"at {place} they give {first} and {second}"
 
     def _claim(self, budget: Budget) -> Json:
-        return {
-            "kind": "comparison",
-            "relation": self.relation,
-            "inputs": list(self.input_names),
-            "domain": domain_field(self.domain),
-            "networks": [self.first.to_json(), self.second.to_json()],
-        } | self._refutation()
+        pair = _pair_fields(self.first, self.second, self.input_names, self.domain)
+        return {"kind": "comparison", "relation": self.relation} | pair | self._refutation()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class _Gap(Optimum):
+    """Its certificate is about the two networks, and not about the one that was maximised."""
+
+    first: Network
+    second: Network
+
+    def _claim(self, budget: Budget) -> Json:
+        pair = _pair_fields(self.first, self.second, self.network.input_names, self.domain)
+        return {"kind": "gap"} | self._witness(budget) | pair
+
+
+def _pair_fields(
+    first: Network, second: Network, names: tuple[str, ...], domain: Polyhedron | FiniteSet
+) -> Json:
+    networks = [first.to_json(), second.to_json()]
+    return {"inputs": list(names), "domain": domain_field(domain), "networks": networks}
 
 
 @public
@@ -213,6 +227,7 @@ def largest_gap(
     -------
     Optimum
         As from `maximize`: attained, approached, unbounded, or within ``bounds`` past the timeout.
+        Its ``certificate`` is about the two networks.
 
     Examples
     --------
@@ -224,7 +239,8 @@ def largest_gap(
     with resources_for("largest gap", timeout, progress, workers, executor) as resources:
         gaps = difference(side_by_side(first, second))
         largest = compose(_max_norm(gaps.output_count), gaps)
-        return optimize(largest, domain, 0, "maximum", resources)
+        best = optimize(largest, domain, 0, "maximum", resources)
+    return _Gap(**vars(best), first=first, second=second)
 
 
 def _max_norm(count: int) -> Network:

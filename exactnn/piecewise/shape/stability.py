@@ -12,9 +12,11 @@ from typing import Literal
 
 import numpy as np
 
+from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
+from exactnn.base.numerals import format_numbers
 from exactnn.base.public import public
-from exactnn.base.result import Result
+from exactnn.base.result import Json
 from exactnn.cells.cells import Cells
 from exactnn.cells.running import WalkJob
 from exactnn.cells.walk import walk_of_pieces
@@ -22,13 +24,14 @@ from exactnn.circuit.circuit import Circuit, Sums
 from exactnn.circuit.floats import output_bounds
 from exactnn.circuit.lowering import lower, network_of
 from exactnn.circuit.sampling import high_points, sample_points
-from exactnn.exact.rationals import Rationals
+from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
 from exactnn.network.activation import Activation
 from exactnn.network.builder import Builder, Form, Unit, units_over
 from exactnn.network.graph import with_values
 from exactnn.network.names import default_input_names
 from exactnn.network.network import Network, as_network
+from exactnn.piecewise.certify import Certifiable, domain_field
 from exactnn.piecewise.verdicts import find_point
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
@@ -40,7 +43,7 @@ _SHOWN = 40
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class StableUnits(Result):
+class StableUnits(Certifiable):
     """What each unit does on a domain. Every unit that is not listed takes both states.
 
     Attributes
@@ -111,6 +114,14 @@ class StableUnits(Result):
             lines.append(f"{title}  {', '.join(names[:_SHOWN]) or 'none'}{more}")
         return "\n".join(lines)
 
+    def _claim(self, budget: Budget) -> Json:
+        circuit = lower(self.network)
+        seen = _Witnesses(circuit, self.states)
+        _search_states(circuit, self.domain, seen, Resources(budget))
+        points = list(map(format_numbers, dict.fromkeys(seen.points)))
+        claim = {"kind": "stability", "states": list(self.states), "points": points}
+        return claim | {"domain": domain_field(self.domain), "networks": [self.network.to_json()]}
+
 
 @public
 def stable_units(
@@ -136,6 +147,7 @@ def stable_units(
     -------
     StableUnits
         The names that are ``always_on`` and ``always_off``, and a ``smaller`` network without them.
+        Its ``certificate`` proves that these are stable, and that no others are.
 
     Examples
     --------
@@ -179,17 +191,56 @@ class _StatesSeen:
         """The state that a pre-activation of 0 gives a step. It gives any other gate neither."""
         self.flags = np.zeros((2, len(gates)), bool)
 
-    def add(self, gates: np.ndarray | slice, signs: np.ndarray) -> None:
-        """``signs`` has three rows: whether each gate was seen negative, positive and zero."""
-        self.flags[:, gates] |= signs[:2] | (signs[2] & self.holds_zero[:, gates])
+    def states_of(self, gates: np.ndarray | slice, signs: np.ndarray) -> np.ndarray:
+        """Off and on, from negative, positive and zero. The last axis is that of the gates."""
+        off, on = signs[:2]
+        at_zero = self.holds_zero[:, gates]
+        return np.array([off | (signs[2] & at_zero[0]), on | (signs[2] & at_zero[1])])
 
-    def add_values(self, gates: np.ndarray, sums: Rationals) -> None:
-        """From the pre-activations of these gates, with a row for each point."""
-        self.add(gates, np.any([sums.values < 0, sums.values > 0, sums.values == 0], axis=1))
+    def add_points(self, gates: np.ndarray, points: Rationals, sums: np.ndarray) -> None:
+        """``sums`` has the signs of these gates' pre-activations, with a row for each point."""
+        self.flags[:, gates] |= self.states_at(gates, sums).any(axis=1)
+
+    def states_at(self, gates: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        return self.states_of(gates, np.array([sums < 0, sums > 0, sums == 0]))
+
+    def add_guesses(self, gates: np.ndarray, before: Circuit, box: Box, points: np.ndarray) -> None:
+        """The outputs of ``before`` are the pre-activations. A point may be off by a rounding."""
+        low, high = output_bounds(before, points)
+        self.flags[:, gates] |= [(high < 0).any(axis=1), (low > 0).any(axis=1)]
 
     def missing(self, gates: np.ndarray) -> np.ndarray:
         """Two rows: each state that is not yet seen, and its gate's place among these."""
         return np.array(np.nonzero(~self.flags[:, gates]))
+
+
+class _Witnesses(_StatesSeen):
+    """Collects few points, among which each gate takes the states that it is known to have."""
+
+    def __init__(self, circuit: Circuit, states: Sequence[UnitState]) -> None:
+        super().__init__(circuit)
+        self.points: list[Vector] = []
+        places = np.searchsorted(self.columns, circuit.unit_columns)
+        self.flags[0, places] = [state != "both" for state in states]
+        self.flags[1, places] = [state == "off" for state in states]
+
+    def add_points(self, gates: np.ndarray, points: Rationals, sums: np.ndarray) -> None:
+        shown = self.states_at(gates, sums)
+        while (news := (shown & ~self.flags[:, None, gates]).sum(axis=(0, 2))).any():
+            self.points.append(tuple(points[best := int(news.argmax())].fractions()))
+            self.flags[:, gates] |= shown[:, best]
+
+    def add_guesses(self, gates: np.ndarray, before: Circuit, box: Box, points: np.ndarray) -> None:
+        network = network_of(before, default_input_names(before.input_count))
+        finite = points[np.isfinite(points).all(axis=1)].tolist()
+        if inside := [list(map(_within, point, box.ranges)) for point in finite]:
+            self.add_points(gates, exact := Rationals.of(inside), network.outputs_at(exact).values)
+
+
+def _within(guess: float, ends: tuple[Fraction | None, Fraction | None]) -> Fraction:
+    low, high = ends
+    exact = Fraction(guess)
+    return low if low is not None and exact < low else exact if high is None else min(exact, high)
 
 
 class _SignCollector(WalkJob):
@@ -200,7 +251,7 @@ class _SignCollector(WalkJob):
         self._seen = seen
 
     def take(self, cells: Cells) -> bool:
-        self._seen.add(slice(None), cells.signs_taken(self._seen.columns))
+        self._seen.flags |= self._seen.states_of(slice(None), cells.signs_taken(self._seen.columns))
         return bool(self._seen.flags.all())
 
 
@@ -212,17 +263,16 @@ def _search_states(
     # Within a stage no gate reads another, so each search needs only the stages before it.
     for depth, (stage, start) in enumerate(zip(circuit.stages, circuit.starts)):
         gates = np.flatnonzero((start <= seen.columns) & (seen.columns < start + len(stage.sums)))
-        if not len(gates):
+        if seen.flags[:, gates].all():
             continue
         sums = stage.sums.take(seen.columns[gates] - start)
         before = replace(circuit, stages=circuit.stages[:depth], outputs=sums)
         network = network_of(before, default_input_names(circuit.input_count))
-        seen.add_values(gates, network.outputs_at(samples))
+        seen.add_points(gates, samples, network.outputs_at(samples).values)
         if isinstance(domain, Box) and before.is_continuous and seen.missing(gates).size:
             signed = Sums(sums.sources, _signed_rows(sums.weights, *seen.missing(gates)))
             points = high_points(replace(before, outputs=signed), domain, resources.budget)
-            low, high = output_bounds(before, points)
-            seen.flags[:, gates] |= [(high < 0).any(axis=1), (low > 0).any(axis=1)]
+            seen.add_guesses(gates, before, domain, points)
         outputs = Rationals(np.eye(len(gates), 1 + len(gates), 1, np.int64))
         while seen.missing(gates).size:
             states, places = seen.missing(gates)
@@ -233,7 +283,7 @@ def _search_states(
             point = find_point(network, lower(network), domain, forms, strict.tolist(), resources)
             if point is None:
                 break
-            seen.add_values(gates, network.outputs_at(Rationals.of([point])))
+            seen.add_points(gates, found := Rationals.of([point]), network.outputs_at(found).values)
 
 
 def _signed_rows(rows: Rationals, states: np.ndarray, places: np.ndarray) -> Rationals:

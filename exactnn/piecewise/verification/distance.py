@@ -4,35 +4,35 @@ from __future__ import annotations
 
 import math
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from exactnn.base.arguments import read_norm
 from exactnn.base.budget import Budget
-from exactnn.base.errors import InputError, OutOfTime
+from exactnn.base.errors import InputError, OutOfTime, Unsupported
 from exactnn.base.like import PointLike
 from exactnn.base.numerals import (
     excerpt,
     format_bound,
+    format_number,
+    format_numbers,
     format_point,
     format_readable,
 )
 from exactnn.base.public import public
+from exactnn.base.result import Json
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
-from exactnn.network.combining import scale
+from exactnn.network.activation import Activation
+from exactnn.network.combining import compose, scale
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.common import (
-    NORM_NAMES,
-    MayTimeOut,
-    NormLike,
-    is_one_step,
-)
+from exactnn.piecewise.certify import Certifiable, direction_of_approach, domain_field
+from exactnn.piecewise.common import NORM_NAMES, NormLike, is_one_step
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 from exactnn.search.goal import Incumbent, better
@@ -41,8 +41,18 @@ from exactnn.search.nearest import Nearest
 _SHOWN_INPUTS = 20
 
 
+class _Question(NamedTuple):
+    network: Network
+    centre: Vector
+    domain: Polyhedron
+    rival: int | None
+    lowest: bool
+    leads: list[list[int]]
+    """Each rival's score minus the label's, as weights of the outputs of ``_scored``."""
+
+
 @dataclass(frozen=True, repr=False)
-class ClassDistance(MayTimeOut):
+class ClassDistance(Certifiable):
     """How far a point is from where its class no longer wins alone.
 
     If time ran out, asking for its truth value raises `OutOfTime`.
@@ -81,6 +91,7 @@ class ClassDistance(MayTimeOut):
     label: int
     rival: int | None
     norm: Literal["1", "2", "inf"]
+    _asked: _Question = field(compare=False)
 
     _JSON = ("status", "value", "point", "bounds", "label", "rival", "norm", "squared")
 
@@ -88,6 +99,26 @@ class ClassDistance(MayTimeOut):
     def squared(self) -> bool:
         """Whether ``value`` and ``bounds`` are squares, as they are in the 2-norm."""
         return self.norm == "2"
+
+    @property
+    def certificate(self) -> Json | None:
+        """A proof for `check`, built on first use. None in the 2-norm, or if time ran out."""
+        return None if self.squared else super().certificate
+
+    def _claim(self, budget: Budget) -> Json:
+        if self.squared:
+            raise Unsupported("a distance has a certificate only in the 1-norm and the max-norm")
+        network, centre, domain, rival, lowest, leads = self._asked
+        claim: Json = {"kind": "distance", "status": self.status, "norm": self.norm}
+        claim |= {"centre": format_numbers(centre), "label": self.label}
+        claim |= {"rival": rival, "lowest": lowest}
+        if self.point is not None and self.value is not None:
+            claim |= {"point": format_numbers(self.point), "value": format_number(self.value)}
+            if self.status == "approached":
+                is_lost, one = compose(_any_lead(leads), _scored(network)), Fraction(1)
+                way = direction_of_approach(is_lost, domain, (one,), self.point, one, budget)
+                claim["direction"] = format_numbers(way)
+        return claim | {"domain": domain_field(domain), "networks": [network.to_json()]}
 
     def __str__(self) -> str:
         norm, distance = NORM_NAMES[self.norm], "squared distance" if self.squared else "distance"
@@ -150,6 +181,7 @@ def class_distance(
     -------
     ClassDistance
         Its ``status``, ``value``, ``point`` and ``rival``. Past the timeout, its ``bounds``.
+        Except in the 2-norm it has a ``certificate``.
 
     Examples
     --------
@@ -158,11 +190,12 @@ def class_distance(
     distance 1/2 in the max-norm: class 1 ties with or beats class 0 at (1/2, 1/2)
     """
     with resources_for("distance", timeout, progress, workers, executor) as resources:
-        network, name = as_network(network), read_norm(norm)
-        network.refuse_smooth("class_distance")
-        centre = tuple(read_point(network, point, floats).fractions().ravel())
-        if is_one_step(network):
-            network = scale(network, 2, -1)
+        given, name = as_network(network), read_norm(norm)
+        given.refuse_smooth("class_distance")
+        centre, network = (
+            tuple(read_point(given, point, floats).fractions().ravel()),
+            _scored(given),
+        )
         if domain is None:
             domain = Box([(None, None)] * network.input_count)
         scores = _scores(network.output_count, lowest)
@@ -171,22 +204,35 @@ def class_distance(
         label = _class(label, "label", len(scores))
         rivals = [k for k in range(len(scores)) if k != label]
         if rival is not None:
-            rivals = [_class(rival, "rival", len(scores))]
+            rivals = [rival := _class(rival, "rival", len(scores))]
         if label in rivals:
             raise InputError(f"class {label} cannot be its own rival")
         leads = [[a - b for a, b in zip(scores[k], scores[label])] for k in rivals]
         domain = read_domain(domain, network.input_names, floats)
         found, low = _search(network, centre, leads, domain, name, resources)
+    asked = _Question(given, centre, domain, rival, bool(lowest), leads)
     if found is None:
         status: Any = "unreachable" if low is None else "timeout"
         bounds = (math.inf if low is None else low, math.inf)
-        return ClassDistance(status, None, None, bounds, label, None, name)
+        return ClassDistance(status, None, None, bounds, label, None, name, asked)
     high, point = -found.value, found.point
     rival = rivals[_highest(leads, network(point))] if found.is_attained else None
     if low is not None:
-        return ClassDistance("timeout", None, point, (low, high), label, rival, name)
+        return ClassDistance("timeout", None, point, (low, high), label, rival, name, asked)
     status = "attained" if found.is_attained else "approached"
-    return ClassDistance(status, high, point, (high, high), label, rival, name)
+    return ClassDistance(status, high, point, (high, high), label, rival, name, asked)
+
+
+def _scored(network: Network) -> Network:
+    """A single step is made -1 where it is off, since that is class 0 and no tie."""
+    return scale(network, 2, -1) if is_one_step(network) else network
+
+
+def _any_lead(leads: list[list[int]]) -> Network:
+    """A network of the outputs that is 1 where some lead is not negative, and else 0."""
+    return Network.from_layers(
+        [(leads, 0, Activation("max", arity=len(leads))), ([[1]], 0, "step>=")]
+    )
 
 
 def _search(
