@@ -1,5 +1,6 @@
 """Running a walk: as a stream, or as a job for many workers."""
 
+import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
@@ -22,6 +23,8 @@ MAX_KEPT_BYTES = 3 * 2**30
 _RESERVE = 2**28
 """Bytes that a large walk reserves. If memory runs out, they make room to use what it found."""
 _STREAM_SLICE = 0.05
+_FEW_VERTICES = 30_000
+"""Of all cells together. So many take the uncompiled kernel seconds."""
 _KEEP = {"count": r.KEEP_COUNT, "signs": r.KEEP_SIGNS, "generators": r.KEEP_GENERATORS}
 
 Keep = Literal["count", "signs", "generators"]
@@ -51,6 +54,7 @@ class WalkJob(Job[WalkTask, list[Batch]]):
         self.counters = np.zeros(r.EXACT + 1, dtype=np.int64)
         """How often the filter needed structure, a fresh solve, and exact arithmetic."""
         self._cutoff = -np.inf
+        self._forecast = advance.forecast()
 
     def set_cutoff(self, value: Fraction) -> None:
         """From now on, drop the leaves on which the walk's objective stays below a value."""
@@ -99,6 +103,13 @@ class WalkJob(Job[WalkTask, list[Batch]]):
 
     def releases_gil(self) -> bool:
         return advance.is_compiled()
+
+    def foresee(self, done: float, remaining: float) -> None:
+        # A short walk, too, may seem not to have begun until it is nearly over.
+        dimension = self.walk.dimension
+        most_cells = math.comb(len(self.walk.program.planes), dimension)
+        if most_cells << dimension > _FEW_VERTICES:
+            self._forecast(done, remaining)
 
     def identity(self) -> str:
         return self.walk.identity()
@@ -162,6 +173,8 @@ def stream(
         budget.check(f"at least {tally.count:,} {noun}")
         for batch in walker.batches(budget, _STREAM_SLICE):
             tally.count += batch.size
-            budget.report(*tally.progress([] if walker.rest is None else [walker.rest]))
+            done, note = tally.progress([] if walker.rest is None else [walker.rest])
+            budget.report(done, note)
+            tally.foresee(done or 0, budget.remaining)
             if batch.size:
                 yield Cells(walk, batch)

@@ -126,6 +126,10 @@ class Job(ABC, Generic[_Task, _Found]):
         """Whether threads would help by now."""
         return True
 
+    def foresee(self, done: float, remaining: float) -> None:
+        """Hear the share that is done and the seconds that are left, for `Kernel.forecast`."""
+        return
+
     def identity(self) -> str:
         """A digest of the question, which a checkpoint must match."""
         raise InputError("this search cannot be resumed from a checkpoint")
@@ -149,7 +153,10 @@ def run_job(job: Job[_Task, _Found], tasks: list[_Task], resources: Resources) -
         with schedule.executor() as executor, resources.budget.enforced():
             while schedule.tasks and not resources.budget.expired:
                 schedule.advance(executor)
-                resources.budget.report(*job.progress(schedule.tasks))
+                done, note = job.progress(schedule.tasks)
+                resources.budget.report(done, note)
+                if done is not None:
+                    job.foresee(done, resources.budget.remaining)
                 checkpoint.save(schedule.tasks, CHECKPOINT_EVERY)
     except OutOfTime:  # A task that was given up is still among those left.
         if not (schedule.consistent and resources.budget.expired):

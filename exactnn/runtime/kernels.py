@@ -6,6 +6,7 @@ state lives in arrays and it returns after bounded work, so the compiled form ca
 
 import hashlib
 import logging
+import math
 import sys
 import threading
 import types
@@ -18,13 +19,13 @@ from typing import Any, ClassVar, Literal, TypeVar
 import numpy as np
 
 from exactnn.base.budget import Budget, clock
-from exactnn.base.memory import collector_paused
+from exactnn.base.memory import collector_paused, long_lived_objects
 from exactnn.base.signals import uninterrupted
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-LOAD_AFTER = 0.2
-"""Seconds of uncompiled work after which a cached kernel is loaded."""
+LOAD_AFTER = 0.1
+"""Seconds of uncompiled work after which a cached kernel is loaded, which takes about as long."""
 COMPILE_AFTER = 3.0
 """Seconds of uncompiled work after which a kernel that is not cached is compiled."""
 
@@ -121,7 +122,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.python = function
         self.__doc__ = function.__doc__
-        self._spent = 0.0
+        self._spent = self._expected = 0.0
         self._dispatcher: Any = None
         self._cached = self._has_failed = False
 
@@ -139,17 +140,35 @@ class Kernel:
 
     def is_compiled(self) -> bool:
         """Whether the next call runs compiled, and so can be given far more work."""
-        if self.mode == "python" or (self.mode == "auto" and self._spent < LOAD_AFTER):
+        work = max(self._spent, self._expected)
+        if self.mode == "python" or (self.mode == "auto" and work < LOAD_AFTER):
             return False
         if self._dispatcher is None and not self._has_failed:
-            with _lock, uninterrupted(), self._falling_back():
+            with _lock, uninterrupted(), long_lived_objects(), self._falling_back():
                 self._prepare()
-        is_due = self.mode == "compiled" or self._cached or self._spent >= COMPILE_AFTER
+        is_due = self.mode == "compiled" or self._cached or work >= COMPILE_AFTER
         return is_due and not self._has_failed
 
     def expect_large_job(self) -> None:
         """Skip the uncompiled start."""
-        self._spent = max(self._spent, COMPILE_AFTER)
+        self.expect(COMPILE_AFTER)
+
+    def expect(self, seconds: float) -> None:
+        """Say how long a job would take uncompiled. It is loaded or compiled as if it had."""
+        self._expected = max(self._expected, seconds)
+
+    def forecast(self) -> Callable[[float, float], None]:
+        """For a job that starts now: a function of the share that is done and the seconds left.
+
+        Once the job is past being small, it expects the rest to go at the same pace.
+        """
+        before = self._spent
+
+        def update(done: float, remaining: float) -> None:
+            if (spent := self._spent - before) >= LOAD_AFTER:
+                self.expect(min(spent / done if done else math.inf, spent + remaining))
+
+        return update
 
     @contextmanager
     def _falling_back(self) -> Iterator[None]:
@@ -178,7 +197,12 @@ class Kernel:
         twin.__qualname__ = f"{source.__name__}_{self._digest(numba.__version__)}"
         try:
             dispatcher = numba.njit(cache=True, **_ENTRY_OPTIONS)(twin)
-            self._cached = any(path.suffix == ".nbc" for path in _cache_files(dispatcher))
+            compiled = [path for path in _cache_files(dispatcher) if path.suffix == ".nbc"]
+            self._cached = bool(compiled)
+            with suppress(ImportError, OSError):
+                from exactnn.runtime.step_compiler import load_directly
+
+                load_directly(dispatcher, compiled)
         except RuntimeError:  # No folder can be written to.
             dispatcher = numba.njit(**_ENTRY_OPTIONS)(twin)
         self._dispatcher = dispatcher

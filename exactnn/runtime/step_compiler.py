@@ -2,9 +2,11 @@
 
 numba optimises and emits machine code for every function with all that it calls, so nested steps
 would be compiled once for each level above them. Only the kernel's own copy ever runs. This uses
-private hooks of numba, so it applies only to the releases on which it was tested.
+private hooks of numba, as does the quick way to load a kernel. So both apply only to the releases
+on which they were tested.
 """
 
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -15,6 +17,20 @@ from numba.core.compiler import Compiler
 TESTED_ON = {(0, 68)}
 _IDLE_PASSES = {"inline_overloads", "nopython_rewrites"}
 """They look for array expressions and inlined overloads, which steps do not have."""
+_LATE_SYMBOLS = (b"NRT_", b"_numba_hashsecret")
+"""numba defines these only along with its implementations. Code that allocates nothing has none."""
+
+
+def load_directly(dispatcher: Any, files: list[Path]) -> None:
+    """Have a kernel loaded from these files of its cache without all that compiling needs.
+
+    numba would first import every function that it can compile, and scipy.linalg for them. That
+    takes longer than importing numba. If the cache is of no use, its compiler still does so.
+    """
+    if numba.version_info.short in TESTED_ON:
+        codes = map(Path.read_bytes, files)
+        if not any(symbol in code for code in codes for symbol in _LATE_SYMBOLS):
+            dispatcher._cache.load_overload = dispatcher._cache._load_overload
 
 
 def step_pipeline(attribute: str | None) -> Any:

@@ -70,7 +70,7 @@ def losing_a_worker(client):
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_count(losing_a_worker):
     xn.count_regions(NET, CUBE)  # The workers load what this compiles.
-    assert xn.count_regions(NET, CUBE, **losing_a_worker) == 49_864
+    assert xn.count_regions(LARGE, CUBE, **losing_a_worker) == 519_299
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_optimum(losing_a_worker):

@@ -1,14 +1,19 @@
 """When kernels are compiled, and that the cache never runs old code."""
 
+import itertools
+import math
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import exactnn
+from exactnn.cells.kernel.traversal import advance
+from exactnn.runtime import kernels
 
 STEP = """
 from exactnn.runtime.kernels import step
@@ -62,6 +67,86 @@ def test_compiling_is_announced_once_and_an_edited_step_is_seen(package):
     assert [run(), run()] == [("11", 1), ("11", 0)]
     (package / "inner.py").write_text(STEP.format(20))
     assert run() == ("21", 1)
+
+
+def test_a_cached_kernel_is_loaded_without_what_compiling_needs(package):
+    script = "import sys, exactnn.entry; print('numba.np.arraymath' in sys.modules)"
+    runs = [python("-c", script, cwd=package.parent).stdout for _ in range(2)]
+    assert runs == ["11\nTrue\n", "11\nFalse\n"]
+
+
+def test_other_code_is_compiled_after_a_kernel_was_loaded(package):
+    (package / "entry.py").write_text(FALLIBLE)
+    python("-c", "from exactnn.entry import kernel; kernel(2)", cwd=package.parent)
+    script = "from exactnn.entry import *; import numpy; print(kernel(2), kernel(numpy.int32(2)))"
+    done = python("-c", script, cwd=package.parent)
+    assert (done.stdout, done.stderr) == ("14 14\n", "")
+
+
+def test_a_kernel_that_needs_numbas_runtime_is_loaded_with_it(package):
+    allocates = ENTRY.replace("answer()", "numpy.ones(x).size")
+    options = "import numpy, exactnn.runtime.kernels as k; k._ENTRY_OPTIONS['_nrt'] = True"
+    (package / "entry.py").write_text(options + allocates)
+    runs = [python("-c", "import exactnn.entry", cwd=package.parent) for _ in range(2)]
+    assert [(done.stdout, "compiling" in done.stderr) for done in runs] == [
+        ("2\n", True),
+        ("2\n", False),
+    ]
+
+
+@pytest.fixture
+def cold(monkeypatch):
+    """The cell engine with an empty cache. Its calls take a twentieth of a second each."""
+    ticks = itertools.count(0, 0.05)
+    monkeypatch.setattr(kernels, "perf_counter", ticks.__next__)
+    monkeypatch.setattr("exactnn.cells.walker.monotonic", itertools.count().__next__)
+    monkeypatch.setattr(kernels.Kernel, "mode", "auto")
+    fresh = vars(kernels.Kernel(advance.python)) | {"_dispatcher": SimpleNamespace(overloads=())}
+    monkeypatch.setattr(advance, "__dict__", fresh)
+
+    def compile_now(*_):
+        raise Compiles
+
+    monkeypatch.setattr(kernels.Kernel, "_compile", compile_now)
+    return advance
+
+
+class Compiles(BaseException):
+    pass
+
+
+LARGE = exactnn.Network.random([4, 40, 40, 1])
+
+
+@pytest.mark.parametrize(
+    "job",
+    [exactnn.count_regions, lambda net: list(exactnn.iter_regions(net))],
+    ids=["job", "stream"],
+)
+def test_a_large_walk_is_compiled_once_its_pace_shows(cold, job):
+    with pytest.raises(Compiles):
+        job(LARGE)
+    assert kernels.LOAD_AFTER <= cold._spent < kernels.COMPILE_AFTER / 2
+
+
+def test_a_short_walk_that_seems_not_to_advance_is_not_compiled(cold):
+    net = exactnn.Network.from_layers([([[-1]] * 90, list(range(90)), "relu"), ([[1] * 90], 0)])
+    assert exactnn.count_regions(net) == 91
+    assert cold._spent > 2 * kernels.LOAD_AFTER
+
+
+@pytest.mark.parametrize(
+    ("done", "remaining", "compiles"),
+    [(0.01, math.inf, True), (0, math.inf, True), (0.5, math.inf, False), (0.01, 1, False)],
+)
+def test_a_forecast_counts_its_own_job_and_the_time_that_is_left(cold, done, remaining, compiles):
+    cold._spent = 2
+    update = cold.forecast()
+    update(done, remaining)
+    assert not cold.is_compiled()
+    cold._spent += 0.2
+    update(done, remaining)
+    assert cold.is_compiled() == compiles
 
 
 def test_compiling_does_not_count_against_a_timeout(package):

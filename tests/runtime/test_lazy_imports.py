@@ -27,6 +27,7 @@ except KeyboardInterrupt:
     print({call})
 """
 COMPILED = "from exactnn.runtime.kernels import Kernel; Kernel.mode = 'compiled'"
+NO_CACHE = "import os; os.environ['NUMBA_CACHE_DIR'] = sys.argv[1]"
 LEARN = "xn.learn([(k, k % 7, int(k > 0)) for k in range(10_000)], passes=1).passes"
 
 
@@ -35,7 +36,7 @@ LEARN = "xn.learn([(k, k % 7, int(k > 0)) for k in range(10_000)], passes=1).pas
     [
         ("numpy", "", "xn.count_regions(read('abs(x)'))", "2"),
         ("numba", COMPILED, LEARN, "1"),
-        ("numba", f"import numba; {COMPILED}", LEARN, "1"),
+        ("numba", f"{NO_CACHE}; import numba; {COMPILED}", LEARN, "1"),
         ("sympy", "", "read('abs(x)').to_sympy()", "Abs(x)"),
         ("sympy", "", "xn.to_piecewise(read('2*x'))", "2*x"),
         ("scipy", "", "xn.adjacency(read('abs(x)')).nnz", "2"),
@@ -43,8 +44,9 @@ LEARN = "xn.learn([(k, k % 7, int(k > 0)) for k in range(10_000)], passes=1).pas
         ("shapely", "", "xn.regions(read('x + y'), box).to_shapely()[0].area", "4.0"),
     ],
 )
-def test_the_call_can_be_made_again(library, before, call, answer):
+def test_the_call_can_be_made_again(library, before, call, answer, tmp_path):
     script = SCRIPT.format(library=library, before=before, call=call)
     root = Path(exactnn.__file__).parents[1]
-    ran = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True)
+    command = [sys.executable, "-c", script, tmp_path]
+    ran = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert ran.stdout == f"{answer}\n", ran.stderr
