@@ -48,6 +48,7 @@ They span the sizes that are within reach, and include the work at which a peer 
 """
 OTHER_COSTS = [
     r"exactnn max on the star",
+    r"a warm exactnn verify, ACAS Xu property 3 on 3_3",
     r"first compile",
     r"(to_shapely|all exact vertices), floats 2-128x4-1",
     r"maximize on two threads",

@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from fractions import Fraction
 from typing import Any, ClassVar
 
+from exactnn.base.errors import OutOfTime
 from exactnn.base.numerals import format_number
 
 Json = dict[str, Any]
@@ -24,6 +25,12 @@ class Result(ABC):
 
     @abstractmethod
     def __str__(self) -> str: ...
+
+    def __bool__(self) -> bool:
+        """As for any object, unless time ran out. A yes or no overrides this with its answer."""
+        if getattr(self, "status", None) == "timeout":
+            raise OutOfTime(str(self))
+        return not isinstance(self, Sized) or len(self) > 0
 
     def to_json(self) -> Json:
         """The result as ``--json`` prints it: plain data, with exact numbers as strings."""

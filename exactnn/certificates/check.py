@@ -115,7 +115,7 @@ def check(
         The table that it must be about. Rows are matched by their cells and labels, so the table
         may have been sorted or saved in another way.
     network : Network, optional
-        The network that it must be about. For a comparison, a list of two.
+        The network that it must be about. For a comparison or a gap, a list of two.
     property : Property, optional
         The property that it must be about.
     domain : Polyhedron, Grid, Points or list, optional

@@ -101,7 +101,9 @@ def _gate(unit: Activation) -> Gate:
             return Gate("relu", -_ONE if unit.kind == "abs" else unit.slope)
         case "step" | "sign":
             return Gate("step", Fraction(0 if unit.kind == "step" else -1), not unit.strict)
-    return LINEAR_GATE
+        case "linear" | "max" | "min" | "clip":
+            return LINEAR_GATE
+    raise NotImplementedError(f"a {unit.kind} unit has no form in gates")
 
 
 def _lower_layer(builder: "_Stages", layer: Layer, sums: Sums) -> tuple[list[Signal], list[int]]:

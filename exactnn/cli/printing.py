@@ -143,6 +143,16 @@ def save_proof(result: Any, path: Path | None, budget: Budget) -> None:
         save_certificate(result, path)
 
 
+def show_and_prove(
+    question: Callable[..., Any], *subjects: Any, certificate: Path | None, **given: Any
+) -> ExitStatus:
+    """Ask a question about networks, show its answer, and write a proof if one is wanted."""
+    budget = Budget(given["timeout"])
+    status = show(result := question(*subjects, progress=True, **given))
+    save_proof(result, certificate, budget)
+    return status
+
+
 def save_plot(path: Path | None, picture: str, *subject: Any, **style: Any) -> None:
     """Write the picture ``xn.plot.<picture>(*subject, **style)`` if ``--plot`` was given."""
     save_drawing(path, lambda ax: getattr(xn.plot, picture)(*subject, ax=ax, **style))

@@ -68,8 +68,8 @@ def certify(
 
     Parameters
     ----------
-    result : Optimum, Comparison or Verification
-        A result of `maximize`, `minimize`, `largest_gap`, `equivalent`, `dominates` or `verify`.
+    result : Optimum, OutputRanges, Comparison, Verification, ClassDistance or StableUnits
+        Such as that of `maximize`, `largest_gap`, `equivalent`, `dominates` or `verify`.
     timeout, progress
 
     Returns
@@ -162,7 +162,7 @@ def _proved(fields: Json, budget: Budget) -> Json:
     from exactnn.certificates.networks.claims import CLAIMS
     from exactnn.search.proving.growing import grow_tree
 
-    claim = certificate(**fields)
+    claim = certificate(**fields, version=1)
     _, circuit, cases = CLAIMS[claim["kind"]](claim)
     prunes = claim.get("relation") != "=="
     return claim | {"trees": [grow_tree(circuit, case, budget, prunes) for case in cases]}

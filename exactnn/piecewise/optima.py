@@ -32,8 +32,13 @@ from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.sets import DomainLike, Polyhedron
 from exactnn.network.graph import output_labels, read_output
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.certify import Certifiable, direction_of_approach, objective_fields
-from exactnn.piecewise.common import MayTimeOut, json_alias, read_any_domain
+from exactnn.piecewise.certify import (
+    Certifiable,
+    direction_of_approach,
+    domain_field,
+    objective_fields,
+)
+from exactnn.piecewise.common import json_alias, read_any_domain
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 from exactnn.search.finite import FiniteSearch
@@ -45,7 +50,7 @@ _SIGNS = {"maximum": 1, "minimum": -1}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Optimum(MayTimeOut, Certifiable):
+class Optimum(Certifiable):
     """A maximum or a minimum. If time ran out, asking for its truth value raises `OutOfTime`.
 
     Attributes
@@ -159,7 +164,12 @@ class Optimum(MayTimeOut, Certifiable):
         return f"{self.sense} {format_readable(self.value)} at {where}"
 
     def _claim(self, budget: Budget) -> Json:
-        claim: Json = {"kind": "optimum", "sense": self.sense, "status": self.status}
+        claim = {"kind": "optimum", "sense": self.sense} | self._witness(budget)
+        return claim | objective_fields(self.network, self.domain, self.weights)
+
+    def _witness(self, budget: Budget) -> Json:
+        """The fields of a certificate that say what the optimum is, and where."""
+        claim: Json = {"status": self.status}
         claim["point"] = format_numbers(point := self.point or ())
         if self.value is not None:
             claim["value"] = format_number(self.value)
@@ -172,7 +182,7 @@ class Optimum(MayTimeOut, Certifiable):
             )
         if direction is not None:
             claim["direction"] = format_numbers(direction)
-        return claim | objective_fields(self.network, self.domain, self.weights)
+        return claim
 
 
 @public
@@ -337,9 +347,9 @@ class OutputRange(Result):
     max = json_alias("maximum")
 
     @property
-    def status(self) -> Literal["exact", "timeout"]:
-        """The word for ``is_exact``: "exact" or "timeout"."""
-        return "exact" if self.is_exact else "timeout"
+    def status(self) -> Literal["finished", "timeout"]:
+        """The word for ``is_exact``: "finished" or "timeout"."""
+        return "finished" if self.is_exact else "timeout"
 
     @property
     def low(self) -> Fraction | float:
@@ -355,9 +365,6 @@ class OutputRange(Result):
     def is_exact(self) -> bool:
         """Whether both ends were found in time."""
         return "timeout" not in (self.minimum.status, self.maximum.status)
-
-    def __bool__(self) -> bool:
-        return bool(self.minimum and self.maximum)
 
     def __str__(self) -> str:
         is_open = [
@@ -377,7 +384,7 @@ class OutputRange(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class OutputRanges(Result, Sequence[OutputRange]):
+class OutputRanges(Certifiable, Sequence[OutputRange]):
     """A sequence with an `OutputRange` for each output.
 
     If time ran out, asking for its truth value raises `OutOfTime`.
@@ -392,15 +399,12 @@ class OutputRanges(Result, Sequence[OutputRange]):
     >>> import exactnn as xn
     >>> found = xn.output_ranges(xn.Network.from_expression("x, relu(x)"), [(-1, 1)])
     >>> found.status, [str(each.low) for each in found]
-    ('exact', ['-1', '0'])
+    ('finished', ['-1', '0'])
     """
 
     ranges: tuple[OutputRange, ...]
 
     _JSON = ("ranges", "status")
-
-    def __bool__(self) -> bool:
-        return all(self.ranges)
 
     def __len__(self) -> int:
         return len(self.ranges)
@@ -414,12 +418,18 @@ class OutputRanges(Result, Sequence[OutputRange]):
         return all(each.is_exact for each in self.ranges)
 
     @property
-    def status(self) -> Literal["exact", "timeout"]:
-        """The word for ``is_exact``: "exact" or "timeout"."""
-        return "exact" if self.is_exact else "timeout"
+    def status(self) -> Literal["finished", "timeout"]:
+        """The word for ``is_exact``: "finished" or "timeout"."""
+        return "finished" if self.is_exact else "timeout"
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.ranges))
+
+    def _claim(self, budget: Budget) -> Json:
+        asked = self.ranges[0].minimum
+        ends = [{e.sense: e._witness(budget) for e in (r.minimum, r.maximum)} for r in self.ranges]
+        claim = {"kind": "ranges", "ranges": ends, "domain": domain_field(asked.domain)}
+        return claim | {"networks": [asked.network.to_json()]}
 
 
 @public
@@ -447,7 +457,8 @@ def output_ranges(
     Returns
     -------
     OutputRanges
-        For each output its ``low`` and ``high``, and the optima ``minimum`` and ``maximum``.
+        For each output its ``low`` and ``high``, and the optima ``minimum`` and ``maximum``. One
+        ``certificate`` proves them all.
 
     Examples
     --------

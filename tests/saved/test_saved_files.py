@@ -23,6 +23,10 @@ CLAIMS = {
     "linear_fit": "error on all 4 rows is 1/4",
     "fence": "2 halfspaces",
     "optimum": "is 1, at (1)",
+    "ranges": "[0, 1) for output 0, (-inf, 0] for output 1",
+    "gap": "is 4, at (-2)",
+    "distance": "is 1/2. It is attained at (0, 1/2)",
+    "stability": "always on are: 1[1]. Always off are: 1[2], 2, 3[2].",
     "bounds": "at least -3 and at most 2",
     "comparison": "equals the second",
     "property": "has no input",
@@ -31,7 +35,7 @@ CLAIMS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_certificate_of_each_kind_proves_what_it_did(kind):
-    proved = xn.check(SAVED / f"{kind}.json")
+    proved = xn.check(min(SAVED.parent.glob(f"version*/{kind}.json")))
     assert proved.kind == kind
     assert CLAIMS[kind] in proved.statement
 

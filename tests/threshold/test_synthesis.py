@@ -85,6 +85,8 @@ def test_out_of_time_gives_the_best_found_and_says_so(skips, ticking):
     assert "best found" in str(found) and xn.implements(found.network, parity(5))
     assert json.loads(json.dumps(found.to_json()))["minimal"] is False
     assert pickle.loads(pickle.dumps(found)) == found
+    with pytest.raises(xn.OutOfTime):
+        bool(found)
 
 
 def test_rows_that_contradict_each_other_are_named():

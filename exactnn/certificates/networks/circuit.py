@@ -10,7 +10,7 @@ from math import gcd, lcm
 from operator import mul
 from typing import NamedTuple
 
-from exactnn.certificates.fields import Number, in_time
+from exactnn.certificates.fields import Number, demand, in_time
 from exactnn.certificates.networks.forms import ONE, Form, Terms, clearing_factors, combined
 from exactnn.certificates.networks.reading import Case, Constraint, Network, Unit
 
@@ -62,6 +62,7 @@ class Circuit:
             else:
                 fires = self._step(total)
             return fires if kind.startswith("step") else combined((2, fires), (-1, ONE))
+        demand(kind in ("linear", "max", "min"), f"a {kind} unit has no form in gates")
         for other in others:  # A linear unit has no others.
             total = self._extreme(1 if kind == "max" else -1, total, other)
         return total

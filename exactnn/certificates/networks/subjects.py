@@ -8,9 +8,12 @@ from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.base.result import Json
 from exactnn.certificates.fields import demand, field, items
-from exactnn.certificates.networks.claims import CLAIMS, matched_inputs
+from exactnn.certificates.networks.claims import CLAIMS
 from exactnn.certificates.networks.domains import confirm_domain
 from exactnn.certificates.networks.reading import Network, read_domain, read_network, read_property
+from exactnn.certificates.networks.witnesses import matched_inputs
+
+_ABOUT_PAIRS = ("comparison", "gap")
 
 
 def match_subjects(
@@ -38,7 +41,7 @@ def domain_axes(certificate: Json, given: Sequence[Any] = ()) -> list[str]:
     The order of a comparison's ``inputs`` is the certificate's choice, so it does not count.
     """
     demand(field(certificate, "kind", str) in CLAIMS, "the proof is not about a domain")
-    count = 2 if certificate["kind"] == "comparison" else 1
+    count = 2 if certificate["kind"] in _ABOUT_PAIRS else 1
     own = [_as_json(each, "network") for each in given]
     listed = own if len(own) == count else field(certificate, "networks")
     first, *others = map(read_network, items(listed, count, "'networks'"))
@@ -73,7 +76,8 @@ def _about_networks(certificate: Json, given: Any) -> tuple[Json, str]:
         demand(own[0] in held, "the proof is about two other networks")
         which = "first" if own[0] == held[0] else "second"
         return certificate, f"The proof's {which} network is this one. The other was not confirmed."
-    is_swapped = certificate["relation"] == "==" and own[::-1] == held
+    is_symmetric = certificate["kind"] == "gap" or certificate["relation"] == "=="
+    is_swapped = is_symmetric and own[::-1] == held
     demand(own == held or is_swapped, "the proof is about other networks, or another order")
     if own != held:
         certificate = certificate | {"networks": certificate["networks"][::-1]}
@@ -95,7 +99,7 @@ def _about_property(certificate: Json, given: Any) -> str:
 
 def _about_domain(certificate: Json, given: Any) -> str:
     axes = domain_axes(certificate)
-    inputs = certificate["inputs"] if certificate["kind"] == "comparison" else axes
+    inputs = certificate["inputs"] if certificate["kind"] in _ABOUT_PAIRS else axes
     is_property = certificate["kind"] == "property"
     held = certificate["property"]["cases"] if is_property else [certificate["domain"]]
     demand(held, "the proof's property has no cases, and so no domain")

@@ -53,8 +53,10 @@ class CustomActivation(nn.Module):
             case "max" | "min":
                 rows = sums.unflatten(-1, (-1, self.activation.arity))
                 return rows.amax(-1) if self.activation.kind == "max" else rows.amin(-1)
-        step = (sums > 0 if self.activation.strict else sums >= 0).type_as(sums)
-        return step if self.activation.kind == "step" else 2 * step - 1
+            case "step" | "sign":
+                step = (sums > 0 if self.activation.strict else sums >= 0).type_as(sums)
+                return step if self.activation.kind == "step" else 2 * step - 1
+        raise NotImplementedError(f"a {self.activation.kind} unit has no form in torch")
 
 
 class Columns(nn.Module):
