@@ -80,8 +80,8 @@ def certify(
 
     Parameters
     ----------
-    result : Optimum, Comparison or Verification
-        A result of `maximize`, `minimize`, `largest_gap`, `equivalent`, `dominates` or `verify`.
+    result : Optimum, OutputRanges, Comparison, Verification, ClassDistance or StableUnits
+        Such as that of `maximize`, `largest_gap`, `equivalent`, `dominates` or `verify`.
     path : path, optional
         A file to write it to, gzipped if its name ends in ``.gz``. The proof is then streamed, and
         is never held in memory as JSON.
