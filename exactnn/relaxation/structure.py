@@ -183,7 +183,7 @@ class _Rewriter:
             self._values[variable] = _combined(
                 (1, self._values.get(opposite) or {opposite: 1}), (1, own)
             )
-        elif (partner := self._partners.get(variable)) and partner not in self._values:
+        elif partner := self._partner(variable):
             apart = self._new(_combined((1, row), (-1, self._rows[partner])))
             pattern = Pattern(r.DIFFERENCE, (apart, partner, variable))
             self._values[variable] = {partner: 1, self._new({variable: 1, partner: -1}, pattern): 1}
@@ -191,6 +191,15 @@ class _Rewriter:
             factor = terms[-1][1]
             form = tuple(terms if factor == 1 else [(read, _ratio(w, factor)) for read, w in terms])
             self._gates[variable] = _Gate(form, factor, row.get(0, 0))
+
+    def _partner(self, variable: int) -> int | None:
+        """Gates a constant apart, that one row reads, are better taken as one function."""
+        partner, rows = self._partners.get(variable), self._system.rows
+        if partner is None or partner in self._values:
+            return None
+        is_shifted = not any(_combined((1, rows[variable]), (-1, rows[partner])))
+        is_function = is_shifted and any(variable in row and partner in row for row in rows)
+        return None if is_function else partner
 
     def _enter(self, variable: int, row: AffineForm) -> None:
         self._rows[variable] = row

@@ -103,17 +103,19 @@ class Lemmas:
         if (piece := (yield from self._rounded(argument, piece))).is_empty:
             yield ["close"]
             return
-        rate, constant = row.get(argument, 0), 0
+        rate, constant, passed = row.get(argument, 0), 0, {}
         for gate, (factor, shift) in gates.items():
             lowest = piece.low if factor > 0 else piece.high
             is_on = not isinstance(lowest, float) and factor * lowest + shift >= 0
             sign = -1 if is_on else 1
             yield bound({gate: sign}, {argument: -sign * factor}, {gate: -_OFF if is_on else _OFF})
-            rate, constant = rate + is_on * row[gate] * factor, constant + is_on * row[gate] * shift
+            passed[gate] = weight = is_on * row[gate]
+            rate, constant = rate + weight * factor, constant + weight * shift
         for sign, side in ((1, values), (-1, -values)):
             if isinstance(side.low, float):
                 continue
             multipliers = {variable: sign, argument: -sign * rate}
+            given = {gate: sign * weight for gate, weight in passed.items()}
             if rate:
                 least = Range(
                     Fraction(side.low - sign * constant, abs(rate)), math.inf, side.is_low_open
@@ -121,8 +123,8 @@ class Lemmas:
                 left = (least if sign * rate > 0 else -least).rounded(
                     self._structure.quanta.get(argument)
                 )
-                yield bound({}, multipliers, {argument: left})
+                yield bound(given, multipliers, {argument: left})
             elif not side._replace(high=math.inf).holds(sign * constant):
-                yield bound({}, multipliers)
+                yield bound(given, multipliers)
                 return
         yield ["close"]

@@ -123,6 +123,43 @@ def network_case(rng, inputs, widths, outputs, bounded, steps, styles=STYLES):
     }
 
 
+def structured_case(rng, inputs):
+    """Each block is some units and a linear one that adds them up, which later blocks may read."""
+    number = number_maker(rng, rng.choice(["small", "small", "small", "near ties", "float32"]))
+    centre, layers, values, count = [Fraction(0)] * inputs, [], list(range(inputs)), inputs
+
+    def add(sources, rows, units):
+        nonlocal count
+        weights, bias = [row[1:] for row in rows], [row[0] for row in rows]
+        layers.append({"sources": sources, "weights": weights, "bias": bias, "activation": units})
+        count += len(units)
+        return list(range(count - len(units), count))
+
+    def row(size):
+        return [number() for _ in range(1 + size)]
+
+    def near(given):
+        return [x + rng.choice([0, 1, -1]) * Fraction(1, 2 ** rng.choice([7, 30])) for x in given]
+
+    for _ in range(rng.choice([1, 2, 2])):
+        sources, kind = values[-2:], rng.choice(["function", "function", "max", "copies"])
+        form = row(len(sources))
+        if kind == "function":
+            rows = [[number(), *(f * w for w in form[1:])] for f in rng.choices([1, 1, -1, 2], k=3)]
+            units = add(sources, rows, ["relu"] * 3)
+            values += add(units, [rng.choice([row(3), [number(), 1, -2, 1]])], ["linear"])
+        elif kind == "max":
+            rows = [row(len(sources)) for _ in range(rng.choice([2, 3]))]
+            values += add(sources, rows, [{"kind": rng.choice(["max", "min"]), "arity": len(rows)}])
+        else:
+            units, (a, b) = add(sources, [form, near(form)], ["relu"] * 2), row(1)
+            units = add(units, [[a, b, 0], near([a, 0, b])], ["relu"] * 2)
+            values += add(units, [[0, 1, -1]], ["linear"])
+    data = {"inputs": [f"x{k}" for k in range(inputs)], "layers": layers, "outputs": values[-1:]}
+    rows = domain(rng, "small", centre, rng.random() < 0.9)
+    return {"style": "structured", "network": data, "domain": rows, "centre": centre}
+
+
 def points_case(rng, size, count):
     """Two sets, often on either side of a plane, with points on or next to each other's hull."""
     style = rng.choice(STYLES)

@@ -3,10 +3,8 @@
 from copy import deepcopy
 from fractions import Fraction
 
-import pytest
-
 import exactnn as xn
-from exactnn.search import choice, solving
+from exactnn.search.choice import Method, using
 from tests.differential import product
 from tests.differential.cases import HAIR
 from tests.differential.questions import NUDGES, TIMEOUT
@@ -103,9 +101,7 @@ def search_against_walk(case, rng):
     network, domain = product.network(case), product.domain(case)
     if domain.is_empty:
         return "empty"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(choice, "FEW_REGIONS", 10**99)
-        patch.setattr(solving, "TAIL_GATES", 0)
+    with using(Method(walks=True)):
         walked = xn.maximize(network, domain, timeout=TIMEOUT)
     best = xn.maximize(network, domain, timeout=TIMEOUT)
     assert best.status != "timeout"

@@ -4,7 +4,11 @@ from collections.abc import Callable
 from random import Random
 from typing import NamedTuple
 
-from tests.differential import cases, invariants, product, questions
+from exactnn.search.choice import using
+from tests.differential import cases, invariants, questions, searches
+from tests.search.methods import METHODS
+
+FORCED = [method for method in METHODS if method != "walk"]
 
 
 class Kind(NamedTuple):
@@ -49,6 +53,16 @@ def searched(rng):
     return cases.network_case(rng, inputs, widths + ends, 1, 1, 0, styles=["small", "float32"])
 
 
+def on_grid(rng):
+    widths = rng.choice([[2], [5], [3, 2], [4, 3], [2, 2, 2]])
+    return cases.network_case(rng, rng.choice([1, 2, 3, 4]), widths, rng.choice([1, 2]), 1, 0.3)
+
+
+def structured(rng):
+    """With gates on one form, maxima and near copies, which the search takes as wholes."""
+    return cases.structured_case(rng, rng.choice([1, 2, 2]))
+
+
 def few_points(rng):
     return cases.points_case(rng, rng.choice([1, 2, 2, 2]), rng.randint(2, 7))
 
@@ -73,6 +87,12 @@ KINDS = {
     "verification/z3/boxes": Kind(1, boxes, questions.verification_by_z3),
     "distance/faces": Kind(20, small, questions.distance),
     "distance/faces/forced": Kind(10, mostly_bounded, questions.distance, True),
+    "search/proof": Kind(40, mostly_bounded, searches.proof, True),
+    "search/proof/medium": Kind(4, medium, searches.proof, True),
+    "search/proof/structure": Kind(15, structured, searches.proof, True),
+    "search/grid": Kind(30, on_grid, searches.grid, True),
+    "search/grid/structure": Kind(15, structured, searches.grid, True),
+    "optimum/faces/structure": Kind(15, structured, questions.optimum, True),
     "search/walk": Kind(3, searched, invariants.search_against_walk),
     "separation/faces": Kind(480, few_points, questions.separation),
     "separation/z3": Kind(6, many_points, questions.separation_by_z3),
@@ -86,5 +106,5 @@ def make(name, seed):
 
 def check(name, seed, case):
     kind, rng = KINDS[name], Random(seed)
-    with product.searching_by(rng.choice(product.FORCED) if kind.is_forced else "walk"):
+    with using(METHODS[rng.choice(FORCED) if kind.is_forced else "walk"]):
         return kind.check(case, rng)

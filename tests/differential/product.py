@@ -1,16 +1,9 @@
 """Handing a case to the package, as a user would."""
 
-from contextlib import contextmanager
-
 import numpy as np
-import pytest
 
 import exactnn as xn
-from exactnn.search import choice, reduction, solving
 from tests.differential.cases import FLOATS
-from tests.search.conftest import METHODS
-
-FORCED = [method for method in METHODS if method != "walk"]
 
 
 def array(numbers, style):
@@ -54,12 +47,3 @@ def claim(case, clauses):
     return xn.Property.from_json(head | {"cases": [part]})
 
 
-@contextmanager
-def searching_by(method):
-    """Send a small network down a path that only large or odd ones take by themselves."""
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in METHODS[method].items():
-            patch.setattr(choice if hasattr(choice, name) else solving, name, value)
-        if method == "exact":
-            patch.setattr(reduction, "MAX_ENTRIES", 0)
-        yield
