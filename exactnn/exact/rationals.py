@@ -1,6 +1,7 @@
 """Arrays of exact rationals that stay in numpy's own types where they can."""
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -195,9 +196,9 @@ def as_float(number: Fraction | int) -> float:
     return nearest_float(number.numerator, number.denominator)
 
 
-def float_below(value: Fraction) -> float:
+def float_below(value: Fraction | int) -> float:
     """The greatest float that is at most the value."""
-    near = min(as_float(value), np.finfo(float).max)
+    near = min(as_float(value), sys.float_info.max)
     return near if near == -np.inf or near <= value else float(np.nextafter(near, -np.inf))
 
 

@@ -16,6 +16,7 @@ NARROWED, UNCHANGED, EMPTY = 1, 0, -1
 
 _WORTHWHILE = 0.05
 """The share by which propagation must shrink a range, unless that fixes a gate."""
+_FEW_MULTIPLES = 1024
 
 
 @hot_step
@@ -27,7 +28,7 @@ def multiple_above(bound: float, quantum: float) -> float:
     rounded = max(np.ceil(count - 16 * ROUNDING * abs(count)), 1.0 if bound > 0 else -np.inf)
     rounded *= quantum
     if math.frexp(quantum)[0] != 0.5:  # Then the quantum and the product were rounded.
-        rounded -= 4 * ROUNDING * abs(rounded)
+        rounded -= 8 * ROUNDING * abs(rounded)
     return max(bound, rounded)
 
 
@@ -44,10 +45,15 @@ def improves(graph: Graph, node: np.ndarray, variable: int, side: int, bound: fl
     new_low, new_high = (bound, high) if side == LOW else (low, bound)
     if not (new_low > low or new_high < high):
         return False
+    if new_low > new_high:
+        return True
     if r.is_unstable(graph.kinds[variable], low, high) != r.is_unstable(
         graph.kinds[variable], new_low, new_high
     ):
         return True
+    # One multiple less may take a piece out of a function's preimage.
+    if len(graph.pieces) and high - low < _FEW_MULTIPLES * graph.quanta[variable]:
+        return new_high - new_low < high - low - 0.5 * graph.quanta[variable]
     return not new_high - new_low > (1 - _WORTHWHILE) * (high - low)
 
 

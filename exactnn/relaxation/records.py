@@ -38,7 +38,8 @@ class Graph(NamedTuple):
     stages: np.ndarray
     """Variables of one stage do not read each other."""
     quanta: np.ndarray
-    """For each pre-activation, a number of which it is always a multiple, or 0."""
+    """For each pre-activation, a number of which it is always a multiple, or 0. Only one that is
+    not rounded is a power of 2."""
     first: int
     """The first variable that is no input."""
     shapes: np.ndarray

@@ -6,7 +6,7 @@ Rows are rewritten in new linear variables, each with a pattern that bounds it b
 - a + relu(b - a) is the larger of a and b;
 - relu(s) of a near copy is relu(s') of the original, plus a difference no larger than s - s'.
 
-A rewriting is an identity between forms, given the gates that are always on. It is taken if it
+A rewriting is an identity between forms, given the gates that are stable. It is taken if it
 narrows the row's range by intervals, so a wrong guess costs nothing but time.
 """
 
@@ -166,22 +166,24 @@ class _Rewriter:
         row = given
         if not self._values.keys().isdisjoint(given):
             row = _combined(
-                *((w, self._values.get(read) or {read: 1}) for read, w in given.items())
+                *((w, self._values.get(read, {read: 1})) for read, w in given.items())
             )
         self._enter(variable, row := self._with_patterns(row))
         terms = sorted((read, weight) for read, weight in row.items() if read)
         if kind == r.LINEAR and len(terms) == 1:
             self._values[variable] = row
-        if kind != r.RELU or not terms:
+        if kind != r.RELU:
             return
         opposite = self._by_given_row.get(frozenset((read, -w) for read, w in given.items()))
         self._by_given_row[frozenset(given.items())] = variable
-        if len(terms) == 1 and self._ranges[variable].low >= 0 < self._ranges[variable].high:
+        if self._ranges[variable].high <= 0:
+            self._values[variable] = {}
+        elif len(terms) <= 1 and self._ranges[variable].low >= 0:
             self._values[variable] = row
         elif opposite is not None:  # relu(s) = relu(-s) + s
             own = row if len(terms) <= 2 else {self._new(row): 1}
             self._values[variable] = _combined(
-                (1, self._values.get(opposite) or {opposite: 1}), (1, own)
+                (1, self._values.get(opposite, {opposite: 1})), (1, own)
             )
         elif partner := self._partner(variable):
             apart = self._new(_combined((1, row), (-1, self._rows[partner])))

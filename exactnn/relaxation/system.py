@@ -178,7 +178,10 @@ class System:
             weights.append(np.where(np.abs(rounded) < 2.0**-1000, tiny, rounded))
         quanta, shapes = np.zeros(len(self)), np.full(len(self), -1)
         for variable, quantum in self.quanta.items():
-            quanta[variable] = as_float(quantum) if 2.0**-200 < quantum < 2.0**200 else 0
+            if 2.0**-200 < quantum < 2.0**200:
+                near = as_float(quantum)
+                is_misleading = near != quantum and math.frexp(near)[0] == 0.5
+                quanta[variable] = math.nextafter(near, 0) if is_misleading else near
         patterns, pieces = np.zeros(len(self.patterns), r.PATTERN), []
         for place, (variable, (kind, reads, own)) in enumerate(self.patterns.items()):
             shapes[variable] = place

@@ -117,17 +117,17 @@ def choose_by_readers(state: State, node: np.ndarray, level: np.void) -> int:
     for variable in range(1, len(node)):
         is_input = variable < graph.first
         score = rising[variable] * falling[variable] + 0.01 * (rising[variable] + falling[variable])
-        if is_input and score > highest and can_halve(state, node, variable):
-            width = node[variable, HIGH] - node[variable, LOW]
-            if width > 1e-6 * (
-                state.stack.nodes[0, variable, HIGH] - state.stack.nodes[0, variable, LOW]
-            ):
-                best, highest = variable, score
+        # Only on a grid does halving come to an end by itself.
+        may_halve = graph.quanta[variable] > 0 or level["splits"] < graph.first + 4
+        may_halve &= is_input and state.stack.cursor[0]["narrows"]
+        if may_halve and score > highest and can_halve(state, node, variable):
+            best, highest = variable, score
         elif not is_input and score + 1e-3 > highest and is_worth_splitting(state, node, variable):
             best, highest = variable, score + 1e-3
-    middle = (node[best, LOW] + node[best, HIGH]) / 2
-    set_ends(graph, level, best, middle if best < graph.first else 0.0)
-    level["first_side"] = falling[best] > rising[best]
+    if best:
+        middle = (node[best, LOW] + node[best, HIGH]) / 2
+        set_ends(graph, level, best, middle if best < graph.first else 0.0)
+        level["first_side"] = falling[best] > rising[best]
     return best
 
 

@@ -63,9 +63,8 @@ def tied_points(goal: Goal, value: Fraction, resources: Resources) -> tuple[Poly
         return _walked(goal, [goal.region], value, resources)
     problem = goal.problem
     if choice.has_few_inputs(goal):
-        boxes = [
-            leaf.node[1 : problem.system.first, :2].T for leaf in _leaves(problem, value, resources)
-        ]
+        nodes = (leaf.node[1 : problem.system.first, :2].T for leaf in _leaves(problem, value, resources))
+        boxes = [np.where(box == r.POSITIVE, 0.0, box) for box in nodes]
         regions = [goal.region & Box(box.T.tolist(), floats="binary") for box in _apart(boxes)]
         return _walked(goal, regions, value, resources)
     # Splits of inputs would show in the answer as needless seams.
@@ -169,7 +168,4 @@ def _in_inputs(goal: Goal, part: Part, program: ExactProgram, value: Fraction) -
         if any(row) or is_strict:
             strict |= is_strict << len(rows)
             rows.append(primitive(row))
-    region, box = goal.region, part.node[1 : system.first, :2]
-    if not np.array_equal(box, system.root[1 : system.first, :2]):
-        region &= Box(box.tolist(), floats="binary")
-    return region.cut(rows, strict)
+    return goal.region.cut(rows, strict)
