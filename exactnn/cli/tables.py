@@ -98,11 +98,16 @@ def _take(given: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
 
 
 def table_or_truth(given: str, read_table: TableReader, **defaults: Any) -> Any:
-    """A truth table typed in place, such as 01-1, as it is; anything else is read as a file."""
-    if os.path.exists(given) or "." in given:
+    """A truth table or a formula of bits that is typed in place, as it is; or else a file."""
+    from exactnn.network.expressions.formulas import is_boolean_formula
+
+    is_formula = is_boolean_formula(given)
+    if os.path.exists(given) or ("." in given and not is_formula):
         return read_table(given, **defaults)
-    if not re.fullmatch(r"[-01xX*?_, ]*[01][-01xX*?_, ]*", given):
-        raise InputError(f"{excerpt(given)} is no file, and no truth table such as 0110")
+    if not (is_formula or re.fullmatch(r"[-01xX*?_, ]*[01][-01xX*?_, ]*", given)):
+        raise InputError(
+            f"{excerpt(given)} is no file, and no truth table such as 0110 or 'a and not b'"
+        )
     read_table.refuse_options("a file, not with a truth table", allowed="positive")
     positive = read_table.options.get("positive")
     return given if positive is None else as_rows(given).with_positive(positive)

@@ -37,6 +37,7 @@ class LayerGraph(FrozenArrays):
     outputs: tuple[int, ...]
     unit_names: Mapping[str, int] = field(default_factory=dict, hash=False)
     notes: tuple[str, ...] = ()
+    is_formula: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         for name in ("input_names", "layers", "notes"):

@@ -25,8 +25,11 @@ from exactnn.network.graph import LayerGraph, sums_of, up_to, with_values
 from exactnn.network.names import read_names
 
 if TYPE_CHECKING:
+    from shapely import Geometry
     from sympy import Expr, Symbol
 
+    from exactnn.geometry.sets import SetLike
+    from exactnn.network.described import AffineLike
     from exactnn.network.trace import Trace
 
 LayerLike: TypeAlias = Sequence[Any]
@@ -37,10 +40,10 @@ LayerLike: TypeAlias = Sequence[Any]
 class Network(LayerGraph):
     """A function over the reals, made of layers of units with exact rational weights.
 
-    Make one with `from_expression`, `from_layers`, `from_sympy`, `random` or `load`, and call it on
-    a point. It is immutable, and it pickles. ``f + g``, ``f - 1``, ``3 * f`` and ``f / 2`` are
-    networks, and so is ``f @ g``, which is f after g. ``==`` compares weights and names, while
-    `equivalent` compares functions.
+    Make one with `from_expression`, `from_layers`, `from_sympy`, `from_set`, `from_pieces`,
+    `random` or `load`, and call it on a point. It is immutable, and it pickles. ``f + g``,
+    ``f - 1``, ``3 * f`` and ``f / 2`` are networks, and so is ``f @ g``, which is f after g. ``==``
+    compares weights and names, while `equivalent` compares functions.
 
     Its *values* are numbered from 0: first the inputs, then the units of each layer in turn.
 
@@ -56,6 +59,8 @@ class Network(LayerGraph):
         The number of each unit that was given a name.
     notes : tuple of str
         Remarks on where it came from, such as a rounding. They are printed and saved with it.
+    is_formula : bool
+        Whether its inputs are just the names that a formula used. A table may then have more.
 
     Examples
     --------
@@ -136,7 +141,9 @@ class Network(LayerGraph):
             of its own. Numbers mean what they say, a product needs a constant factor, and ``#``
             starts a comment. The functions are ``relu(z)``, ``abs(z)``, ``leaky_relu(z, slope)``,
             ``clip(z, low, high)``, ``max(...)``, ``min(...)``, ``step(a > b)``, ``sign(a >= b)``,
-            ``sigmoid(z)`` and ``tanh(z)``. Every other name is an input.
+            ``sigmoid(z)`` and ``tanh(z)``. Every other name is an input. A condition may be a
+            chain and use ``and``, ``or`` and ``not``. ``2x``, ``2(x + 1)``, ``|x|``, ``max{0, y}``
+            and ``2^3`` mean what they do in a book.
         inputs : sequence of str, optional
             The inputs in order, which may be more than the text uses. By default they are in
             natural order, with x2 before x10.
@@ -144,12 +151,14 @@ class Network(LayerGraph):
         Raises
         ------
         InputError
-            With the place, if the text is malformed or has two readings, as ``0,5*x`` has.
+            With the place, if the text is malformed or has two readings, as ``1/2x`` has.
 
         Examples
         --------
         >>> Network.from_expression("a = relu(x + y - 1); x + y - 2*a, a")([1, 1])
         (Fraction(0, 1), Fraction(1, 1))
+        >>> Network.from_expression("2|x| + step(0 < x < 1 or y >= 2^3)")([-1, 8])
+        (Fraction(3, 1),)
         """
         from exactnn.network.expressions.formulas import parse_formula
 
@@ -162,6 +171,7 @@ class Network(LayerGraph):
         inputs: Sequence[Symbol | str] | None = None,
         *,
         floats: Floats = "auto",
+        timeout: float | None = None,
     ) -> Network:
         """A network from sympy.
 
@@ -169,15 +179,91 @@ class Network(LayerGraph):
         ----------
         expression : sympy expression, or a list with one for each output
             Made of sums, multiples, Max, Min, Abs, Heaviside, sign, tanh and 1/(1 + exp(-z)). A
-            Piecewise may have two pieces that an inequality g > 0 selects between, if they differ
-            by a multiple of g and a constant.
+            Piecewise may be any continuous one, and is built as in `from_pieces`. It may jump if
+            its cases differ only by constants, or if it has two that an inequality g > 0 selects
+            between and that differ by a multiple of g and a constant.
         inputs : sequence of symbols or names, optional
             The inputs in order. By default the free symbols in natural order.
-        floats
+        floats, timeout
         """
         from exactnn.network.expressions.symbolic import from_sympy
 
-        return Network.of_graph(from_sympy(expression, inputs, floats))
+        with Budget(timeout).enforced():
+            return Network.of_graph(from_sympy(expression, inputs, floats))
+
+    @staticmethod
+    @public
+    def from_set(
+        area: SetLike | Geometry,
+        inputs: Sequence[str] | None = None,
+        *,
+        floats: Floats = "auto",
+        timeout: float | None = None,
+    ) -> Network:
+        """The threshold network that is 1 on a set and 0 off it, also on the boundary.
+
+        The set is merged into few convex pieces. The first layer has a unit for each halfspace, the
+        second one for each piece, and the last one for their union.
+
+        Parameters
+        ----------
+        area : PolyhedralSet, Polyhedron or Inequality, or a shapely Polygon or MultiPolygon
+            A shapely polygon may have holes, and its edges belong to it.
+        inputs : sequence of str, optional
+            The inputs' names. By default those of the set's axes.
+        floats, timeout
+
+        Examples
+        --------
+        >>> import exactnn as xn
+        >>> corner = xn.PolyhedralSet.from_polygon([(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)])
+        >>> net = Network.from_set(corner)
+        >>> net.shape, net([1, 2]), net([2, 2])
+        ((2, 6, 2, 1), (Fraction(1, 1),), (Fraction(0, 1),))
+        """
+        from exactnn.network.described import from_set
+
+        with Budget(timeout).enforced():
+            return Network.of_graph(from_set(area, inputs, floats))
+
+    @staticmethod
+    @public
+    def from_pieces(
+        pieces: Iterable[tuple[SetLike | Geometry | str, str | NumberLike | AffineLike]],
+        inputs: Sequence[str] | None = None,
+        *,
+        floats: Floats = "auto",
+        timeout: float | None = None,
+    ) -> Network:
+        """A continuous function that is given by cases, as a maximum of minima.
+
+        Where no case holds, the network is some continuous extension, and a note on it says so.
+        `flatten` rewrites it in ReLUs.
+
+        Parameters
+        ----------
+        pieces : iterable of (where, formula)
+            ``where`` is what `from_set` takes, a condition such as ``"0 <= x < y"``, or last of all
+            ``"otherwise"``. ``formula`` is a text, a number or an `AffineMap`. Cases may overlap.
+        inputs : sequence of str, optional
+            The inputs in order, which are the sets' axes. By default the names that those print
+            with, or with no set the names of the texts in natural order.
+        floats, timeout
+
+        Raises
+        ------
+        Unsupported
+            If two cases disagree where they meet. It gives such a point.
+
+        Examples
+        --------
+        >>> Network.from_pieces([("x <= 0", 0), ("0 <= x <= 1", "2x"), ("otherwise", 2)]).to_sympy()
+        Max(0, Min(2, 2*x))
+        """
+        from exactnn.network.described import from_pieces
+
+        with Budget(timeout).enforced():
+            return Network.of_graph(from_pieces(pieces, inputs, floats))
 
     @staticmethod
     def from_json(data: Json, *, floats: Floats = "auto") -> Network:

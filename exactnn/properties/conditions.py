@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
 from typing import NoReturn
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.geometry.sets import Polyhedron
 from exactnn.network.builder import Form, of_node
-from exactnn.network.expressions.operations import Junction, Positivity
+from exactnn.network.expressions.operations import IRRATIONAL, Condition, Positivity
 from exactnn.network.expressions.parsing import (
     ARITHMETIC,
     CONNECTIVES,
@@ -18,8 +17,8 @@ from exactnn.network.expressions.parsing import (
     SEPARATORS,
     SIGNS,
     Parser,
-    Token,
 )
+from exactnn.network.expressions.tokens import Token
 from exactnn.properties.cases import normal_form
 from exactnn.properties.constraint import Constraint, Formula
 
@@ -36,7 +35,7 @@ def parse_condition(
     text: str, input_count: int, inputs: Sequence[str], outputs: Sequence[str]
 ) -> Formula:
     """Read a condition on inputs and outputs, which go by these names or by their numbers."""
-    return _parsed(text, _Variables(input_count, inputs, outputs).node)
+    return _parsed(text, _Variables(input_count, inputs, outputs).node, [*inputs, *outputs])
 
 
 def parse_domain(text: str, inputs: Sequence[str]) -> Polyhedron:
@@ -52,23 +51,23 @@ def parse_domain(text: str, inputs: Sequence[str]) -> Polyhedron:
             raise InputError(f"{excerpt(name)} is not among the inputs {excerpt(list(inputs))}")
         return places[name]
 
-    cases = normal_form(_parsed(text, node), Polyhedron.space(len(inputs)))
+    cases = normal_form(_parsed(text, node, inputs), Polyhedron.space(len(inputs)))
     if len(cases) > 1:
         raise Unsupported("a domain must be convex: ask of each side of an 'or' in turn")
     return (cases[0].domain if cases else Polyhedron.nothing(len(inputs))).with_names(inputs)
 
 
-def _parsed(text: str, node: _Lookup) -> Formula:
+def _parsed(text: str, node: _Lookup, names: Sequence[str]) -> Formula:
     if not isinstance(text, str):
         raise InputError(f"a condition must be text, not {excerpt(text)}")
     if not text.strip():
         raise InputError("there is no condition")
-    parser = _ConditionParser(text, node)
+    parser = _ConditionParser(text, node, names)
     with parser.locating_errors():
         return _as_formula(parser.condition())
 
 
-def _as_formula(condition: Positivity | Junction) -> Formula:
+def _as_formula(condition: Condition) -> Formula:
     if isinstance(condition, Positivity):
         return Constraint.of_form(*condition)
     return condition._replace(parts=tuple(map(_as_formula, condition.parts)))
@@ -115,46 +114,26 @@ class _ConditionParser(Parser):
     infix = ARITHMETIC | RELATIONS | CONNECTIVES | SEPARATORS
     prefix = SIGNS | NEGATION
 
-    def __init__(self, text: str, node: _Lookup) -> None:
-        super().__init__(text.translate(_BRACES))
+    def __init__(self, text: str, node: _Lookup, names: Sequence[str]) -> None:
+        super().__init__(text.translate(_BRACES), names)
         self.text = text
         if len(self.tokens) > 2 and self.tokens[-2].kind in SEPARATORS:
             del self.tokens[-2]
         self._node = node
         self._counts_from_zero = any(token.text in ("x0", "X0") for token in self.tokens)
 
-    def condition(self) -> Positivity | Junction:
-        whole = self.expression()
-        if self.take().kind != "end":
-            raise InputError(f"unexpected {self.previous}")
-        self._refuse_joined_lines()
+    def condition(self) -> Condition:
+        whole = self.whole_condition()
         self._refuse_shared_bounds()
-        return self.as_condition(whole)
+        return whole
 
     def look_up(self, name: str) -> Form:
         return of_node(self._node(name, self._counts_from_zero))
 
     def function(self, name: Token) -> NoReturn:
+        if name.text == "sqrt":
+            raise InputError(IRRATIONAL)
         raise InputError(f"a condition is linear, and calls no function such as {name}")
-
-    def _refuse_joined_lines(self) -> None:
-        """The lines ``x <= 1`` and ``-y <= 2`` would read as the chain ``x <= 1 - y <= 2``."""
-        in_chain, sign = False, None
-        for before, token in pairwise(self.tokens):
-            if token.kind in RELATIONS:
-                if sign is not None:
-                    self.blamed = sign
-                    raise InputError("if this line is a new condition, put a comma before it")
-                in_chain = True
-            elif token.word in CONNECTIVES or token.kind in SEPARATORS:
-                in_chain, sign = False, None
-            elif (
-                in_chain
-                and token.starts_line
-                and token.kind in SIGNS
-                and before.kind not in RELATIONS
-            ):
-                sign = sign or token
 
     def _refuse_shared_bounds(self) -> None:
         """People write ``0 <= x, y <= 1`` for a square, and also for two halfplanes."""

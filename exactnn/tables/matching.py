@@ -9,11 +9,13 @@ from exactnn.base.errors import InputError
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats
 from exactnn.network.activation import LINEAR, Activation
+from exactnn.network.expressions.formulas import is_boolean_formula
+from exactnn.network.names import default_input_names
 from exactnn.network.network import Network, as_network
 from exactnn.tables.columns import find_names, match_columns
 from exactnn.tables.labels import label_number, label_text
 from exactnn.tables.table import Table
-from exactnn.tables.truth_tables import as_table
+from exactnn.tables.truth_tables import InputsLike, as_table
 
 
 class Wanted(NamedTuple):
@@ -31,20 +33,12 @@ class Wanted(NamedTuple):
 def fitted_table(net: Network, given: Any, floats: Floats) -> Table:
     """The table with its inputs in the network's order: by name if the names agree."""
     net = as_network(net)
-    is_formula = type(given).__module__.startswith("sympy.")
-    is_named = isinstance(given, str) or (
-        is_formula and {str(s) for s in given.free_symbols} <= set(net.input_names)
-    )
-    inputs = net.input_names if is_named else net.input_count if callable(given) else None
-    table = as_table(given, inputs, floats)
+    table = _table_for(net, given, floats)
     surplus = len(table.columns) - net.input_count
     if surplus > 0 and surplus + len(table.label_columns) == net.output_count:
         table = _last_inputs_as_outputs(table, surplus)
     if len(table.columns) != net.input_count:
-        raise InputError(
-            f"the table has {len(table.columns)} input columns, but the network has "
-            f"{net.input_count} inputs"
-        )
+        table = with_inputs(table, _columns_read(net, table.columns))
     order = match_columns(table.columns, net.input_names, "input", table.label_columns)
     if order != sorted(order):
         table = with_inputs(table, order)
@@ -53,6 +47,34 @@ def fitted_table(net: Network, given: Any, floats: Floats) -> Table:
     order = match_columns(table.label_columns, net.output_names, "output")
     names = tuple(table.label_columns[index] for index in order)
     return replace(table, label_columns=names, codes=table.codes[:, order])
+
+
+def _table_for(net: Network, given: Any, floats: Floats) -> Table:
+    """A function of bits has the network's inputs, unless it has further ones of its own."""
+    inputs: InputsLike = net.input_count if callable(given) else None
+    if isinstance(given, str) and not is_boolean_formula(given):
+        table = as_table(given)
+        is_wider = net.is_formula and len(table.columns) > net.input_count
+        return table if is_wider else as_table(given, net.input_names)
+    if isinstance(given, str) or type(given).__module__.startswith("sympy."):
+        table = as_table(given)
+        return (
+            as_table(given, net.input_names) if set(table.columns) < set(net.input_names) else table
+        )
+    return as_table(given, inputs, floats)
+
+
+def _columns_read(net: Network, columns: tuple[str, ...]) -> list[int]:
+    """The columns that are named as the inputs. A model's default names say nothing of that."""
+    names = net.input_names
+    is_named = net.is_formula or names != default_input_names(len(names))
+    if is_named and (found := find_names(columns, names)) is not None:
+        return found
+    hint = ": list a formula's inputs in the columns' order with inputs= (--inputs)"
+    raise InputError(
+        f"the table has {len(columns)} input columns, but the network has {len(names)} inputs"
+        + hint * (net.is_formula and len(columns) > len(names))
+    )
 
 
 def with_inputs(table: Table, columns: list[int]) -> Table:

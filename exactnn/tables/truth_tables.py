@@ -16,6 +16,7 @@ from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_array
+from exactnn.network.expressions.formulas import is_boolean_formula, parse_boolean_formula
 from exactnn.network.names import default_input_names, input_order, read_names
 from exactnn.network.network import Network, as_network
 from exactnn.runtime.progress import Progress, watch
@@ -34,14 +35,17 @@ InputsLike = int | Sequence[str] | None
 def as_table(given: Any, inputs: InputsLike = None, floats: Floats = "auto") -> Table:
     """A Table from anything that states a function.
 
-    That is a text such as "01-1", a flat list of 0, 1 and None, a Python function of bits, a sympy
-    Boolean, a Network, or what ``Table.of`` takes. ``inputs`` is their number or their names.
+    That is a text such as "01-1" or "a and not b", a flat list of 0, 1 and None, a Python function
+    of bits, a sympy Boolean, a Network, or what ``Table.of`` takes. ``inputs`` is their number or
+    their names.
     """
     names = None if inputs is None else _names(inputs)
     if isinstance(given, Network):
         return truth_table(given)
     if type(given).__module__.startswith("sympy."):
         return _of_sympy(given, inputs if names is None or isinstance(inputs, int) else names)
+    if isinstance(given, str) and is_boolean_formula(given):
+        return _of_formula(given, inputs if names is None or isinstance(inputs, int) else names)
     if isinstance(given, str):
         return _of_marks(_read_marks(given), names)
     if callable(given):
@@ -189,6 +193,16 @@ def _of_function(function: Callable[..., Any], names: tuple[str, ...] | None) ->
             'for "don\'t care"'
         )
     return _of_marks(marks, names)
+
+
+def _of_formula(text: str, inputs: InputsLike) -> Table:
+    network = Network.of_graph(
+        parse_boolean_formula(text, None if isinstance(inputs, int) else inputs)
+    )
+    if isinstance(inputs, int) and inputs != network.input_count:
+        raise InputError(f"the formula has {network.input_count} names, not {inputs}: list them")
+    values = network.outputs_at(Rationals(cube_points(network.input_count))).values
+    return _of_marks((values[:, 0] != 0).astype(int), network.input_names)
 
 
 def _of_sympy(formula: Any, inputs: InputsLike) -> Table:

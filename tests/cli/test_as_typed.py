@@ -21,7 +21,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
         ("max --expr=x+y --box=[-1,1]", "write LOW:HIGH"),
         ("max --expr=x+y --box=-1..1", "write LOW:HIGH"),
         ("max --expr=x+y --box=x=0:1,y=0:1", "write LOW:HIGH"),
-        ("threshold a&b", "truth table such as 0110"),
+        ("threshold a+b", "truth table such as 0110"),
         ("learn 0001 --clip=1", "LOW:HIGH"),
         ("backpropagate 0110 --out=trained.txt", "must end in one of .json"),
     ],

@@ -51,6 +51,21 @@ def point(network, name):
     return [z3.Real(f"{name}{k}") for k in range(network.input_count)]
 
 
+def inside(pieces, x):
+    """That a point lies in one of some polyhedra."""
+    return z3.Or([z3.And(brute_force.inside(piece, x)) for piece in pieces])
+
+
+def is_impossible(*conditions):
+    return not brute_force.satisfiable(*conditions)
+
+
+def agree(first, second, domain=None):
+    x = point(first, "x")
+    pairs = zip(outputs(first, x), outputs(second, x), strict=True)
+    return is_impossible(domain is None or inside([domain], x), z3.Or([a != b for a, b in pairs]))
+
+
 def size(term):
     return z3.If(term > 0, term, -term)
 

@@ -177,7 +177,6 @@ def test_numbers_are_refused_beside_names_that_are_numbered_otherwise(text, name
         xn.Property.never(text, SQUARE, **names)
 
 
-@pytest.mark.parametrize("text", ["x0 + 2y0 <= 4", "y0 > 0 and 2(y0 + 1) < 3"])
-def test_a_product_without_its_star_is_explained(text):
-    with pytest.raises(xn.InputError, match=r"a product needs \*"):
-        xn.Property.never(text, SQUARE)
+@pytest.mark.parametrize("text", ["x0 + 2*y0 <= 4", "y0 > 0 and 2*(y0 + 1) < 3"])
+def test_a_product_needs_no_star(text):
+    assert xn.Property.never(text.replace("*", ""), SQUARE) == xn.Property.never(text, SQUARE)

@@ -11,7 +11,7 @@ import click
 
 import exactnn as xn
 from exactnn.base.budget import Budget
-from exactnn.base.result import Json
+from exactnn.base.result import Json, plain
 from exactnn.cli.command import Commands
 from exactnn.cli.networks import domain_options, network_options, output_option
 from exactnn.cli.options import Callback, plot_option, search_options
@@ -27,13 +27,16 @@ class _Measures(NamedTuple):
     volume: bool
     betti: bool
     outline: bool
+    pieces: bool
 
     def text(self, area: xn.LevelSet) -> str:
         lines = str(_outline(area)).splitlines() if self.outline and not area.is_empty else []
-        return "\n  ".join([area.describe(self.volume, self.betti), *lines])
+        return "\n  ".join([area.describe(self.volume, self.betti, self.pieces or None), *lines])
 
     def json(self, area: xn.LevelSet) -> Json:
         drawn = {"outline": _outline(area).to_json()} if self.outline else {}
+        if self.pieces:
+            drawn["pieces"] = plain([piece.inequalities for piece in area.simplified.pieces])
         return area.to_json(self.volume, self.betti) | drawn
 
 
@@ -44,14 +47,17 @@ def _outline(area: xn.LevelSet) -> xn.Outline:
 
 
 def _measure_options(command: Callback) -> Callback:
-    """``--no-volume``, ``--no-betti`` and ``--outline``, passed as ``measures``."""
+    """``--no-volume``, ``--no-betti``, ``--outline`` and ``--pieces``, passed as ``measures``."""
 
     @click.option("--no-volume", is_flag=True, help="Skip the exact volume, which can be long.")
     @click.option("--no-betti", is_flag=True, help="Skip the components and the Betti numbers.")
     @click.option("--outline", is_flag=True, help="With two inputs, give the exact outline.")
+    @click.option("--pieces", is_flag=True, help="Give the inequalities, even if they are many.")
     @functools.wraps(command)
-    def with_measures(no_volume: bool, no_betti: bool, outline: bool, **given: Any) -> Any:
-        return command(measures=_Measures(not no_volume, not no_betti, outline), **given)
+    def with_measures(
+        no_volume: bool, no_betti: bool, outline: bool, pieces: bool, **given: Any
+    ) -> Any:
+        return command(measures=_Measures(not no_volume, not no_betti, outline, pieces), **given)
 
     return with_measures
 
@@ -74,7 +80,7 @@ _RELATIONS = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<=", "eq
 def level_set(net: xn.Network, measures: _Measures, plot: Path | None, **given: Any) -> None:
     """Measure the set where an output passes a level.
 
-    It gives the exact volume, the components and the Betti numbers.
+    It gives the exact volume, the components and the Betti numbers, and the inequalities if few.
 
     \b
     exactnn level-set --expr="abs(abs(x) + abs(y) - 2)" --below=1 --outline

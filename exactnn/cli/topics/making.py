@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import Any
 import click
 
 import exactnn as xn
+from exactnn.base.budget import Budget
+from exactnn.base.numerals import excerpt
 from exactnn.cli.command import Commands
 from exactnn.cli.networks import (
     load_networks,
@@ -19,13 +22,30 @@ from exactnn.cli.networks import (
     save_network,
     save_options,
 )
-from exactnn.cli.options import json_option
-from exactnn.cli.parameters import NETWORK_FILE, NUMBER, POINT, WIDTHS, Coordinates
+from exactnn.cli.options import json_option, timeout_option
+from exactnn.cli.parameters import (
+    NAMES,
+    NETWORK_FILE,
+    NUMBER,
+    POINT,
+    WIDTHS,
+    Coordinates,
+    Parsed,
+    parse_point,
+)
 from exactnn.cli.printing import show_either
 from exactnn.cli.tables import LAYOUT_OPTIONS, points_option, read_points
 from exactnn.formats import FORMATS
 
 topic = Commands()
+
+
+def _parse_ring(text: str) -> list[Any]:
+    """Spaces or semicolons stand between the corners."""
+    return list(map(parse_point, re.findall(r"[^\s;]+", re.sub(r"\s*,\s*", ",", text))))
+
+
+_RING = Parsed("corners", _parse_ring)
 
 
 @topic.command(python="load save", guesses="export import onnx from-torch to-torch")
@@ -216,6 +236,48 @@ def piecewise_linear(
 ) -> xn.Network:
     """The function of one variable that joins some points."""
     return xn.constructions.piecewise_linear(points, left_slope, right_slope)
+
+
+@construct.command("from-set", python="Network.from_set", guesses="indicator")
+@click.option(
+    "--polygon",
+    "polygons",
+    type=_RING,
+    multiple=True,
+    required=True,
+    help="Its corners, as '0,0 4,0 2,2'.",
+)
+@click.option("--hole", "holes", type=_RING, multiple=True, help="The corners of a hole.")
+@timeout_option
+@makes_network
+def from_set(polygons: Sequence[Any], holes: Sequence[Any], timeout: float | None) -> xn.Network:
+    """The threshold network that is 1 on some polygons.
+
+    Their edges belong to them. For a set given by inequalities, use --expr="step(...)".
+    """
+    budget = Budget(timeout)
+    with budget.enforced():
+        area = xn.PolyhedralSet([xn.PolyhedralSet.from_polygon(ring, holes) for ring in polygons])
+    return xn.Network.from_set(area, timeout=budget.remaining)
+
+
+@construct.command("from-pieces", python="Network.from_pieces", guesses="lattice")
+@click.option("--case", "cases", multiple=True, required=True, help="As 'x <= 1: 2x'.")
+@click.option("--inputs", type=NAMES, help="The inputs in order. By default the names, sorted.")
+@timeout_option
+@makes_network
+def from_pieces(cases: Sequence[str], **given: Any) -> xn.Network:
+    """A continuous function that is given by cases.
+
+    Each case is "CONDITION: FORMULA". The last condition may be "otherwise".
+
+    \b
+    exactnn construct from-pieces --case="-1 <= x <= 1: 1 - |x|" --case="otherwise: 0"
+    """
+    for case in cases:
+        if case.count(":") != 1:
+            raise click.UsageError(f"a case is written 'CONDITION: FORMULA', not {excerpt(case)}")
+    return xn.Network.from_pieces([case.partition(":")[::2] for case in cases], **given)
 
 
 @construct.command(python="constructions.arrangement")

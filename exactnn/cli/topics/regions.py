@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -244,27 +245,43 @@ def faces(net: xn.Network, **given: Any) -> None:
     show_either({"faces": list(counts)}, "\n".join(lines) or "no faces: the domain is empty")
 
 
-@topic.command(python="to_piecewise", guesses="formula sympy symbolic")
+@topic.command(python="to_pieces to_piecewise", guesses="formula sympy symbolic cases")
 @network_options
 @domain_options
 @json_option
 @timeout_option
-def piecewise(net: xn.Network, **given: Any) -> None:
+def piecewise(net: xn.Network, domain: xn.Polyhedron | None, timeout: float | None) -> None:
     """Write a network as cases of affine formulas.
 
-    It prints a sympy Piecewise, with one case for each affine map.
+    There is one case for each affine map. --json also has them as a sympy Piecewise.
 
     \b
     exactnn piecewise --expr="relu(x + y) - 2*relu(x + y - 1)"
     """
-    net = net.with_input_names([str(format_name(name)) for name in net.input_names])
-    formula, longest = xn.to_piecewise(net, progress=True, **given), sys.get_int_max_str_digits()
+    if wants_json():
+        net = net.with_input_names([str(format_name(name)) for name in net.input_names])
+    budget = Budget(timeout)
+    found = [
+        xn.to_pieces(net, domain, output=output, timeout=budget.remaining, progress=True)
+        for output in range(net.output_count)
+    ]
+    with budget.enforced():
+        if wants_json():
+            show_json({"formula": _for_sympy(found), "outputs": [each.to_json() for each in found]})
+        elif len(found) == 1:
+            click.echo(str(found[0]))
+        else:
+            for name, each in zip(net.output_names, found):
+                click.echo(f"{format_name(name)} =\n{textwrap.indent(str(each), '  ')}")
+
+
+def _for_sympy(outputs: Sequence[xn.Pieces]) -> str:
+    formulas, longest = [each.to_sympy() for each in outputs], sys.get_int_max_str_digits()
     sys.set_int_max_str_digits(0)  # sympy prints its numbers with str().
     try:
-        text = str(formula)
+        return str(tuple(formulas) if formulas[1:] else formulas[0])
     finally:
         sys.set_int_max_str_digits(longest)
-    show_either({"formula": text}, text)
 
 
 @topic.command(python="region_bounds", guesses="zaslavsky montufar")

@@ -144,7 +144,7 @@ def extrema(net: xn.Network, in_full: bool, **given: Any) -> ExitStatus:
     return show(found, xn.LocalExtrema.describe if in_full else str)
 
 
-@topic.command(python="stable_units", guesses="prune simplify compress dead")
+@topic.command(python="stable_units", guesses="dead")
 @network_options
 @domain_options
 @click.option("--out", type=NETWORK_FILE, help="Save an equal network without them.")
@@ -162,3 +162,23 @@ def stable_units(net: xn.Network, out: Path | None, **given: Any) -> ExitStatus:
     if out is not None:
         save_network(found.smaller, out)
     return show(found)
+
+
+@topic.command(python="simplify", guesses="prune compress")
+@network_options
+@domain_options
+@click.option("--skips", is_flag=True, help="Let a plain network get skip connections.")
+@click.option("--out", type=NETWORK_FILE, help="Save the network; the extension says how.")
+@save_options
+@search_options
+def simplify(net: xn.Network, out: Path | None, **given: Any) -> None:
+    """Remove dead, repeated and always-on units.
+
+    The result is equal all over the domain. A plain network stays plain.
+
+    \b
+    exactnn simplify net.json --box=0:1 --out=smaller.json
+    """
+    smaller = xn.simplify(net, progress=True, **given)
+    save_network(smaller, out)
+    show(smaller)

@@ -43,11 +43,12 @@ def threshold(
     It gives integer weights, or else true and false rows with equal sums, which prove that there
     are none.
 
-    TABLE is a file, or the outputs in order with x for "don't care". The first input is the high
-    bit.
+    TABLE is a file, a condition on bits, or the outputs in order with x for "don't care". The first
+    input is the high bit.
 
     \b
     exactnn threshold 00010111 --smallest
+    exactnn threshold "a and (b or not c)"
     exactnn threshold 0110 --certificate=xor.json
     """
     found = xn.threshold_function(table, smallest=smallest, timeout=timeout, progress=True)

@@ -12,6 +12,11 @@ from exactnn.network.builder import Form
 MAX_FORMULA_DEPTH = 100
 """How deeply and, or and not may alternate."""
 
+IRRATIONAL = (
+    "weights are rational, so roots and pi are refused. A float or a fraction in the place of one "
+    "is another number, and can change the answer"
+)
+
 _MAX_BITS = math.ceil(MAX_DIGITS * math.log2(10))
 _TOO_LONG = f"this number is past the limit of {MAX_DIGITS:,} digits"
 
@@ -24,6 +29,13 @@ class Positivity(NamedTuple):
     form: Form
     strict: bool
 
+    def __invert__(self) -> "Positivity":
+        return Positivity(-self.form, not self.strict)
+
+
+class Bit(Positivity):
+    """The condition ``bit - 1/2 > 0``, on a form that is always 0 or 1."""
+
 
 class Junction(NamedTuple):
     """Conditions joined by a word: and, or, or not. A "not" has one part."""
@@ -31,6 +43,9 @@ class Junction(NamedTuple):
     word: str
     parts: tuple[Any, ...]
     depth: int
+
+
+Condition = Positivity | Junction
 
 
 def comparison(relation: str, left: Form, right: Form) -> list[Positivity]:
@@ -88,10 +103,10 @@ def over(left: Form, right: Form) -> Form:
 
 def power(left: Form, right: Form) -> Form:
     if left.terms or right.terms:
-        raise InputError("** takes only constants: a power of an input is not linear")
+        raise InputError("a power takes only constants: a power of an input is not linear")
     base, exponent = left.constant, right.constant
     if exponent.denominator != 1:
-        raise InputError(f"the exponent must be a whole number, not {excerpt(exponent)}")
+        raise InputError(f"the exponent {excerpt(exponent)} is no whole number: {IRRATIONAL}")
     if not base and exponent < 0:
         raise InputError("this divides by zero")
     if abs(exponent) * (_bits(base) - 1) > _MAX_BITS:

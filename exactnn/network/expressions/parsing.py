@@ -2,23 +2,23 @@
 
 It is Dijkstra's shunting yard, so neither length nor nesting uses Python's stack. A language is a
 subclass of Parser, which picks its operators from the tables here and says what names and calls
-mean. A new operator is a symbol in ``_TOKEN`` and a row in a table.
+mean. A new operator is a symbol in ``tokens`` and a row in a table.
 """
 
-import re
-import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from fractions import Fraction
 from typing import ClassVar, Literal, NamedTuple
 
 from exactnn.base.errors import ExactNNError, InputError, LimitError
 from exactnn.base.files import located
-from exactnn.base.numerals import excerpt, parse_number
+from exactnn.base.numerals import parse_number
 from exactnn.network.builder import Form
 from exactnn.network.expressions.operations import (
+    Bit,
+    Condition,
     Junction,
-    Positivity,
     comparison,
     joined,
     over,
@@ -26,106 +26,12 @@ from exactnn.network.expressions.operations import (
     power,
     times,
 )
+from exactnn.network.expressions.tokens import Token, place, tokenize
 
 MAX_NESTING = 1000
 """The most brackets that may be open at once."""
 
-_TOKEN = re.compile(
-    r"""(?P<space>\s+|\#[^\n]*)
-      | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[\u00bc-\u00be\u2150-\u215e])
-      | (?P<name>[^\W\d]\w*)
-      | (?P<symbol>\*\*|[<>=]=?|[-+*/(),;&=\u2212\u2013\u00d7\u00b7\u2264\u2265])
-      | (?P<other>.)""",
-    re.VERBOSE,
-)
-
-_TYPESET = {
-    "\N{MINUS SIGN}": "-",
-    "\N{EN DASH}": "-",
-    "\N{MULTIPLICATION SIGN}": "*",
-    "\N{MIDDLE DOT}": "*",
-    "\N{LESS-THAN OR EQUAL TO}": "<=",
-    "\N{GREATER-THAN OR EQUAL TO}": ">=",
-}
-
-_HINTS = {"^": ": write a power as **", "|": ": write abs(...)", "[": ": name inputs x1, x2, ..."}
-_SPLIT_NUMBER = re.compile(r"(?<![\w.])[0-9]+,0[0-9]")
-_RAISED = re.compile("[\u02b0-\u02ff]")
-"""Modifier letters, among them the caret that text copied from a PDF has."""
-COMMA_IN_A_NUMBER = (
-    "this comma may be part of a number: write 0.5 or 1000, or else put a space after the comma"
-)
-
-
-class Token(NamedTuple):
-    kind: str
-    """number, name, end, or the symbol itself."""
-    text: str
-    offset: int
-    starts_line: bool
-
-    @property
-    def word(self) -> str:
-        """Its key in a table of operators."""
-        return self.text if self.kind == "name" else self.kind
-
-    def __str__(self) -> str:
-        return "the end" if self.kind == "end" else excerpt(self.text)
-
-
-def _tokenize(text: str) -> list[Token]:
-    tokens, starts_line = [], False
-    spellings: dict[str, str] = {}
-    for match in _TOKEN.finditer(text):
-        kind, word = match.lastgroup or "", match[0]
-        if kind == "space":
-            starts_line = starts_line or "\n" in word
-            continue
-        if kind == "other":
-            hint = _HINTS.get(word, "")
-            raise InputError(f"{_place(text, match.start())}: unexpected {word!r}{hint}")
-        if kind == "number" and not word.isascii():
-            word = unicodedata.normalize("NFKC", word).replace("\N{FRACTION SLASH}", "/")
-        elif kind == "number" and _SPLIT_NUMBER.match(text, match.start()):
-            raise InputError(f"{_place(text, match.start())}: {COMMA_IN_A_NUMBER}")
-        elif kind == "name":
-            plain = word if word.isascii() else _plain_name(text, match)
-            if (first := spellings.setdefault(plain, word)) != word:
-                raise InputError(
-                    f"{_place(text, match.start())}: {excerpt(word)} and {excerpt(first)} would be "
-                    "two names: spell them alike"
-                )
-        kind = _TYPESET.get(word, word) if kind == "symbol" else kind
-        tokens.append(Token(kind, word, match.start(), starts_line))
-        starts_line = False
-    return [*tokens, Token("end", "", len(text), starts_line)]
-
-
-def _plain_name(text: str, name: re.Match[str]) -> str:
-    """Python's patterns take powers and most numerals for letters. A name may hold subscripts."""
-    for offset, letter in enumerate(name[0], name.start()):
-        style = unicodedata.decomposition(letter).partition(" ")[0]
-        is_index = style == "<sub>" and offset > name.start()
-        is_numeral = unicodedata.category(letter) in ("No", "Nl") or name[0].isnumeric()
-        if style == "<super>" or _RAISED.match(letter):
-            raise InputError(f"{_place(text, offset)}: unexpected {letter!r}{_HINTS['^']}")
-        if is_numeral and not is_index:
-            hint = "write numbers in the digits 0 to 9, and a product with *"
-            raise InputError(f"{_place(text, offset)}: unexpected {letter!r}: {hint}")
-    return unicodedata.normalize("NFKC", name[0])
-
-
-def _place(text: str, offset: int) -> str:
-    """Where an offset lies, with the text around it."""
-    start = text.rfind("\n", 0, offset) + 1
-    line_number = text.count("\n", 0, offset) + 1
-    line = f"line {line_number}, " if "\n" in text.rstrip() else ""
-    near = text[max(start, offset - 15) : offset + 15].partition("\n")[0].strip()
-    return f"{line}column {offset - start + 1} of the expression" + (near and f", near {near!r}")
-
-
-Operand = Form | Positivity | Junction
-"""An affine form, or a condition."""
+Operand = Form | Condition
 
 
 class Operator(NamedTuple):
@@ -142,7 +48,7 @@ def _compare(relations: list[str], *forms: Form) -> Operand:
     return joined("and", (condition for link in links for condition in link))
 
 
-def _negate(_: list[str], condition: Positivity | Junction) -> Operand:
+def _negate(_: list[str], condition: Condition) -> Operand:
     if isinstance(condition, Junction) and condition.word == "not":
         return condition.parts[0]
     return joined("not", [condition])
@@ -166,6 +72,11 @@ ARITHMETIC = {
 SIGNS = {"+": Operator(8, lambda _, form: form), "-": Operator(8, lambda _, form: -form)}
 
 _BRACKET = Operator(0, lambda _, inside: inside)
+_CLOSING = {"(": ")", "{": "}", "|": "|"}
+_BAR_IN_DOUBT = (
+    "it is unclear what this bar means: write * in a product, abs(...) for an absolute value, "
+    "and 'or' between conditions"
+)
 
 
 class _Pending(NamedTuple):
@@ -175,6 +86,7 @@ class _Pending(NamedTuple):
     token: Token
     """For the bracket of a call, the function's name."""
     symbols: list[str]
+    """For a bracket, the one that opened it."""
     start: int
     """Where its operands begin on the stack."""
 
@@ -186,16 +98,20 @@ class Parser(ABC):
     prefix: ClassVar[Mapping[str, Operator]]
     misplaced_condition: ClassVar[str] = "a condition stands where a number is needed"
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, known: Iterable[str] = ()) -> None:
         self.text = text
-        self.tokens = _tokenize(text)
+        self.tokens = tokenize(text, known)
         self.position = 0
         self.next = self.previous = self.tokens[0]
         self.blamed = self.next
         """The token at which an error that is raised now is reported."""
         self._operands: list[Operand] = []
         self._pending: list[_Pending] = []
-        self._nesting = 0
+        self._brackets: list[_Pending] = []
+        self._gaps: dict[Token, Token] = {}
+        """For a comparison, a later token with which a new condition may have begun."""
+        self._closed_after_constant = False
+        """Whether some bar that closed could also have opened, as the second does in ``|2|-x|``."""
 
     @abstractmethod
     def look_up(self, name: str) -> Form:
@@ -210,7 +126,7 @@ class Parser(ABC):
         try:
             yield
         except ExactNNError:
-            with located(_place(self.text, self.blamed.offset)):
+            with located(place(self.text, self.blamed.offset)):
                 raise
 
     def take(self) -> Token:
@@ -230,27 +146,41 @@ class Parser(ABC):
     def expression(self, ends_with_line: bool = False) -> Operand:
         """Read as far as an expression goes, and leave the token that follows it."""
         self._operand()
-        while self._nesting or not (ends_with_line and self.next.starts_line):
+        while self._brackets or not (ends_with_line and self.next.starts_line):
             if operator := self.infix.get(self.next.word):
-                self._push_infix(operator)
+                self._push_infix(operator, self.take())
                 self._operand()
-            elif self.next.kind in ("number", "name", "("):
-                raise InputError(f"an operator is missing before {self.take()}: a product needs *")
-            elif self._nesting:
-                self._reduce()
+            elif self._at_factor():
+                self._push_product()
+                self._operand()
+            elif self._brackets:
                 self._continue_bracket(self.take())
             else:
                 break
         self._reduce()
         return self._operands.pop()
 
+    def whole_condition(self) -> Condition:
+        """Read a text that is one condition."""
+        whole = self.expression()
+        if self.take().kind != "end":
+            hint = ": join conditions with 'and'" * (self.previous.kind == ",")
+            raise InputError(f"unexpected {self.previous}{hint}")
+        return self.as_condition(whole)
+
     def as_form(self, operand: Operand) -> Form:
         if not isinstance(operand, Form):
             raise InputError(self.misplaced_condition)
         return operand
 
-    def as_condition(self, operand: Operand) -> Positivity | Junction:
+    def is_bit(self, form: Form) -> bool:
+        """Whether a form is known to be 0 or 1, so that it can stand for a condition."""
+        return False
+
+    def as_condition(self, operand: Operand) -> Condition:
         if isinstance(operand, Form):
+            if self.is_bit(operand):
+                return Bit(operand - Fraction(1, 2), True)
             raise InputError("a condition needs one of <, <=, ==, >= and >")
         return operand
 
@@ -261,27 +191,86 @@ class Parser(ABC):
             if operator := self.prefix.get(token.word):
                 self._pending.append(_Pending(operator, token, [token.word], len(self._operands)))
             elif token.kind == "(":
-                self._open(_BRACKET, token)
+                self._open(_BRACKET, token, "(")
+            elif token.kind == "|":
+                self._open_call(token._replace(text="abs"), token)
             elif token.kind == "number":
                 return self._operands.append(Form({}, parse_number(token.text)))
-            elif token.kind != "name":
+            elif token.kind != "name" or token.word in self.infix:
                 raise InputError(f"expected a number, a name or a bracket, but found {token}")
-            elif self.next.kind == "(":
-                self._open_call(token)
+            elif self.next.kind in ("(", "{"):
+                self._open_call(token, self.next)
             else:
                 return self._operands.append(self.look_up(token.text))
 
-    def _push_infix(self, operator: Operator) -> None:
+    def _push_infix(self, operator: Operator, token: Token) -> None:
         self._reduce(operator.precedence + (operator.grouping != "left"))
-        token, pending = self.take(), self._pending
+        pending = self._pending
         if (
             operator.grouping == "chain"
             and pending
             and pending[-1].operator.precedence == operator.precedence
         ):
+            self.blamed = self._gaps.get(pending[-1].token, token)
+            if self.blamed is not token:
+                raise InputError(
+                    "if this is a new condition, put 'and' before it; "
+                    "if not, keep the line whole, and write * in a product"
+                )
             pending[-1].symbols.append(token.word)
         else:
             pending.append(_Pending(operator, token, [token.word], len(self._operands) - 1))
+        self.blamed = token
+        if token.starts_line and token.kind in SIGNS:
+            self._note_gap(token)
+
+    def _note_gap(self, token: Token) -> None:
+        """The conditions ``x <= 1`` and ``-y <= 2`` must not be read as ``x <= 1 - y <= 2``."""
+        for each in self._pending_from(RELATIONS["<"].precedence):
+            if each.token.kind in RELATIONS:
+                self._gaps.setdefault(each.token, token)
+
+    def _pending_from(self, precedence: int) -> Iterator[_Pending]:
+        """The last pending operators, as far back as they have at least this precedence."""
+        for each in reversed(self._pending):
+            if each.operator.precedence < precedence:
+                return
+            yield each
+
+    def _at_factor(self) -> bool:
+        """Whether an operand follows the last one at once. A bar closes wherever it can."""
+        if self.next.kind == "|":
+            return not self._brackets or self._brackets[-1].symbols != ["|"]
+        return self.next.kind in ("number", "name", "(")
+
+    def _push_product(self) -> None:
+        """The product of two operands that stand side by side, unless they have another reading."""
+        token = self.blamed = self.next
+        after_zero = token.follows_space and self.previous.text == "0"  # As in max(0 x).
+        if token.kind == "number" or token.starts_line or token.word in self.prefix or after_zero:
+            raise InputError(f"an operator is missing before {token}")
+        if self.previous.kind == "|" or (token.kind == "|" and self._may_close()):
+            self.blamed = token if token.kind == "|" else self.previous
+            raise InputError(_BAR_IN_DOUBT)
+        product = self.infix["*"]
+        if any(each.token.kind in ("/", "**") for each in self._pending_from(product.precedence)):
+            raise InputError(
+                f"{token} may or may not be part of the divisor or exponent before it: "
+                "use brackets, as in (1/2)x, or write *"
+            )
+
+        def apply(symbols: list[str], *factors: Operand) -> Operand:
+            with located(f"with no operator before {token}, this is a product"):
+                return product.apply(symbols, *factors)
+
+        self._push_infix(product._replace(apply=apply), token._replace(kind="*"))
+        if token.follows_space:
+            self._note_gap(token)
+
+    def _may_close(self) -> bool:
+        """Whether the next token, a bar after an operand, may have been meant to open nothing."""
+        after = self.tokens[self.position + 1]
+        return after.follows_space or (after.kind in SIGNS and self._closed_after_constant)
 
     def _reduce(self, precedence: int = 1) -> None:
         """Apply the pending operators of at least this precedence, back to an open bracket."""
@@ -290,32 +279,39 @@ class Parser(ABC):
             check = self.as_condition if operator.takes_conditions else self.as_form
             self._operands[start:] = [operator.apply(symbols, *map(check, self._operands[start:]))]
 
-    def _open_call(self, name: Token) -> None:
+    def _open_call(self, name: Token, bracket: Token) -> None:
         function = self.function(name)
-        self.take()
-        self._open(Operator(0, lambda _, *arguments: function(list(arguments))), name)
+        if bracket is self.next:
+            self.take()
+        self._open(Operator(0, lambda _, *arguments: function(list(arguments))), name, bracket.kind)
 
-    def _open(self, bracket: Operator, token: Token) -> None:
-        self._nesting += 1
-        if self._nesting > MAX_NESTING:
+    def _open(self, bracket: Operator, token: Token, symbol: str) -> None:
+        if len(self._brackets) >= MAX_NESTING:
             raise LimitError(
                 f"brackets are nested past the limit of {MAX_NESTING:,}: "
                 "in a formula, name the inner units"
             )
-        self._pending.append(_Pending(bracket, token, [], len(self._operands)))
+        self._brackets.append(_Pending(bracket, token, [symbol], len(self._operands)))
+        self._pending.append(self._brackets[-1])
 
     def _continue_bracket(self, token: Token) -> None:
         """Handle the token after a whole operand in brackets, which is not an operator."""
-        bracket, opening, _, start = self._pending[-1]
+        if token.kind == "|" and isinstance(last := self._operands[-1], Form) and not last.terms:
+            self._closed_after_constant = True
+        self._reduce()
+        self.blamed = token
+        bracket, opening, (symbol,), start = self._brackets[-1]
         if token.kind == "," and opening.kind == "name":
             self._operand()
-        elif token.kind == ")":
+        elif token.kind == _CLOSING[symbol]:
             self._pending.pop()
-            self._nesting -= 1
+            self._brackets.pop()
             self.blamed = opening
             self._operands[start:] = [bracket.apply([], *self._operands[start:])]
-        elif token.kind in ("end", ";"):
+        elif token.kind in ("end", ";") or symbol == "|":
             self.blamed = opening
+            if symbol == "|":
+                raise InputError("this bar is never closed; between conditions, write 'or'")
             raise InputError("this bracket is never closed")
         else:
             raise InputError(f"unexpected {token}")

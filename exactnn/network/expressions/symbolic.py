@@ -10,8 +10,18 @@ from exactnn.base.signals import uninterrupted
 from exactnn.exact.reading import Floats, read_weights
 from exactnn.network.activation import Activation, pieces_of, read_activation
 from exactnn.network.builder import Builder, Form
-from exactnn.network.expressions.operations import power, times
-from exactnn.network.graph import LayerGraph, units_of
+from exactnn.network.expressions.cases import PARTIAL, Case, by_cases
+from exactnn.network.expressions.logic import at_least, indicator
+from exactnn.network.expressions.operations import (
+    IRRATIONAL,
+    Condition,
+    Positivity,
+    comparison,
+    joined,
+    power,
+    times,
+)
+from exactnn.network.graph import LayerGraph, units_of, with_values
 from exactnn.network.names import input_order
 
 with uninterrupted():
@@ -107,7 +117,9 @@ def from_sympy(given: Any, inputs: Sequence[Any] | None, floats: Floats) -> Laye
         forms = [reader.form(output) for output in outputs]
     except RecursionError:
         raise LimitError(_TOO_DEEP) from None
-    return reader.builder.graph(forms, input_order(reader.builder.inputs, inputs))
+    names, notes = input_order(reader.builder.inputs, inputs), [PARTIAL] * (not reader.is_total)
+    whole = reader.builder.graph(forms, names, notes)
+    return with_values(whole, whole.outputs)
 
 
 def _expression(item: Any) -> Any:
@@ -118,7 +130,7 @@ def _expression(item: Any) -> Any:
 
 class _Reader:
     def __init__(self, floats: dict[Any, Fraction]) -> None:
-        self.builder = Builder()
+        self.builder, self.is_total = Builder(), True
         self._forms = {number: Form({}, exact) for number, exact in floats.items()}
 
     def form(self, node: Any) -> Form:
@@ -158,7 +170,8 @@ class _Reader:
             return 2 * self._heaviside(node.args[0], sympy.S.Half) - 1
         if isinstance(node, sympy.Heaviside):
             return self._heaviside(*node.args)
-        raise Unsupported(f"{excerpt(node)} is neither rational nor a unit of a network")
+        hint = f": {IRRATIONAL}" if node.is_number and node.is_irrational else ""
+        raise Unsupported(f"{excerpt(node)} is neither rational nor a unit of a network{hint}")
 
     def _heaviside(self, argument: Any, at_zero: Any) -> Form:
         """sympy's step may take any value at 0, which is a blend of our two."""
@@ -169,23 +182,58 @@ class _Reader:
         return Form.sum((weight, self._unit(name, total)) for weight, name in blend if weight)
 
     def _piecewise(self, node: Any) -> Form:
-        """If g > 0 selects a piece that is k g + c above the other, add k relu(g) + c step(g)."""
-        *pieces, (last, always) = node.args
-        refusal = Unsupported(
-            "a Piecewise must end in True, and have two pieces that an inequality g > 0 parts and "
-            "that differ by a multiple of g and a constant: write it with Max, Min or Heaviside"
-        )
-        if always != sympy.true or len(pieces) != 1 or not hasattr(pieces[0].cond, "gts"):
-            raise refusal
-        (piece, test), result = pieces[0], self.form(last)
-        gap, change = self.form(test.gts) - self.form(test.lts), self.form(piece) - result
-        slope = next((change.terms.get(v, 0) / weight for v, weight in gap.terms.items()), 0)
-        jump = change - gap * slope
+        cases = [
+            Case(self._condition(test), None if value is sympy.nan else self.form(value))
+            for value, test in node.args
+        ]
+        if node.args[-1].cond is sympy.true and (with_jumps := self._with_jumps(cases)):
+            return with_jumps
+        form, is_total = by_cases(self.builder, cases, first_wins=True)
+        self.is_total &= is_total
+        return form
+
+    def _with_jumps(self, cases: list[Any]) -> Form | None:
+        """Cases that differ only by constants, or two that differ by k g + c where g > 0."""
+        if any(value is None for _, value in cases):
+            return None
+        *earlier, (_, last) = cases
+        changes = [(test, value - last) for test, value in earlier]
+        if not any(change.terms for _, change in changes):
+            total, before = last, Form()
+            for test, change in changes:
+                bit = indicator(self.builder, test)
+                first = (
+                    indicator(self.builder, at_least(1, [bit - before]))
+                    if before != Form()
+                    else bit
+                )
+                total, before = total + first * change.constant, before + bit
+            return total
+        (test, change), *others = changes
+        if others or not isinstance(test, Positivity):
+            return None
+        slope = next((change.terms.get(v, 0) / weight for v, weight in test.form.terms.items()), 0)
+        jump = change - test.form * slope
         if jump.terms:
-            raise refusal
-        step = "step>" if test.rel_op in ("<", ">") else "step>="
-        added = [(slope, "relu"), (jump.constant, step)]
-        return result + Form.sum((w, self._unit(name, gap)) for w, name in added if w)
+            return None
+        return (
+            last
+            + self.builder.relu(test.form) * slope
+            + indicator(self.builder, test) * jump.constant
+        )
+
+    def _condition(self, test: Any) -> Condition:
+        if test in (sympy.true, sympy.false):
+            return joined("and" if test else "or", [])
+        if isinstance(test, sympy.And | sympy.Or | sympy.Not):
+            return joined(type(test).__name__.lower(), map(self._condition, test.args))
+        if isinstance(test, sympy.Ne):
+            return joined("not", [self._condition(test.negated)])
+        if isinstance(test, sympy.Rel):
+            return joined("and", comparison(test.rel_op, self.form(test.lhs), self.form(test.rhs)))
+        if isinstance(test, sympy.ITE | sympy.Xor | sympy.Implies | sympy.Equivalent):
+            return self._condition(test.to_nnf(simplify=False))
+        raise Unsupported(f"{excerpt(test)} is not made of comparisons and connectives")
 
     def _unit(self, name: str, form: Form) -> Form:
         return self.builder.unit(read_activation(name), form)

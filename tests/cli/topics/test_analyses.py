@@ -23,7 +23,9 @@ def test_adjacency_of_either_kind():
 def test_the_region_at_a_point_and_the_formula():
     assert run("region-at", XOR, "--at=1,1", "--json").json["affine"]["bias"] == ["2"]
     assert run("region-at", XOR, "--at=9,9", "--box=0:1").status == 2
-    assert run("piecewise", "--expr=relu(x)").out == "Piecewise((0, x <= 0), (x, x >= 0))\n"
+    assert run("piecewise", "--expr=relu(x)").out == "x if x >= 0, else 0\n"
+    formula = run("piecewise", "--expr=relu(x)", "--json").json["formula"]
+    assert formula == "Piecewise((0, x <= 0), (x, x >= 0))"
     long = run("piecewise", "--expr=1e5000*relu(x - 1e5000)", "--box=0:", "--json")
     assert "0" * 10_000 in long.json["formula"]
 
