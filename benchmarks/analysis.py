@@ -30,20 +30,24 @@ def z3_outputs(net, values):
 
 
 def against_z3(make_pair):
-    """On all of space. Loading our kernels is not timed, nor is making z3's terms."""
+    """On all of space, unless a box follows the pair.
+
+    Loading our kernels is not timed, nor is making z3's terms.
+    """
     need("z3")
     import z3
 
-    f, g = make_pair()
-    assert xn.equivalent(f, g).holds
-    seconds, _ = timed(lambda: xn.equivalent(f, g, workers=1))
+    f, g, *box = make_pair()
+    assert xn.equivalent(f, g, *box).holds
+    seconds, _ = timed(lambda: xn.equivalent(f, g, *box, workers=1))
     x = z3.Reals(f.input_names)
     differ = z3.Or([a != b for a, b in zip(z3_outputs(f, x), z3_outputs(g, x))])
+    within = [z3.And(v >= a, v <= b) for each in box for v, (a, b) in zip(x, each.ranges)]
 
     def check():
         solver = z3.SolverFor("QF_LRA")
         solver.set(timeout=1000 * PEER_SECONDS)
-        solver.add(differ)
+        solver.add(differ, *within)
         return solver.check()
 
     peer, answer = timed(check)

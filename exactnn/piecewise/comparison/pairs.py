@@ -23,6 +23,7 @@ from exactnn.network.names import default_input_names
 from exactnn.network.network import Network
 from exactnn.piecewise.certify import Certifiable, domain_field
 from exactnn.piecewise.common import json_alias, read_any_domain
+from exactnn.piecewise.comparison.stable_cancelling import cancelled_on
 from exactnn.piecewise.optima import Optimum, optimize
 from exactnn.piecewise.verdicts import Verdict, find_violation
 from exactnn.runtime.jobs import Resources, resources_for
@@ -100,7 +101,7 @@ def equivalent(
 
     A difference at a single point counts. Units that the two share cancel first, whatever their
     order or positive scale. So do relu(u) and relu(-u) + u, up to 50,000 weights. A rearranged copy
-    is therefore proved equal with any number of inputs.
+    is therefore proved equal with any number of inputs, and so is a copy without its stable units.
 
     Parameters
     ----------
@@ -176,7 +177,10 @@ def _compare(
 ) -> Comparison:
     both, is_equation = side_by_side(first, second), relation == "=="
     domain = read_any_domain(domain, both.input_names)
-    point = find_violation(difference(both), domain, resources, two_sided=is_equation)
+    gaps = difference(both)
+    if isinstance(domain, Polyhedron):
+        gaps = cancelled_on(gaps, domain, resources)
+    point = find_violation(gaps, domain, resources, two_sided=is_equation)
     values = None
     if point is not None:
         outputs = both(point)

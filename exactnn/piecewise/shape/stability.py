@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
-from itertools import islice
-from typing import Literal
 
 import numpy as np
 
@@ -24,17 +21,13 @@ from exactnn.circuit.lowering import lower, network_of
 from exactnn.circuit.sampling import high_points, sample_points
 from exactnn.exact.rationals import Rationals
 from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
-from exactnn.network.activation import Activation
-from exactnn.network.builder import Builder, Form, Unit, units_over
-from exactnn.network.graph import with_values
 from exactnn.network.names import default_input_names
 from exactnn.network.network import Network, as_network
+from exactnn.piecewise.shape.pruning import UnitState, choices, pruned
 from exactnn.piecewise.verdicts import find_point
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 from exactnn.search.choice import prefers_walk_for_all_gates
-
-UnitState = Literal["on", "off", "both"]
 
 _SHOWN = 40
 
@@ -86,22 +79,8 @@ class StableUnits(Result):
 
     @cached_property
     def smaller(self) -> Network:
-        """A network that is equal on the domain, with no stable unit and none that is never read.
-
-        A unit that is always on is multiplied into those that read it, which may skip a layer.
-        """
-        network, builder, states = self.network, Builder(), iter(self.states)
-        values = [builder.input(name) for name in network.input_names]
-        for unit in units_over(network, values):
-            values.append(_reduced(builder, unit, list(islice(states, _choices(unit.activation)))))
-        for name, value in network.unit_names.items():
-            if values[value].node in builder.units:
-                builder.name(name, values[value])
-        outputs = [values[value] for value in network.outputs]
-        whole = Network.of_graph(
-            builder.graph(outputs, network.input_names, network.notes, last_layer=True)
-        )
-        return with_values(whole, whole.outputs)
+        """What `simplify` gives with ``skips=True``: an equal network with no stable unit."""
+        return pruned(self.network, self.states)
 
     def __str__(self) -> str:
         changing = self.states.count("both")
@@ -145,10 +124,10 @@ def stable_units(
     (('b',), Max(0, x) + 1)
     """
     with resources_for("stable units", timeout, progress, workers, executor) as resources:
-        return _stable_units(network, domain, resources)
+        return find_stable_units(network, domain, resources)
 
 
-def _stable_units(
+def find_stable_units(
     network: Network, domain: DomainLike, resources: Resources, walk: bool | None = None
 ) -> StableUnits:
     """``walk`` chooses between one walk of all regions and a search for each state."""
@@ -164,6 +143,11 @@ def _stable_units(
     off, on = seen.flags[:, np.searchsorted(seen.columns, circuit.unit_columns)]
     states = np.where(on, np.where(off, "both", "on"), "off")
     return StableUnits(network, domain, tuple(_names(network)), tuple(states.tolist()))
+
+
+def is_walked(network: Network, domain: Polyhedron) -> bool:
+    """Whether its stable units would be found by one walk of all regions."""
+    return prefers_walk_for_all_gates(lower(network), domain)
 
 
 class _StatesSeen:
@@ -242,37 +226,8 @@ def _signed_rows(rows: Rationals, states: np.ndarray, places: np.ndarray) -> Rat
     return Rationals(chosen.values * (2 * states[:, None] - 1), chosen.denominator)
 
 
-def _choices(activation: Activation) -> int:
-    """A unit's number of entries in a pattern."""
-    if activation.kind in ("linear", "max", "min"):
-        return activation.arity - 1
-    return 2 if activation.kind == "clip" else 1
-
-
 def _names(network: Network) -> Iterator[str]:
     activations = (activation for layer in network.layers for activation in layer.activations)
     for name, activation in zip(network.value_names[network.input_count :], activations):
-        count = _choices(activation)
+        count = choices(activation)
         yield from [name] if count == 1 else (f"{name}[{k}]" for k in range(1, count + 1))
-
-
-def _reduced(builder: Builder, unit: Unit, states: Sequence[UnitState]) -> Form:
-    """A unit's value, with only the choices that go both ways."""
-    activation, total = unit.activation, unit.rows[0]
-    if activation.kind in ("linear", "max", "min"):
-        rivals = [total]
-        for row, state in zip(unit.rows[1:], states):  # A term that is on beats all before it.
-            rivals = [row] if state == "on" else rivals + [row] * (state == "both")
-        return builder.extreme(activation.kind, rivals)
-    if set(states) == {"both"}:
-        return builder.unit(activation, total)
-    if activation.kind == "clip":
-        above_low, above_high = (
-            builder.relu(total - end) if state == "both" else (total - end) * (state == "on")
-            for end, state in zip((activation.low, activation.high), states)
-        )
-        return above_low - above_high + activation.low
-    is_on = states[0] == "on"
-    if activation.is_threshold:
-        return Form({}, Fraction(1 if is_on else -(activation.kind == "sign")))
-    return total if is_on else total * (-1 if activation.kind == "abs" else activation.slope)

@@ -274,7 +274,7 @@ def test_stable_units_agree_with_z3(walk, case):
     if domain.is_empty:
         return
     with mock.patch.object(stability, "_search_states", wraps=stability._search_states) as search:
-        found, x = stability._stable_units(net, domain, Resources(), walk), point(net, "x")
+        found, x = stability.find_stable_units(net, domain, Resources(), walk), point(net, "x")
     assert search.called != walk
     activations = [unit for layer in net.layers for unit in layer.activations]
     for name, unit in zip(net.value_names[net.input_count :], activations):
