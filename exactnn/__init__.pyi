@@ -90,6 +90,8 @@ from .piecewise.regions.linear import LinearRegion as LinearRegion
 from .piecewise.regions.linear import LinearRegions as LinearRegions
 from .piecewise.regions.linear import adjacency as adjacency
 from .piecewise.regions.linear import linear_regions as linear_regions
+from .piecewise.regions.pieces import Pieces as Pieces
+from .piecewise.regions.pieces import to_pieces as to_pieces
 from .piecewise.regions.region import AffineMap as AffineMap
 from .piecewise.regions.region import Region as Region
 from .piecewise.regions.region import region_at as region_at
@@ -102,6 +104,7 @@ from .piecewise.shape.extrema import local_extrema as local_extrema
 from .piecewise.shape.lipschitz import Lipschitz as Lipschitz
 from .piecewise.shape.lipschitz import lipschitz as lipschitz
 from .piecewise.shape.monotonicity import is_monotone as is_monotone
+from .piecewise.shape.simplifying import simplify as simplify
 from .piecewise.shape.stability import StableUnits as StableUnits
 from .piecewise.shape.stability import stable_units as stable_units
 from .piecewise.verdicts import Verdict as Verdict

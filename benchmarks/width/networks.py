@@ -138,6 +138,27 @@ class NewToSympy(Parabola):
         return xn.constructions.piecewise_linear(self.corners)
 
 
+class Described(Parabola):
+    """The same chords as cases, and as the edges of a polygon."""
+
+    @cached_property
+    def cases(self):
+        return [(f"{k}<=x<={k + 1}", f"{2 * k + 1}x-{k * k + k}") for k in range(self.size)]
+
+    @cached_property
+    def case_options(self):
+        return " ".join(f"--case={where}:{formula}" for where, formula in self.cases)
+
+    @cached_property
+    def ring(self):
+        return ";".join(f"{x},{y}" for x, y in self.corners)
+
+
+def _is_above_the_chords(net, sample):
+    x, y = sample.corners[1]
+    return net.evaluate([(x, y), (x, y - Fraction(1, 100))]) == [(1,), (0,)]
+
+
 def _on_a_chord(net, sample):
     return net([sample.size - Fraction(1, 2)])[0] == sample.size**2 - sample.size + Fraction(1, 2)
 
@@ -221,5 +242,10 @@ JOBS = [
     _construction("constructions.piecewise_linear", 300,
                   lambda corners: xn.constructions.piecewise_linear(corners), _on_a_chord,
                   "construct piecewise-linear {corner_options}", sample=Parabola),
+    _construction("Network.from_pieces", 10, lambda cases: xn.Network.from_pieces(cases),
+                  _on_a_chord, "construct from-pieces {case_options}", sample=Described),
+    _construction("Network.from_set", 10,
+                  lambda corners: xn.Network.from_set(xn.PolyhedralSet.from_polygon(corners)),
+                  _is_above_the_chords, "construct from-set --polygon={ring}", sample=Described),
 ]
 # fmt: on

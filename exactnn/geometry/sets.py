@@ -572,6 +572,14 @@ class PolyhedralSet(Result):
         return self._made_of((piece.closure for piece in self.pieces), self._overlapping)
 
     @cached_property
+    def simplified(self) -> PolyhedralSet:
+        """The same set in few pieces, which may overlap. More than 600 pieces are not merged."""
+        from exactnn.geometry.unions.merging import merged
+
+        with self._watch("pieces"):
+            return self._made_of(merged(self.pieces), True)
+
+    @cached_property
     def interior(self) -> PolyhedralSet:
         """The interior in the ambient space."""
         return self - (~self).closure

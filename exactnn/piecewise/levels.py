@@ -41,6 +41,7 @@ from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_number
 from exactnn.geometry.homogeneous import Row, coordinates
 from exactnn.geometry.inequality import Inequality
+from exactnn.geometry.plain import format_union
 from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron, read_domain
 from exactnn.geometry.topology.homology import betti_numbers
 from exactnn.geometry.unions.marked import Marked, convex_pieces, enclosed_volume
@@ -53,6 +54,8 @@ from exactnn.runtime.progress import Progress, watch
 
 _QUICK_WORK = 400_000
 """A set prints its measures only if its cells, times 4 for each dimension, are this few."""
+_FEW_CELLS = 200
+"""With more, its inequalities are not sought unless they are asked for."""
 _FACES_FOR_AN_EDGE = 12
 _LONG_BITS = 400
 _MEASURES = {1: "length", 2: "area"}
@@ -260,8 +263,11 @@ class LevelSet(_OfCells):
             return conditions.level_set(Resources(budget))
 
     @public
-    def describe(self, volume: bool = True, betti: bool = True) -> str:
-        """The set in words. ``volume=False`` or ``betti=False`` leaves that measure out."""
+    def describe(self, volume: bool = True, betti: bool = True, pieces: bool | None = None) -> str:
+        """The set in words. ``volume=False`` or ``betti=False`` leaves that measure out.
+
+        ``pieces`` says whether to add its inequalities. By default they are added if few and short.
+        """
         title = f"{{{self.condition}}} in {self.domain}"
         if self.is_empty:
             return f"{title} is empty"
@@ -272,12 +278,15 @@ class LevelSet(_OfCells):
             )
         if betti:
             lines += [f"components: {self.betti[0]}", f"Betti numbers: {format_point(self.betti)}"]
+        if pieces or (pieces is None and len(self._subset or ()) <= _FEW_CELLS):
+            with self._watch("pieces"):
+                lines += format_union(self.pieces, self.domain, only_short=not pieces)
         return "\n  ".join(lines)
 
     def __str__(self) -> str:
         size = len(self._subset or ())
         if size * 4 ** max(self.domain.dimension, 0) <= _QUICK_WORK or size < 2:
-            return self.describe()
+            return self.describe(pieces=False)
         return f"{{{self.condition}}} in {self.domain}, on {size:,} cells: see .describe()"
 
     @public

@@ -26,7 +26,7 @@ def calls_on_networks(k):
         xn.regions, xn.iter_regions, xn.count_regions, xn.count_faces, xn.linear_regions,
         xn.adjacency, xn.to_piecewise, xn.maximize, xn.minimize, xn.output_ranges, xn.lipschitz,
         xn.is_convex, xn.is_concave, xn.local_extrema, xn.stable_units, xn.plot.regions,
-        xn.plot.graph,
+        xn.plot.graph, xn.to_pieces, xn.simplify,
     ):  # fmt: skip
         yield call(function, net, box)
     for function in (xn.equivalent, xn.dominates, xn.largest_gap):
@@ -63,6 +63,8 @@ def calls_on_networks(k):
     yield call(xn.Network.from_expression, "relu(x) - y")
     yield call(xn.Network.from_json, net.to_json())
     yield call(xn.Network.from_sympy, net.to_sympy())
+    yield call(xn.Network.from_set, box)
+    yield call(xn.Network.from_pieces, list(xn.to_pieces(net, box)))
     yield call(xn.Network.random, [2, 3, 1])
     yield call(net.__call__, point)
     yield call(net.evaluate, [point])

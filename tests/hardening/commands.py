@@ -31,6 +31,7 @@ quadratic-error --expr={k}*abs(x)
 range scores.json
 region-at net.json --at={k},0
 regions net.json --list
+simplify net.json
 span net.json --of=other.json
 stable-units net.json
 """
@@ -49,6 +50,8 @@ build unroll scores.json --steps=2
 classes xor.csv
 construct arrangement --plane={k},1,0
 construct folding --inputs=1 --widths=2,2
+construct from-pieces --case=x<={k}:x --case=otherwise:{k}
+construct from-set --polygon=0,0;{k},0;0,{k}
 construct maximum 3
 construct piecewise-linear --point=0,{k} --point={k},0
 construct random 2,3,1
