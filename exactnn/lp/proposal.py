@@ -14,6 +14,9 @@ from exactnn.lp.sparse import SparseRow
 _TIGHT = 1e-7
 _FAR = 1e12
 """Right sides are cut off here, well below what HiGHS takes for infinite."""
+_TALL_FROM = 1_000
+_ROWS_TO_A_VARIABLE = 10
+_ROUNDS = 6
 
 
 class Proposal(NamedTuple):
@@ -65,7 +68,8 @@ def _solved(
 ) -> tuple[Proposal | None, bool]:
     """linprog's optimum and True, or else its least violation. The matrix may be sparse."""
     cost, matrix, right = _equilibrated(_floats([objective])[0], matrix, right)
-    if (found := minimum(-cost, matrix, right, equations, budget)) is not None:
+    found = _minimum_of_tall(-cost, matrix, right, equations, budget)
+    if found := found or minimum(-cost, matrix, right, equations, budget):
         return found, True
 
     # The least t >= 0 that every row can be kept within: its prices mark a contradiction, and
@@ -83,6 +87,28 @@ def _solved(
     slack[split:count] = np.minimum(slack[split:count], slack[count:])
     prices[split:count] += prices[count:]
     return Proposal(point, slack[:count], prices[:count]), False
+
+
+def _minimum_of_tall(
+    cost: np.ndarray, matrix: Any, right: np.ndarray, equations: int, budget: Budget
+) -> Proposal | None:
+    """``minimum`` by row generation, if there are so many rows that most cannot matter.
+
+    linprog's time grows with the rows. None if a few small working sets do not give an optimum.
+    """
+    height, count = len(right), _ROWS_TO_A_VARIABLE * len(cost) + equations
+    if height < max(_TALL_FROM, 5 * count):
+        return None
+    slack, working = right, np.arange(height - equations, height)
+    for _ in range(_ROUNDS):
+        working = np.union1d(working, np.argpartition(slack, count)[:count])
+        if (found := minimum(cost, matrix[working], right[working], equations, budget)) is None:
+            return None
+        slack, prices = right - matrix @ found.point, np.zeros(height)
+        slack[working], prices[working] = found.slack, found.prices
+        if np.delete(slack, working).min(initial=0) >= -_TIGHT:
+            return Proposal(found.point, slack, prices)
+    return None
 
 
 def minimum(

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.exact.linear import cleared
+from exactnn.lp import proposal
 from exactnn.lp.highs import WarmProgram
 from exactnn.lp.rows import maximize_by_row_generation, maximize_sparse_rows
 from exactnn.lp.simplex import STALL_LIMIT, Simplex
@@ -204,3 +205,19 @@ def test_limits():
         xn.lp.maximize(np.ones(1_200_000, int), bounds=(0, 1))
     with pytest.raises(xn.OutOfTime):
         xn.lp.maximize([1], [[1]], [1], timeout=0)
+
+
+@pytest.mark.parametrize("status", ["optimal", "infeasible", "unbounded"])
+@pytest.mark.parametrize("equations", [0, 1])
+def test_tall_programs(status, equations, monkeypatch):
+    rng = np.random.default_rng(3)
+    A, b = rng.integers(-100, 101, (1_200, 5)), rng.integers(1, 1_000, 1_200)
+    if status == "infeasible":
+        A[7], b[7], b[900] = -A[900], -5_001, 5_000
+    if status == "unbounded":
+        A[:, 0] = -abs(A[:, 0])
+    heights, minimum = [], proposal.minimum
+    monkeypatch.setattr(proposal, "minimum", lambda *a: heights.append(len(a[2])) or minimum(*a))
+    E, e = [[0, 1, 2, -1, 1]] * equations, [0] * equations
+    assert proved([5, -1, 2, 1, 3], A.tolist(), b.tolist(), E, e).status == status
+    assert (max(heights) < 400) == (status == "optimal")
