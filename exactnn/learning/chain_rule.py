@@ -58,16 +58,16 @@ def backward(
     weights: Sequence[np.ndarray],
     values: np.ndarray,
     gains: Sequence[np.ndarray],
-    residuals: np.ndarray,
+    seeds: np.ndarray,
     multiply: Callable[[np.ndarray, np.ndarray], np.ndarray] = np.matmul,
 ) -> Derivatives:
-    """From all values, each layer's gains, and the outputs minus their targets.
+    """From all values, each layer's gains, and the derivative of the error by each output.
 
     A value's adjoint is the sum over all units that read it, which covers skip connections.
     """
     adjoint = np.zeros_like(values)
-    for output, miss in zip(network.outputs, residuals):
-        adjoint[output] += 2 * miss
+    for output, seed in zip(network.outputs, seeds):
+        adjoint[output] += seed
     by_weights, by_biases = [], []
     for index in reversed(range(len(network.layers))):
         layer, start = network.layers[index], network.starts[index]
@@ -160,7 +160,7 @@ class FloatNetwork:
     ) -> tuple[float, np.ndarray]:
         values, gains = self.forward(inputs)
         residuals = self.residuals(values, targets, care)
-        found = backward(self._network, self._weights, values, gains, residuals)
+        found = backward(self._network, self._weights, values, gains, 2 * residuals)
         parts = [part.ravel() for pair in zip(found.weights, found.biases) for part in pair]
         return float(np.vdot(residuals, residuals)), np.concatenate(parts)
 

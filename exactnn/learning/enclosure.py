@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget
+from exactnn.base.decimals import for_people
 from exactnn.base.like import PointLike
 from exactnn.base.numerals import aligned, format_name
 from exactnn.base.public import public
@@ -53,6 +54,7 @@ class Enclosure(Result):
     def __getitem__(self, unit: str | int) -> Interval:
         return self.values[self.network.value_index(unit)]
 
+    @for_people()
     def trace(self) -> str:
         """Every unit's sum and value, as a table."""
         lines = [

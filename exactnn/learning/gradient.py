@@ -1,4 +1,4 @@
-"""The exact gradient of the squared error."""
+"""The exact gradient of the squared error on a table, or of an output at a point."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb, ctx
@@ -15,11 +15,13 @@ from flint import arb, ctx
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import Budget, check_time
 from exactnn.base.errors import InputError, LimitError, require
+from exactnn.base.like import OutputLike, PointLike
+from exactnn.base.numerals import format_linear, format_name
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import product
 from exactnn.exact.intervals import Interval, enclosure_to_json, format_equation
-from exactnn.exact.rationals import Rationals
+from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats
 from exactnn.learning.chain_rule import (
     Derivatives,
@@ -33,8 +35,9 @@ from exactnn.learning.enclosure import MAX_PLACES
 from exactnn.learning.targets import Targets, targets_of
 from exactnn.network import balls
 from exactnn.network.builder import Form
-from exactnn.network.evaluation import sweep
-from exactnn.network.network import Network
+from exactnn.network.evaluation import read_point, sweep
+from exactnn.network.graph import output_labels, read_output
+from exactnn.network.network import Network, as_network
 from exactnn.network.reals import MAX_BITS, Reals, precisions
 from exactnn.network.weight import Weight, find_weight, weights_of
 from exactnn.runtime.blocks import blocks
@@ -49,21 +52,24 @@ _LEAST_ROWS = 32
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Gradient(Result):
-    """The squared error and its derivatives: Fractions, or with smooth units sympy expressions.
+    """A value and its derivatives: Fractions, or with smooth units sympy expressions.
 
-    Index it by a weight: ``"x->h"``, ``"bias->h"`` or ``"threshold->h"``.
+    The value is the squared error on a table, or an output at a point. Index it by a weight:
+    ``"x->h"``, ``"bias->h"`` or ``"threshold->h"``. At a point, the name of an input will do too.
 
     Attributes
     ----------
     network : Network
         The network at whose weights it is taken.
     kinks : tuple of (int, str)
-        Each row and unit that is exactly on a kink. With any, the error may have no derivative.
+        Each row and unit that is exactly on a kink. With any, there may be no derivative.
         A unit then takes its lower piece, and a max or a min the first of a tie.
     places : int
         The decimal places of each ``enclosure``.
-    error : Fraction or expression
-        The squared error.
+    point : tuple of Fraction or None
+        Where an output is differentiated. None for a table.
+    value : Fraction or expression
+        The output at that point, or else the squared error.
     biases : list of list
         For each layer, the derivative by each bias.
 
@@ -77,11 +83,18 @@ class Gradient(Result):
     network: Network
     kinks: tuple[tuple[int, str], ...]
     places: int
+    point: Vector | None = None
     _forward: ForwardPass = field(kw_only=True)
+    _subject: str = field(kw_only=True, default="squared error")
+
+    @property
+    def value(self) -> Any:
+        return self._exact[0]
 
     @property
     def error(self) -> Any:
-        return self._exact[0]
+        """The squared error on the table. None at a point."""
+        return self.value if self.point is None else None
 
     @property
     def weights(self) -> list[list[list[Any]]]:
@@ -93,9 +106,10 @@ class Gradient(Result):
         return [vector.tolist() for vector in self._exact[1].biases]
 
     @property
-    def inputs(self) -> list[list[Any]]:
-        """For each row, the derivative by each of its inputs."""
-        return self._exact[1].inputs.tolist()
+    def inputs(self) -> list[Any]:
+        """The derivative by each input. For a table, such a list for each row."""
+        rows = self._exact[1].inputs.tolist()
+        return rows if self.point is None else rows[0]
 
     @property
     def gradient(self) -> dict[str, Any]:
@@ -103,16 +117,28 @@ class Gradient(Result):
         return {w.name: self._entry(self._exact[1], w) for w in weights_of(self.network)}
 
     def __getitem__(self, weight: Any) -> Any:
+        if weight in self._input_names:
+            return self.inputs[self._input_names.index(weight)]
         found = find_weight(self.network, weight)
         return found.sign * self._entry(self._exact[1], found)
 
     def enclosure(self, weight: str | tuple[str, str] | None = None) -> Interval:
-        """An interval that holds the derivative by a weight, or else the error."""
+        """An interval that holds the derivative by a ``weight`` or an input, or else the value."""
         if weight is None:
             return self._enclosed[0]
+        if weight in self._input_names:
+            return self._by_inputs[str(weight)]
         found = find_weight(self.network, weight)
         low, high, *_ = self._entry(self._enclosed[1], found)
         return Interval(low, high) if found.sign > 0 else Interval(-high, -low)
+
+    @property
+    def _input_names(self) -> tuple[str, ...]:
+        return () if self.point is None else self.network.input_names
+
+    @property
+    def _by_inputs(self) -> dict[str, Interval]:
+        return dict(zip(self._input_names, self._enclosed[1].inputs[0]))
 
     def _entry(self, derivatives: Derivatives, weight: Weight) -> Any:
         if weight.source is None:
@@ -139,12 +165,13 @@ class Gradient(Result):
     def _enclosed(self) -> tuple[Interval, Derivatives]:
         reals = self._forward.reals
         if reals is None:
-            return Interval(self.error, self.error), _each(lambda n: Interval(n, n), self._exact[1])
+            return Interval(self.value, self.value), _each(lambda n: Interval(n, n), self._exact[1])
         for bits in precisions(balls.bits_for(self.places)):
             with ctx.workprec(bits):
                 real = partial(reals.ball, bits=bits)
                 error, found = self._forward.derivatives(real, balls.ball)
-                numbers = [error, *(n for a in (*found.weights, *found.biases) for n in a.flat)]
+                arrays = [*found.weights, *found.biases, *[found.inputs] * bool(self.point)]
+                numbers = [error, *(number for array in arrays for number in array.flat)]
                 result = self._span(error), _each(self._span, found)
                 if all(arb(number).rad() * 10**self.places < 0.5 for number in numbers):
                     break
@@ -154,23 +181,27 @@ class Gradient(Result):
         return Interval(*balls.decimal_ends(arb(number), self.places))
 
     def __str__(self) -> str:
-        lines = [format_equation("squared error", self.enclosure())]
+        lines = [format_equation(self._subject, self.enclosure())]
+        by_inputs = self._by_inputs.items()
+        lines += [format_equation(f"d/d({format_name(name)})", span) for name, span in by_inputs]
         for weight in islice(weights_of(self.network), _SHOWN + 1):
             lines.append(format_equation(f"d/d({weight})", self._entry(self._enclosed[1], weight)))
         lines[_SHOWN + 1 :] = ["..."] * (len(lines) > _SHOWN + 1)
         if self.kinks:
             row, unit = self.kinks[0]
             more = f" ({len(self.kinks):,} such cases)" * (len(self.kinks) > 1)
+            place, what = (f"On row {row}", "error") if self.point is None else ("Here", "output")
             lines.append(
-                f"On row {row}, {unit} is on a kink{more}: the error may have no derivative here, "
+                f"{place}, {unit} is on a kink{more}: the {what} may have no derivative here, "
                 "and the lower piece is taken."
             )
         return "\n".join(lines)
 
     def to_json(self) -> Json:
         entries = {w.name: self._entry(self._enclosed[1], w) for w in weights_of(self.network)}
-        return {
-            "error": enclosure_to_json(self.enclosure()),
+        value = enclosure_to_json(self.enclosure())
+        inputs = list(map(enclosure_to_json, self._by_inputs.values()))
+        return ({"error": value} if self.point is None else {"value": value, "inputs": inputs}) | {
             "gradient": {name: enclosure_to_json(span) for name, span in entries.items()},
             "kinks": [{"row": row, "unit": unit} for row, unit in self.kinks],
         }
@@ -179,19 +210,26 @@ class Gradient(Result):
 @public
 def gradient(
     network: Network,
-    table: TruthTableLike,
+    table: TruthTableLike | None = None,
     *,
+    at: PointLike | None = None,
+    output: OutputLike = None,
     places: int = 20,
     timeout: float | None = None,
     floats: Floats = "auto",
 ) -> Gradient:
-    """Backpropagate, exactly, the sum over all rows and outputs of (output - target)^2.
+    """Backpropagate, exactly, the squared error on a table, or one output at a point.
+
+    The squared error is the sum over all rows and outputs of (output - target)^2.
 
     Parameters
     ----------
     network
-    table : TruthTableLike
+    table : TruthTableLike, optional
         The rows and their targets. "Don't care" cells are passed over.
+    at : PointLike, optional
+        In place of a table, the point at which an output is differentiated.
+    output
     places : int
         With smooth units, the decimal places to which derivatives are enclosed.
     timeout, floats
@@ -199,7 +237,7 @@ def gradient(
     Returns
     -------
     Gradient
-        The ``error``, and its derivatives by all ``weights``, ``biases`` and ``inputs``. Index it
+        The ``value``, and its derivatives by all ``weights``, ``biases`` and ``inputs``. Index it
         by the name of a weight.
 
     Examples
@@ -207,16 +245,32 @@ def gradient(
     >>> net = Network.from_expression("h = relu(2*x - 1); y = 3*h + x; y")
     >>> gradient(net, [(1, 5), (2, 5)])["x->h"]
     Fraction(66, 1)
+    >>> print(*gradient(net, at=[2]).inputs)
+    7
     """
-    table = fitted_table(network, table, floats)
+    if (table is None) == (at is None) or (at is None and output is not None):
+        raise InputError("give either a table, or a point at= with or without an output")
     places = read_count(places, "places", 0, MAX_PLACES)
-    with (budget := Budget(timeout)).enforced():
-        forward = ForwardPass(network, table.inputs, targets_of(network, table), budget)
-        kinks = tuple(
-            (int(table.rows[row]), network.value_names[value])
-            for row, value in np.argwhere(forward.on_kink.T)
+    goal: Targets | Combination
+    if table is None:
+        inputs, rows = read_point(as_network(network), at, floats), [0]
+        goal = Combination(read_output(network, output))
+        name = format_linear(goal.weights, output_labels(network))
+        about: dict[str, Any] = {"point": tuple(inputs.fractions()[0]), "_subject": name}
+    else:
+        table = fitted_table(network, table, floats)
+        inputs, rows, goal, about = (
+            table.inputs,
+            table.rows.tolist(),
+            targets_of(network, table),
+            {},
         )
-        found = Gradient(network, kinks, places, _forward=forward)
+    with (budget := Budget(timeout)).enforced():
+        forward = ForwardPass(network, inputs, goal, budget)
+        kinks = tuple(
+            (rows[row], network.value_names[value]) for row, value in np.argwhere(forward.on_kink.T)
+        )
+        found = Gradient(network, kinks, places, _forward=forward, **about)
         if timeout is not None:  # The derivatives are otherwise worked out on first use.
             found.enclosure()
     return found
@@ -257,6 +311,15 @@ def _to_sympy(reals: Reals) -> Callable[[Form], Any]:
     return convert
 
 
+class Combination(NamedTuple):
+    """A weight for each output. Their weighted sum is differentiated in place of an error."""
+
+    weights: Vector
+
+    def take(self, rows: slice) -> Combination:
+        return self
+
+
 class ForwardPass:
     """A network evaluated exactly on a table, in blocks of rows whose derivatives add up."""
 
@@ -264,7 +327,7 @@ class ForwardPass:
         self,
         network: Network,
         inputs: Rationals,
-        targets: Targets,
+        targets: Targets | Combination,
         budget: Budget,
         block_values: int = _VALUES_AT_ONCE,
     ) -> None:
@@ -307,7 +370,7 @@ class _Block:
         self,
         network: Network,
         inputs: Rationals,
-        targets: Targets,
+        targets: Targets | Combination,
         reals: Reals | None,
         budget: Budget,
     ) -> None:
@@ -339,13 +402,15 @@ class _Block:
                 if activation.is_smooth:
                     rows = layer.row_starts[units]
                     own[rows] = smooth_gain(activation.kind, values[start + units])
-        residuals = values[list(network.outputs)] - mapped(
-            rational, self.targets.values.fractions().T
-        )
-        residuals[~self.targets.care.T] = rational(Fraction(0))
-        return (residuals * residuals).sum(), backward(
-            network, weights, values, gains, residuals, multiply
-        )
+        outputs = values[list(network.outputs)]
+        if isinstance(self.targets, Combination):
+            seeds = mapped(rational, np.array(self.targets.weights, object)[:, None])
+            total = (seeds * outputs).sum()
+        else:
+            residuals = outputs - mapped(rational, self.targets.values.fractions().T)
+            residuals[~self.targets.care.T] = rational(Fraction(0))
+            total, seeds = (residuals * residuals).sum(), 2 * residuals
+        return total, backward(network, weights, values, gains, seeds, multiply)
 
     def _real_signs(self, forms: np.ndarray) -> np.ndarray:
         assert self.reals is not None

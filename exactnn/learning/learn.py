@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from exactnn.base.arguments import read_count
 from exactnn.base.budget import GRACE, Budget
 from exactnn.base.errors import InputError, OutOfTime
-from exactnn.base.like import NumberLike
+from exactnn.base.like import NumberLike, VectorLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.exact.reading import Floats, read_arrays
@@ -19,7 +20,6 @@ from exactnn.learning.start import (
     MAX_PASSES,
     check_reachable,
     checked_rates,
-    one_number,
     trainable,
     uniform_network,
 )
@@ -36,7 +36,7 @@ from exactnn.tables.truth_tables import as_table
 @public
 def learn(
     table: TruthTableLike,
-    start: Network | None = None,
+    start: Network | VectorLike | None = None,
     *,
     rule: str | Rule = "perceptron",
     rate: NumberLike | None = None,
@@ -47,6 +47,8 @@ def learn(
     unit: ActivationLike | None = None,
     weight: NumberLike | None = None,
     threshold: NumberLike | None = None,
+    bias: bool = True,
+    zero_is_mistake: bool = False,
     stop_at_cycle: bool = True,
     timeout: float | None = None,
     progress: Progress = False,
@@ -61,9 +63,10 @@ def learn(
     ----------
     table : TruthTableLike
         A `Table`, rows, or a truth table such as ``"0110"``.
-    start : Network, optional
+    start : Network or VectorLike, optional
         A layer of output units, with at most one layer of threshold units before it. By default
-        it is made from ``hidden``, ``unit``, ``weight`` and ``threshold``.
+        it is made from ``hidden``, ``unit``, ``weight`` and ``threshold``. A vector takes the place
+        of ``weight``, with a number for each input.
     rule : {"perceptron", "delta"} or callable
         For "perceptron" the miss is 1 where a unit fails to fire, and -1 where it fires wrongly.
         For "delta" it is the target minus the pre-activation, and a threshold unit's target is 1
@@ -83,6 +86,11 @@ def learn(
         The kind of the outputs: by default ``"step>"``, and ``"linear"`` for the delta rule.
     weight, threshold : number, optional
         What every weight and every threshold starts at, by default 0.
+    bias : bool
+        False keeps the thresholds at 0, so that each hyperplane goes through the origin.
+    zero_is_mistake : bool
+        Whether a sum that equals the threshold is wrong for both labels, as in the rule "update if
+        y (w.x + b) <= 0". It is for the perceptron rule with no hidden units.
     stop_at_cycle : bool
         Whether to stop when the weights repeat. Pass False with a rule that has a memory.
     timeout, progress, floats
@@ -106,27 +114,41 @@ def learn(
     --------
     >>> learn("0001").status, learn("0110").status
     ('converged', 'cycle')
+    >>> rows = [(-1, -1, "+"), (1, 0, "-"), (-1, "3/2", "+")]
+    >>> learn(rows, rate=1, bias=False, zero_is_mistake=True).updates[-1]
+    pass 1, row 2: (-1, 3/2) gives (0) for (1)
+      label: weights (-2, 1/2), threshold 0
     """
     if not (callable(rule) or (isinstance(rule, str) and rule in ("perceptron", "delta"))):
         raise InputError(f"rule must be 'perceptron', 'delta' or a function, not {excerpt(rule)}")
     passes = read_count(passes, "passes", 0, MAX_PASSES)
-    named = {"rate": rate, "threshold_rate": threshold_rate, "clip": clip}
-    named |= {"weight": weight, "threshold": threshold}
+    if not bias and (threshold is not None or threshold_rate is not None):
+        raise InputError("with no bias the threshold stays 0: give no threshold and no rate for it")
+    named: dict[str, Any] = {"rate": rate, "threshold_rate": threshold_rate if bias else 0}
+    named |= {"clip": clip, "weight": weight, "threshold": threshold}
+    if isinstance(start, Iterable) and not isinstance(start, str | Network):
+        named["start"], start = start, None
     named = {name: value for name, value in named.items() if value is not None}
     given = dict(zip(named, read_arrays(named, floats)))
     if start is None:
         table = as_table(table, floats=floats)
         check_size(len(table.columns) + 1)
-        numbers = (one_number(given, name) or Fraction(0) for name in ("weight", "threshold"))
         unit = ("linear" if rule == "delta" else "step>") if unit is None else unit
-        start = uniform_network(table, hidden, unit, *numbers)
+        start = uniform_network(table, hidden, unit, given)
     elif any(option is not None for option in (hidden, unit, weight, threshold)):
         raise InputError("hidden, unit, weight and threshold describe a start: give them or it")
     start = trainable(as_network(start), rule)
+    if len(start.layers) > 1 and (zero_is_mistake or not bias):
+        raise InputError("hidden units need a bias, and take a zero sum as they fire or not")
+    if zero_is_mistake and rule != "perceptron":
+        raise InputError("a zero sum can be a mistake only for the perceptron rule")
+    if not bias and start.layers[0].bias.stored.any():
+        raise InputError("the start has a bias, which a threshold rate of 0 would keep as it is")
     table = fitted_table(start, table, floats)
     targets = targets_of(start, table)
     check_reachable(start, table, targets)
-    trainer = Trainer(start, table.inputs, targets, checked_rates(start, table, rule, given), rule)
+    rates = checked_rates(start, table, rule, given)
+    trainer = Trainer(start, table.inputs, targets, rates, rule, zero_is_mistake)
     with watch("learning", timeout, progress) as budget:
         return _run(trainer, table, passes, stop_at_cycle, budget)
 

@@ -23,6 +23,7 @@ from exactnn.learning.units import (
     fires,
     threshold_value,
 )
+from exactnn.network.evaluation import sweep
 from exactnn.network.network import Network
 from exactnn.runtime.blocks import blocks
 from exactnn.runtime.kernels import Kernel
@@ -89,6 +90,8 @@ class Trainer:
     targets: Targets
     rates: Rates
     rule: str | Rule
+    zero_is_mistake: bool = False
+    """Whether a pre-activation of 0 is wrong for both labels. Only for the perceptron rule."""
 
     def first_state(self) -> UnitStates:
         return tuple(
@@ -116,9 +119,13 @@ class Trainer:
         bits = max(layer.bias.denominator.bit_length() for layer in network.layers)
         total: Fraction | int = 0
         for rows in blocks(len(self.inputs), words // network.value_count // (1 + bits // 64)):
-            residuals = self.targets.take(rows).residuals(network.outputs_at(self.inputs[rows]))
-            wrong = int((residuals.values != 0).any(axis=1).sum())
-            total += wrong if self.counts_rows else sum_of_squares(residuals)
+            targets, inputs = self.targets.take(rows), self.inputs[rows]
+            residuals = targets.residuals(network.outputs_at(inputs))
+            wrong = residuals.values != 0
+            if self.zero_is_mistake:
+                sums, _ = next(sweep(network, inputs.T))
+                wrong |= (sums.values.T == 0) & targets.care
+            total += int(wrong.any(axis=1).sum()) if self.counts_rows else sum_of_squares(residuals)
         return total
 
     @cached_property
@@ -172,7 +179,9 @@ class Trainer:
         if wanted is None:
             return False
         if activation.is_threshold:
-            return fires(activation, excess) != (wanted == 1)
+            return fires(activation, excess) != (wanted == 1) or (
+                self.zero_is_mistake and not excess
+            )
         return excess * wanted.denominator != wanted.numerator * scale
 
     def _corrected(
@@ -181,6 +190,8 @@ class Trainer:
         activation, scale = self.start.layers[-1].activations[k], unit.denominator * -reading[-1]
         if self.rule == "perceptron":
             direction = (wanted == 1) - fires(activation, excess)
+            if self.zero_is_mistake and not excess:
+                direction = 1 if wanted == 1 else -1
             return self.rates.moved(unit, reading, direction) if direction else None
         if not callable(self.rule):
             aim = (1 if wanted == 1 else -1) if activation.is_threshold else wanted
@@ -205,25 +216,28 @@ def _read_answer(answer: Any, count: int) -> TrainedUnit:
 
 
 def _perceptron_pass(rows: Any, sides: Any, unit: Any, steps: Any, limits: Any, wrong: Any) -> int:
-    """One pass for one unit. ``limits``: the least excess that fires, and the weights' range.
+    """One pass for one unit.
+
+    ``limits`` are the weights' range, and then for a negative and for a positive row the least
+    excess, signed by the row's side, that is right.
 
     Returns the mistakes, and marks in ``wrong`` the rows on which the unit is wrong at the end.
     """
     mistakes, last = 0, len(unit) - 1
-    for sweep in range(2):
+    for lap in range(2):
         for index in range(len(rows)):
             row, side, excess = rows[index], sides[index], 0
             for column in range(last + 1):
                 excess += unit[column] * row[column]
-            if side == 0 or (excess >= limits[0]) == (side > 0):
+            if side == 0 or side * excess >= limits[3 if side > 0 else 2]:
                 continue
-            if sweep == 1:
+            if lap == 1:
                 wrong[index] = True
                 continue
             mistakes += 1
             for column in range(last):
                 moved = unit[column] + side * steps[0] * row[column]
-                unit[column] = min(max(moved, limits[1]), limits[2])
+                unit[column] = min(max(moved, limits[0]), limits[1])
             unit[last] += side * steps[1] * row[last]
     return mistakes
 
@@ -261,7 +275,8 @@ class Perceptron:
             clip = [end * (common // rate_scale) for end in ends]
             # No weight moves further than by a step for every row.
             reach = max(map(abs, numerators + clip)) + len(sides) * max(steps) * self._size
-            limits = [int(kind.strict), *(clip or (-reach, reach))]
+            least = (1, 1) if self._trainer.zero_is_mistake else (1 - kind.strict, int(kind.strict))
+            limits = [*(clip or (-reach, reach)), *least]
             if self._rows is not None and reach * self._size * len(numerators) < 2**62:
                 arrays = [np.array(part, np.int64) for part in (numerators, steps, limits)]
                 mistakes += int(_kernel(self._rows, sides, *arrays, wrong))

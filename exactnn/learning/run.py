@@ -1,6 +1,6 @@
 """The result of a run of a learning rule, with every step of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -10,14 +10,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.decimals import for_people
 from exactnn.base.errors import OutOfTime
+from exactnn.base.notebook import Cells
 from exactnn.base.numerals import (
     counted,
+    format_brief,
     format_number,
     format_numbers,
     format_point,
-    format_readable,
-    format_rounded,
 )
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
@@ -30,6 +31,8 @@ from exactnn.tables.labels import DONT_CARE
 from exactnn.tables.table import Table
 
 RunStatus = Literal["converged", "cycle", "out of passes", "timeout"]
+
+_SHOWN_STEPS = 64
 
 
 class Change(NamedTuple):
@@ -53,18 +56,29 @@ class Step(Result):
     """What the network gave before the step."""
     wanted: tuple[Fraction | None, ...]
     changes: tuple[Change, ...]
+    _is_tie: bool = False
+    """Whether a pre-activation is 0, and that counts as a mistake."""
 
     _JSON = ("pass_number", "row", "inputs", "output", "changes")
 
     def __str__(self) -> str:
-        changes = "".join(
-            f"\n  {unit}: weights {format_point(weights)}, threshold {format_number(threshold)}"
-            for unit, weights, threshold in self.changes
-        )
+        changes = "".join(f"\n  {move}" for move in self._moves)
         return (
             f"pass {self.pass_number}, row {self.row}: {format_point(self.inputs)} gives "
-            f"{format_point(self.output)} for ({', '.join(self._wanted_texts())}){changes}"
+            f"{format_point(self.output)} for {self._wanted_text}"
+            f"{', on the threshold' * self._is_tie}{changes}"
         )
+
+    @property
+    def _moves(self) -> list[str]:
+        return [
+            f"{unit}: weights {format_point(weights)}, threshold {format_number(threshold)}"
+            for unit, weights, threshold in self.changes
+        ]
+
+    @property
+    def _wanted_text(self) -> str:
+        return f"({', '.join(self._wanted_texts())})"
 
     def _wanted_texts(self) -> list[str]:
         return ["-" if value is None else format_number(value) for value in self.wanted]
@@ -104,7 +118,14 @@ class Steps(Sequence[Step]):
             tuple(trainer.output(k, *excess) for k, excess in enumerate(visit.excesses)),
             tuple(trainer.wanted[row]),
             tuple(Change(name, numbers[:-1], numbers[-1]) for name, numbers in moved),
+            trainer.zero_is_mistake and any(not visit.excesses[k][0] for k, _ in visit.changes),
         )
+
+    def updates(self) -> Iterator[Step]:
+        """Those steps that changed a unit."""
+        for done in range(len(self._states) - 1):
+            rows = [row for row, visit in enumerate(self._visits(done)) if visit.changes]
+            yield from (self[done * len(self._rows) + row] for row in rows)
 
     def _visits(self, done: int) -> list[Visit]:
         if self._kept:
@@ -119,11 +140,14 @@ class Steps(Sequence[Step]):
     def __repr__(self) -> str:
         return f"<{len(self):,} steps>"
 
-
-def _brief(number: Fraction | int) -> str:
-    """The delta rule's exact error soon fills pages, so then only its decimal value is shown."""
-    text = format_readable(number)
-    return text if len(text) <= 80 else f"about {format_rounded(number, 10)}"
+    @for_people()
+    def _repr_html_(self) -> str:
+        rows = [["pass", "row", "inputs", "output", "wanted", "after the step"]]
+        for step in self[:_SHOWN_STEPS]:
+            given = [format_point(step.inputs), format_point(step.output), step._wanted_text]
+            rows.append([str(step.pass_number), str(step.row), *given, "; ".join(step._moves)])
+        more = f"... {len(self):,} steps in all" * (len(self) > _SHOWN_STEPS)
+        return Cells(rows, left=True, below=more).to_html()
 
 
 class Cycle(NamedTuple):
@@ -193,6 +217,16 @@ class LearningRun(Result):
     def passes(self) -> int:
         return len(self.errors) - 1
 
+    @property
+    def start(self) -> Network:
+        """The network before the first step."""
+        return self._trainer.start
+
+    @cached_property
+    def updates(self) -> tuple[Step, ...]:
+        """Those of the ``steps`` in which the rule corrected a unit."""
+        return tuple(self.steps.updates())
+
     @cached_property
     def mistake_bound(self) -> int | None:
         """Novikoff's bound on ``mistakes``, for the perceptron rule on a single layer.
@@ -217,7 +251,10 @@ class LearningRun(Result):
 
     @cached_property
     def obstacle(self) -> Separation | None:
-        """For a single layer of threshold units, the proof that no weights meet the table."""
+        """For a single layer of threshold units, the proof that no weights meet the table.
+
+        Where the thresholds stay fixed, it may hold only for those thresholds.
+        """
         return self.find_obstacle()
 
     def find_obstacle(self, *, timeout: float | None = None) -> Separation | None:
@@ -226,9 +263,18 @@ class LearningRun(Result):
             return None
         if "obstacle" not in vars(self):
             budget, outputs = Budget(timeout), range(self.network.output_count)
-            cuts = (separate(self._table_of(k), timeout=budget.remaining) for k in outputs)
+            asked = [*((k, {}) for k in outputs), *self._fixed_thresholds()]
+            cuts = (separate(self._table_of(k), timeout=budget.remaining, **c) for k, c in asked)
             vars(self)["obstacle"] = next((cut for cut in cuts if not cut.separable), None)
         return vars(self)["obstacle"]
+
+    def _fixed_thresholds(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each output with the side conditions that hold it to its threshold, if that is fixed."""
+        trainer, layer = self._trainer, self.network.layers[0]
+        if trainer.rule != "own" and not trainer.rates.threshold_rate:
+            for k, (bias, unit) in enumerate(zip(layer.bias.fractions(), layer.activations)):
+                fires = None if trainer.zero_is_mistake else ">" if unit.strict else ">="
+                yield k, {"threshold": -bias, "fires": fires}
 
     def _bound_in_time(self, budget: Budget) -> int | None:
         if "mistake_bound" not in vars(self):
@@ -271,10 +317,10 @@ class LearningRun(Result):
         passes = counted(self.passes, "pass", "passes")
         counts = counted(self.mistakes, "mistake")
         if (bound := self._bound_in_time(budget)) is not None:
-            counts += f" (Novikoff's bound: {_brief(bound)})"
+            counts += f" (Novikoff's bound: {format_brief(bound)})"
         if self.status == "converged":
             return f"Converged after {passes} and {counts}."
-        left = f"{self.error_name.capitalize()}: {_brief(self.errors[-1])}."
+        left = f"{self.error_name.capitalize()}: {format_brief(self.errors[-1])}."
         if self.cycle is not None:
             before = f"after pass {self.cycle.start}" if self.cycle.start else "at the start"
             proviso = ", unless the rule has a memory" if self._trainer.rule == "own" else ""

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactnn.base.arguments import read_count
 from exactnn.base.errors import InputError, Unsupported
-from exactnn.base.numerals import excerpt
+from exactnn.base.numerals import counted, excerpt
 from exactnn.exact.rationals import Rationals
 from exactnn.learning.novikoff import largest_square
 from exactnn.learning.targets import Targets, output_count
@@ -38,15 +38,24 @@ PERCEPTRON_RATE = Fraction(1, 5)
 
 
 def uniform_network(
-    table: Table, hidden: Any, unit: ActivationLike, weight: Fraction, threshold: Fraction
+    table: Table, hidden: Any, unit: ActivationLike, given: dict[str, Rationals]
 ) -> Network:
-    """A network for the table in which all weights are alike, and so are all thresholds."""
-    activation = read_activation(unit)
+    """A network for the table in which the units of a layer are alike."""
+    activation, size = read_activation(unit), len(table.columns)
     middle = [read_count(hidden, "hidden", 0, MAX_HIDDEN)] if hidden is not None else []
+    weight, threshold = (one_number(given, name) or 0 for name in ("weight", "threshold"))
+    vector = given["start"].fractions().tolist() if "start" in given else None
+    if vector is not None and ("weight" in given or any(middle)):
+        raise InputError("a start vector takes the place of weight, and is for no hidden units")
+    if vector is not None and given["start"].shape != (size,):
+        raise InputError(
+            f"start must be a network, or a weight for each of {counted(size, 'input')}, not of "
+            f"shape {given['start'].shape}: a bias b is given apart, as the threshold -b"
+        )
     outputs = output_count(table, numbers_are_values=not activation.is_threshold)
-    widths = [len(table.columns), *filter(None, middle), outputs]
+    widths = [size, *filter(None, middle), outputs]
     return Network.from_layers(
-        [([[weight] * columns] * rows, threshold) for columns, rows in pairwise(widths)],
+        [([vector or [weight] * columns] * rows, threshold) for columns, rows in pairwise(widths)],
         activation=activation if activation.is_threshold else "step>",
         output_activation=activation,
         thresholds=True,

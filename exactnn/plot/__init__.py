@@ -7,6 +7,7 @@ from exactnn.plot.graphs import graph
 from exactnn.plot.points import fence, separation
 from exactnn.plot.saving import save
 from exactnn.plot.sets import level_set, level_surface
+from exactnn.plot.updates import updates
 
 __all__ = [
     "error_curve",
@@ -20,4 +21,5 @@ __all__ = [
     "regions",
     "save",
     "separation",
+    "updates",
 ]

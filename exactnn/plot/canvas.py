@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -42,6 +43,9 @@ _LONGEST_NAME = 24
 _TITLE_WIDTH = 56
 _MOST_NOTES = 4
 _LARGEST_COORDINATE = 1e150
+
+_NOTES: WeakKeyDictionary[Axes, Sequence[str] | None] = WeakKeyDictionary()
+"""What stands under each picture's title. None where the title is that of the whole figure."""
 
 
 _Picture = TypeVar("_Picture", bound=Callable[..., Any])
@@ -121,7 +125,7 @@ def number_label(value: Fraction | int) -> str:
     >>> number_label(Fraction(1267, 17)), number_label(Fraction(384349493, 9459072))
     ('1267/17', '≈40.633')
     """
-    text = format_number(value)
+    text = format_number(value, is_shown=True)
     if len(text) <= _LONGEST_FRACTION:
         return text
     return f"≈{format_rounded(value, 5)}"
@@ -154,9 +158,30 @@ def label_axes(ax: Any, names: Sequence[str]) -> None:
 
 def set_title(ax: Any, title: str, notes: Sequence[str] = ()) -> None:
     """The title, and under it each note, such as that a network is a reconstruction."""
-    wrapper = textwrap.TextWrapper(_TITLE_WIDTH, max_lines=2, placeholder=" …")
-    lines = [line for text in (title, *notes[:_MOST_NOTES]) for line in wrapper.wrap(text)]
+    lines = textwrap.wrap(title, _TITLE_WIDTH, max_lines=5, placeholder=" …")
+    for note in notes[:_MOST_NOTES]:
+        lines += textwrap.wrap(note, _TITLE_WIDTH, max_lines=2, placeholder=" …")
     ax.set_title("\n".join(name_label(line, _TITLE_WIDTH) for line in lines), size=11, **PLAIN)
+    _NOTES[ax] = notes
+
+
+def set_heading(ax: Any, title: str, entries: Sequence[Artist] = ()) -> None:
+    """The title and the legend of a figure of several panels, of which ``ax`` is one."""
+    ax.figure.suptitle(name_label(title, 2 * _TITLE_WIDTH), size=11, wrap=True, **PLAIN)
+    if entries:
+        style: Style = {"ncols": 3, "frameon": False, "fontsize": 9, "loc": "outside lower center"}
+        labels = [entry.get_label() for entry in entries]
+        for text in ax.figure.legend(entries, labels, **style).get_texts():
+            text.update(PLAIN)
+    _NOTES[ax] = None
+
+
+def retitle(ax: Any, title: str) -> None:
+    """Replace a picture's own title. Its notes stay, since it may mislead without them."""
+    if (notes := _NOTES.get(ax, ())) is None:
+        set_heading(ax, title)
+    else:
+        set_title(ax, title, notes)
 
 
 def key(label: str, color: str, **style: Any) -> Line2D:
@@ -199,6 +224,14 @@ def padded(points: np.ndarray, share: float = 0.15) -> np.ndarray:
     spare = float((high - low).max()) * share or 1.0
     room = np.maximum(np.where(high > low, (high - low) * share, spare), size * 1e-9)
     return np.column_stack([low - room, high + room])
+
+
+def squared(ranges: np.ndarray) -> np.ndarray:
+    """The least square around two ranges, unless their scales are too unlike to share one."""
+    sides = np.ptp(ranges, axis=1, keepdims=True)
+    return (
+        ranges + (sides.max() - sides) * [-0.5, 0.5] if sides.max() <= 3 * sides.min() else ranges
+    )
 
 
 def frame(ax: Any, ranges: np.ndarray) -> None:

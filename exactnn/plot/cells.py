@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from itertools import combinations, islice
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.patches import Patch
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.like import OutputLike
 from exactnn.base.numerals import counted, excerpt
+from exactnn.exact.linear import dot
+from exactnn.exact.rationals import Vector
 from exactnn.geometry.sets import Box, DomainLike, PolyhedralSet, Polyhedron
 from exactnn.network.network import Network
 from exactnn.piecewise.levels import level_set
 from exactnn.piecewise.optima import Optimum
 from exactnn.piecewise.regions.activation import Regions
 from exactnn.piecewise.regions.activation import regions as find_regions
-from exactnn.plot import canvas
+from exactnn.plot import canvas, lines
 from exactnn.plot.canvas import COLORMAP, INK, PLAIN, RED, Canvas, drawable, number_label, picture
 from exactnn.plot.graphs import draw_curve
 from exactnn.plot.sets import draw_set
@@ -27,6 +31,12 @@ from exactnn.plot.view import Tiles, Tiling, View
 from exactnn.runtime.progress import Progress
 
 _LAYER_COLORS = (INK, canvas.RED, canvas.BLUE, canvas.GREEN, canvas.PURPLE, canvas.ORANGE)
+_VALUE_COLORS = (
+    *("#F2F2F2", "#EEDD88", "#99DDFF", "#44BB99", "#FFAABB", "#BBCC33"),
+    *("#77AADD", "#EE8866", "#CAB2F6", "#C9A27E", "#CCFFDD", "#A6A6A6"),
+)
+"""Light enough for lines, names and other sets to show on them."""
+_MOST_UNITS_TO_NAME = 100
 _MOST_SLICES = 100
 """The most slices to try. At a vertex of the domain, most of them hold only that point."""
 _BANDS = 32
@@ -41,6 +51,7 @@ def regions(
     domain: DomainLike = None,
     *,
     color: Literal["value", "layer", "none"] = "value",
+    names: bool = True,
     output: OutputLike = None,
     window: DomainLike = None,
     timeout: float | None = None,
@@ -61,7 +72,11 @@ def regions(
         the axes are the first free inputs, and the title gives the others. Regions bring their own.
     color : {"value", "layer", "none"}
         Shade the regions by an output; or colour each edge by the layer that cut it; or leave a
-        plain background for another picture.
+        plain background for another picture. An output with up to 12 values, such as that of a
+        network of steps, gets a colour for each.
+    names : bool
+        Whether the first layer's lines carry their units' names, if at most 12 show. An arrow
+        points to the side where the unit is on.
     output
     window
     timeout, progress
@@ -87,6 +102,8 @@ def regions(
     else:
         tiling = Tiling.of(view, found, window)
         ax = _draw_tiles(ax, tiling, color)
+        if names:
+            lines.name_lines(ax, _first_lines(view.network()))
         if color == "layer":
             _draw_cuts(ax, tiling, found.window if window is None else window, limits)
     canvas.set_title(ax, counted(len(found), "activation region"), view.notes)
@@ -97,7 +114,9 @@ def _draw_tiles(place: Canvas, tiling: Tiling, color: str) -> Any:
     ax, count = canvas.axes_for(place), len(tiling.shown)
     edges = {"value": (1, 1, 1, 0.7), "none": "#C4C4C4", "layer": "none"}[color]
     tiles = Tiles(tiling, edgecolor=edges, lw=_width(count), rasterized=count > _MOST_VECTORS)
-    if color == "value":
+    if color == "value" and (values := _few_values(tiling)):
+        _color_values(ax, tiles, values)
+    elif color == "value":
         _shade(ax, tiles)
     if tiles.get_array() is None:
         tiles.set_facecolor("none")
@@ -105,6 +124,44 @@ def _draw_tiles(place: Canvas, tiling: Tiling, color: str) -> Any:
     canvas.frame(ax, tiling.ranges)
     canvas.label_axes(ax, tiling.view.names)
     return ax
+
+
+def _first_lines(network: Network) -> list[tuple[str, Vector, Fraction]]:
+    """The units of the first layer that switch where their pre-activation is 0."""
+    if not network.layers or network.layers[0].unit_count > _MOST_UNITS_TO_NAME:
+        return []
+    layer, names = network.layers[0], network.value_names[network.input_count :]
+    weights, bias = layer.weights_on(0, 2).fractions(), layer.bias.fractions()
+    return [
+        (name, tuple(weights[row]), bias[row])
+        for name, unit, row in zip(names, layer.activations, layer.row_starts)
+        if unit.kind in ("step", "sign", "relu", "leaky_relu", "abs")
+    ]
+
+
+def _few_values(tiling: Tiling) -> list[Fraction] | None:
+    """The output on each region, if it is constant on each, and has few values."""
+    if len(tiling.shown) > _MOST_VECTORS:
+        return None
+    values: list[Fraction] = []
+    distinct = set()
+    for index in tiling.shown.tolist():
+        rows, biases = tiling.found[index].affine
+        values.append(dot(tiling.view.weights, biases))
+        distinct.add(values[-1])
+        has_slope = any(dot(tiling.view.weights, column) for column in zip(*rows))
+        if has_slope or len(distinct) > len(_VALUE_COLORS):
+            return None
+    return values
+
+
+def _color_values(ax: Any, tiles: Tiles, values: list[Fraction]) -> None:
+    distinct = sorted(set(values))
+    colors = _VALUE_COLORS[: len(distinct)]
+    tiles.set(cmap=ListedColormap(colors), norm=Normalize(-0.5, len(colors) - 0.5), edgecolor=INK)
+    tiles.set_array(np.array(list(map(distinct.index, values))))
+    labels = [f"{tiles.tiling.view.output_name} = {number_label(value)}" for value in distinct]
+    canvas.add_legend(ax, [Patch(facecolor=c, label=label) for c, label in zip(colors, labels)])
 
 
 def _shade(ax: Any, tiles: Tiles) -> None:

@@ -37,6 +37,9 @@ _MOST_LABELLED_UNITS = 16
 # The diagram is laid out in inches, for text of this size, and then scaled as a whole.
 _FONT, _LETTER, _LINE = 9.0, 0.078, 0.18
 _ROW, _BOX_HEIGHT = 0.62, 0.42
+_SPREADS = (1.0, 1.3, 1.7, 2.2, 2.8)
+"""The units move so much further apart, until no weight's label touches another edge."""
+_GRAIN, _ENOUGH_ROOM = 0.02, 0.08
 _STEPS = np.linspace(0, 1, 41)[:, None]
 
 
@@ -60,7 +63,8 @@ def network(network: Network, *, ax: Canvas = None) -> Axes:
     """Draw a network as a diagram of its units and of the weights that are not zero.
 
     Each unit shows its rule, in which Σ is its weighted sum, and outputs have a heavy outline. Up
-    to 64 weights are written out, if there is room. Otherwise an edge's width shows its weight.
+    to 64 weights are written out, clear of other edges where there is room. Otherwise an edge's
+    width shows its weight.
 
     Parameters
     ----------
@@ -82,11 +86,20 @@ def network(network: Network, *, ax: Canvas = None) -> Axes:
     nodes = [node for column in columns for node in column]
     with_text = max(len(columns), *map(len, columns)) <= _MOST_LABELLED_UNITS
     edges = [(source, node, weight) for node in nodes for source, weight in node.weights]
-    _place(columns, with_text)
-    curves = [_route(source, node, nodes if with_text else []) for source, node, _ in edges]
     weights = [weight for _, _, weight in edges]
-    labelled = with_text and len(edges) <= _MOST_LABELLED_WEIGHTS
-    labels = _place_labels(curves, weights, nodes) if labelled else None
+
+    def lay_out(spread: float) -> list[np.ndarray]:
+        _place(columns, with_text, spread)
+        return [_route(source, node, nodes if with_text else []) for source, node, _ in edges]
+
+    tries = []
+    for spread in _SPREADS if with_text and len(edges) <= _MOST_LABELLED_WEIGHTS else ():
+        if placed := _place_labels(lay_out(spread), weights, nodes):
+            tries.append((placed[1], spread, placed[0]))
+            if not placed[1]:
+                break
+    _, spread, labels = min(tries, default=(0, 1.0, None))
+    curves = lay_out(spread)
 
     everything = np.concatenate([*(node.box for node in nodes), *curves])
     low, high = everything.min(axis=0) - 0.15, everything.max(axis=0) + 0.15
@@ -145,13 +158,14 @@ def _rule(activation: Activation, bias: Fraction) -> str:
     return total if kind == "linear" else f"{kind}({', '.join(terms)})"
 
 
-def _place(columns: list[list[_DiagramNode]], with_text: bool) -> None:
+def _place(columns: list[list[_DiagramNode]], with_text: bool, spread: float) -> None:
     left, tallest = 0.0, max(map(len, columns))
     for column in columns:
         letters = max(len(line) for node in column for line in node.text.split("\n"))
         width = 0.25 + letters * _LETTER if with_text else 0.0
-        pitch = _ROW * min(tallest / len(column), 2.5) if with_text else 5 / len(column)
-        left += min(1.0 + 0.12 * sum(len(node.weights) for node in column), 4) if with_text else 1
+        pitch = spread * _ROW * min(tallest / len(column), 2.5) if with_text else 5 / len(column)
+        gap = min(1.0 + 0.12 * sum(len(node.weights) for node in column), 4)
+        left += gap * spread**0.5 if with_text else 1
         for row, node in enumerate(column):
             node.width = width
             node.center = np.array([left + width / 2, ((len(column) - 1) / 2 - row) * pitch])
@@ -180,23 +194,37 @@ def _inside(points: np.ndarray, box: np.ndarray, room: Any) -> np.ndarray:
 
 def _place_labels(
     curves: list[np.ndarray], weights: list[Fraction | None], nodes: list[_DiagramNode]
-) -> list[tuple[np.ndarray, Fraction]] | None:
-    """For each weight the free spot on its edge that the fewest others cross; None if none is."""
-    taken, labels = [node.box for node in nodes], []
-    for curve, weight in zip(curves, weights):
+) -> tuple[list[tuple[np.ndarray, Fraction]], int] | None:
+    """For each weight the free spot on its edge that is clearest of the other edges.
+
+    With them comes how many an edge still touches. None if some weight has no free spot.
+    """
+    taken, labels, touched = [node.box for node in nodes], [], 0
+    xs = np.arange(0, max(node.box[1, 0] for node in nodes), _GRAIN)
+    heights = np.array([np.interp(xs, curve[:, 0], curve[:, 1], np.nan, np.nan) for curve in curves])
+    for index, (curve, weight) in enumerate(zip(curves, weights)):
         if weight is None:
             continue
-        half = np.array([len(number_label(weight)) * _LETTER + 0.1, _LINE]) / 2
-        free = [p for p in curve[4:-4] if not any(_inside(p, box, half) for box in taken)]
-        if not free:
+        half = np.array([len(number_label(weight)) * _LETTER + 0.06, _LINE]) / 2
+        reach = int(half[0] / _GRAIN) + 2
+        places = np.flatnonzero(~np.isnan(heights[index]))[reach + 5 : -reach - 5]
+        spots = np.column_stack([xs[places], heights[index, places]])
+        is_free = ~np.any([_inside(spots, box, half) for box in taken], axis=0)
+        if not is_free.any():
             return None
-        near = np.abs(np.array(free)[:, None, None] - np.array(curves)) < half + 0.04
-        crossings = near.all(axis=3).any(axis=2).sum(axis=1)
-        offsets = np.abs(np.array(free)[:, 0] - curve[len(curve) // 2, 0])
-        spot = free[np.lexsort([offsets, crossings])[0]]
-        taken.append(np.array([spot - half, spot + half]))
-        labels.append((spot, weight))
-    return labels
+        places, spots = places[is_free], spots[is_free]
+        others = np.delete(heights, index, axis=0)
+        left, right = (
+            others.take(places + k, 1, mode="clip") - spots[:, 1] for k in (-reach, reach)
+        )
+        gaps = np.fmax(np.fmin(left, right), -np.fmax(left, right)) - half[1] - _GRAIN * 2
+        room = np.fmin.reduce(gaps, axis=0, initial=_ENOUGH_ROOM)
+        offsets = np.abs(spots[:, 0] - curve[len(curve) // 2, 0])
+        best = np.lexsort([offsets, -room, (gaps < 0).sum(axis=0)])[0]
+        touched += room[best] < 0
+        taken.append(np.array([spots[best] - half, spots[best] + half]))
+        labels.append((spots[best], weight))
+    return labels, touched
 
 
 def _color(weight: Fraction | None) -> str:

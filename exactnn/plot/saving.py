@@ -19,12 +19,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.contour import ContourSet
+from matplotlib.text import Annotation
 
 from exactnn.base.arguments import read_count
 from exactnn.base.errors import InputError, LimitError, require
 from exactnn.base.files import PathLike, replacing, suffix_of
 from exactnn.base.numerals import excerpt
-from exactnn.plot.canvas import legend_entries
+from exactnn.plot.canvas import legend_entries, retitle
 from exactnn.plot.sets import OPEN
 from exactnn.plot.view import Tiles
 
@@ -47,7 +48,7 @@ _METADATA: dict[str, dict[str, None]] = {
 }
 
 
-def save(ax: Axes, path: PathLike, *, dpi: int = 150) -> None:
+def save(ax: Axes, path: PathLike, *, dpi: int = 150, title: str | None = None) -> None:
     """Write a picture to a file. An older file is replaced only once the new one is whole.
 
     Parameters
@@ -60,6 +61,8 @@ def save(ax: Axes, path: PathLike, *, dpi: int = 150) -> None:
         loads nothing else. Hovering on a region there shows its pattern and its exact map.
     dpi : int
         Dots to an inch, up to 2,400.
+    title : str, optional
+        Replaces the picture's title, in the axes too. Notes under the title stay.
 
     Raises
     ------
@@ -79,6 +82,10 @@ def save(ax: Axes, path: PathLike, *, dpi: int = 150) -> None:
     suffix, dpi = suffix_of(path), read_count(dpi, "dpi", 1, MAX_DPI)
     if suffix not in (*_METADATA, ".html"):
         raise InputError(f"{path}: a picture's name must end in {', '.join(_METADATA)} or .html")
+    if not isinstance(title, str | None):
+        raise InputError(f"title must be text, not {excerpt(title)}")
+    if title is not None:
+        retitle(ax, title)
     drawn = io.BytesIO()
     if suffix == ".html":
         drawn.write(_page(ax).encode())
@@ -103,7 +110,7 @@ def _page(ax: Any) -> str:
     )
     folder = resources.files("exactnn.plot")
     return Template((folder / "page.html").read_text("utf-8")).substitute(
-        title=html.escape(ax.get_title()),
+        title=html.escape(ax.figure.get_suptitle() or ax.get_title()),
         plot=plot,
         regions=json.dumps(hover, separators=(",", ":")).replace("<", "\\u003c"),
         hover=(folder / "hover.js").read_text("utf-8"),
@@ -130,6 +137,7 @@ def _regions_figure(ax: Any, tiles: Tiles) -> dict[str, Any]:
         "yaxis": axis(ax.get_ylabel(), ax.get_ylim()),
         "legend": {"orientation": "h", "x": 0.5, "xanchor": "center", "y": 0, "yref": "container"},
         "shapes": [_shape(patch) for patch in ax.patches],
+        "annotations": list(map(_annotation, ax.texts)),
         "hovermode": False,
     }
     if ax.get_aspect() == 1:
@@ -194,6 +202,17 @@ def _shape(patch: Any) -> dict[str, Any]:
     steps = ["L".join(f"{x!r},{y!r}" for x, y in ring.tolist()) for ring in rings]
     fill = {"fillcolor": _color(patch.get_facecolor()), "line": {"width": 0}}
     return {"type": "path", "path": "".join(f"M{ring}Z" for ring in steps), **fill}
+
+
+def _annotation(text: Any) -> dict[str, Any]:
+    """The name of a line, or the arrow beside it."""
+    x, y = map(float, text.get_position())
+    if isinstance(text, Annotation):
+        tail = {"ax": x, "ay": y, "axref": "x", "ayref": "y", "arrowhead": 2}
+        return {"x": float(text.xy[0]), "y": float(text.xy[1]), "text": "", **tail}
+    anchors = {"xanchor": text.get_ha(), "yanchor": text.get_va().replace("center", "middle")}
+    plain = {"showarrow": False, "bgcolor": "white", **anchors}
+    return {"x": x, "y": y, "text": _text(text.get_text()), **plain}
 
 
 def _paths(paths: Sequence[np.ndarray], **style: Any) -> _Trace:

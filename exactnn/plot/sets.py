@@ -166,6 +166,7 @@ def _ranges(areas: list[PolyhedralSet], domain: Polyhedron | None, window: Any) 
 
 def _draw_all(ax: Any, areas: list[PolyhedralSet], labels: list[str]) -> None:
     drawn = sum(each.get_gid() == "set" for each in canvas.legend_entries(ax))
+    is_shaded = bool(ax.child_axes) or any(c.get_array() is not None for c in ax.collections)
     entries = []
     present = [(area, label) for area, label in zip(areas, labels) if not area.is_empty]
     for index, (area, label) in enumerate(present, drawn):
@@ -176,7 +177,7 @@ def _draw_all(ax: Any, areas: list[PolyhedralSet], labels: list[str]) -> None:
             pieces = area.pieces if area.is_bounded else (area & box).pieces
             solids.draw_faces(ax, list(_surface(pieces)), color)
         else:
-            entries += draw_set(ax, area, color, label, halo=bool(ax.child_axes), hatch=hatch)
+            entries += draw_set(ax, area, color, label, halo=is_shaded, hatch=hatch)
     for entry in entries:
         entry.set_gid("set")
     canvas.add_legend(ax, entries + _edge_keys(ax))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import count, islice
 from typing import Any, Literal
@@ -11,18 +11,19 @@ from typing import Any, Literal
 import numpy as np
 
 from exactnn.base.arguments import read_count
-from exactnn.base.errors import LimitError, OutOfTime, require
-from exactnn.base.numerals import Verbatim, format_linear, format_names, format_number
+from exactnn.base.errors import LimitError, OutOfTime
+from exactnn.base.numerals import format_names, format_number
 from exactnn.base.public import public
 from exactnn.base.result import Json
+from exactnn.certificates.features import Feature
 from exactnn.certificates.polynomials import MAX_DEGREE
 from exactnn.exact.rationals import Rationals, largest, narrowed
 from exactnn.exact.reading import Floats
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
+from exactnn.separation.features import as_sympy
 from exactnn.separation.hyperplane import Witness, witness_of
 from exactnn.separation.inputs import PointSetLike, refuse_boxes, two_classes
-from exactnn.separation.points import PointSet
 from exactnn.separation.problem import Problem
 from exactnn.separation.proofs import CLASS_KEYS, TwoClassResult
 from exactnn.separation.solver import MAX_WORKING_ENTRIES, FarkasMultiplier, decide
@@ -72,15 +73,13 @@ class LowestDegree(TwoClassResult):
 
         If two columns have one name, each symbol also has its column's place, as in ``u[2]``.
         """
-        if self.degree is None:
-            return None
-        sympy = require("sympy")
-        names = self.columns
-        if len(set(names)) < len(names):
-            names = tuple(f"{name}[{place}]" for place, name in enumerate(names, 1))
-        symbols = list(map(sympy.Symbol, names))
-        terms = self.terms.items()
-        return sympy.Add(*(sympy.Mul(c.numerator, *(symbols[j] for j in m)) for m, c in terms))
+        return None if self.degree is None else as_sympy(self._function, self.columns)
+
+    @property
+    def _function(self) -> Feature:
+        monomials = [monomial for monomial in self.terms if monomial]
+        numbers = (*map(self.terms.get, monomials), self.terms.get((), 0))
+        return Feature("sum", tuple(map(Feature.monomial, monomials)), numbers)
 
     def __bool__(self) -> bool:
         """Whether a polynomial of an allowed degree separates the classes."""
@@ -101,13 +100,10 @@ class LowestDegree(TwoClassResult):
         return proofs.together(parts)
 
     def _formula(self) -> str:
-        columns = format_names(self.columns)
+        return self._function.text(format_names(self.columns))
 
-        def power(monomial: Monomial, j: int) -> str:
-            return columns[j] + f"**{monomial.count(j)}" * (monomial.count(j) > 1)
-
-        names = [Verbatim("*".join(power(m, j) for j in sorted(set(m)))) for m in self.terms]
-        return format_linear(self.terms.values(), names)
+    def _printed_formulas(self) -> list[str]:
+        return [] if self.degree is None else [self._formula()]
 
     def __str__(self) -> str:
         if self.degree is None:
@@ -209,16 +205,14 @@ def _lifts(problem: Problem, points: Rationals) -> Iterator[tuple[list[Monomial]
     Where a column takes k values, its k-th power equals a polynomial of lower degree in it, and is
     left out. So are monomials that are 0 on every point.
     """
-    columns, split = points.values, len(problem.sets[0])
+    columns = points.values
     powers = [len(np.unique(column)) - 1 for column in columns.T]
     monomials: list[Monomial] = []
     features = Rationals(np.zeros((len(columns), 0), dtype=np.int64))
     newest: list[Monomial] = [()]
     values = np.ones((len(columns), 1), dtype=np.int64)
     for degree in count(1):
-        halves = map(PointSet.of, (features[:split], features[split:]))
-        groups = tuple(replace(group, points=half) for group, half in zip(problem.groups, halves))
-        yield monomials, Problem(("",) * len(monomials), groups)
+        yield monomials, Problem(("",) * len(monomials), problem.groups_at(features))
         room = MAX_WORKING_ENTRIES // len(columns) - len(monomials)
         steps = list(islice(_extensions(newest, powers), max(room, 0) + 1))
         if len(steps) > room or degree > MAX_DEGREE:

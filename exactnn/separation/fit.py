@@ -124,8 +124,11 @@ class LinearFit(Certified):
             multipliers=weights,
         )
 
+    def _printed_formulas(self) -> list[str]:
+        return [format_linear(self.weights, self.table.columns, self.bias)]
+
     def __str__(self) -> str:
-        form = format_linear(self.weights, self.table.columns, self.bias)
+        (form,) = self._printed_formulas()
         if self.contradiction is None:
             return f"Exact fit: {form}"
         rows = [Verbatim(f"(row {row})") for row in self.contradiction]

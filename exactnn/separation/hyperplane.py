@@ -13,12 +13,14 @@ from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import format_linear, format_number, format_point
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
+from exactnn.certificates.features import Feature
 from exactnn.exact.linear import cleared, dot
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.network.network import Network
 from exactnn.runtime.progress import Progress, watch
 from exactnn.separation import proofs
+from exactnn.separation.features import FeaturesLike, as_sympy
 from exactnn.separation.inputs import Conditions, PointSetLike, two_classes
 from exactnn.separation.problem import Problem
 from exactnn.separation.proofs import CLASS_KEYS, TwoClassResult
@@ -71,11 +73,12 @@ class Separation(TwoClassResult):
         Whether there is such a hyperplane. It is also the result's truth value.
     weights : tuple of Fraction or None
         With the bias they are coprime integers: small, though not always the smallest. Where a
-        bound or the threshold is not 0, they are simple fractions.
+        bound or the threshold is not 0, they are simple fractions. With features or a kernel there
+        is one for each of the formulas in ``columns``.
     bias : Fraction or None
         The constant b.
     witness : Witness or None
-        If not separable, at most d + 2 points that prove it.
+        If not separable, at most d + 2 points that prove it, for d inputs or features.
 
     Examples
     --------
@@ -108,15 +111,32 @@ class Separation(TwoClassResult):
         step = "step" + (self._problem.fires or ">")
         return self._problem.network(([self.weights], [self.bias], step))
 
+    def to_sympy(self) -> Any:
+        """w.x + b as a sympy expression in the inputs, with any features written out."""
+        return as_sympy(self._function, self._problem.given.columns)
+
+    @property
+    def _function(self) -> Feature:
+        if self.weights is None:
+            raise InputError("the points are not separable, so there is no formula")
+        mapping, size = self._problem.mapping, len(self.weights)
+        parts = mapping.features if mapping else tuple(Feature.monomial([j]) for j in range(size))
+        return Feature("sum", parts, (*self.weights, self.bias))
+
     def _certificate(self) -> Json:
         if self.witness is not None:
             return proofs.refutation(self._problem, self.witness._multipliers)
         return proofs.about(self._problem, "separable", (*(self.weights or ()), self.bias or 0))
 
+    def _printed_formulas(self) -> list[str]:
+        if self.weights is None or self.bias is None:
+            return []
+        return [format_linear(self.weights, self.columns, self.bias)]
+
     def __str__(self) -> str:
         if self.weights is None or self.bias is None:
             return self.to_text()
-        form, fires = format_linear(self.weights, self.columns, self.bias), self._problem.fires
+        form, fires = self._printed_formulas()[0], self._problem.fires
         on, off = ">=" if fires == ">=" else ">", "<=" if fires == ">" else "<"
         return f"Separable: {form} is {on} 0 on {self._side(0)} and {off} 0 on {self._side(1)}."
 
@@ -126,6 +146,8 @@ def separate(
     positive: PointSetLike,
     negative: PointSetLike | None = None,
     *,
+    features: FeaturesLike = None,
+    kernel: str | None = None,
     columns: Sequence[str] | None = None,
     floats: Floats = "auto",
     timeout: float | None = None,
@@ -141,7 +163,14 @@ def separate(
 
     Parameters
     ----------
-    positive, negative, columns, floats, timeout, progress
+    positive, negative
+    features : str or sequence of str, optional
+        Formulas in the columns that take the place of the inputs, as in ``"x1, x2, x1*x2"``. They
+        may hold sums, products, whole powers, ``abs``, ``relu``, ``max`` and ``min``.
+    kernel : str, optional
+        ``"poly:2"`` is (1 + x.x')**2, and ``"poly:3:0"`` is (0 + x.x')**3. Its monomials, of which
+        there may be 10,000, take the place of the inputs.
+    columns, floats, timeout, progress
     **conditions
         Side conditions on the unit w.x + b:
 
@@ -175,9 +204,12 @@ def separate(
     (Fraction(1, 2), Fraction(1, 2))
     >>> separate([(1, 1)], [(0, 0), (0, 1), (1, 0)], fires=">=")
     Separable: x1 + x2 - 2 is >= 0 on the positive points and < 0 on the negative points.
+    >>> separate([(0, 1), (1, 0)], [(0, 0), (1, 1)], features="abs(x1 - x2)").to_sympy()
+    2*Abs(x1 - x2) - 1
     """
-    problem = two_classes(positive, negative, columns, floats, conditions)
     with watch("separating", timeout, progress) as budget:
+        with budget.enforced():
+            problem = two_classes(positive, negative, columns, floats, conditions, features, kernel)
         answer = decide(problem, budget)
     refuse_open_ends(positive, problem, answer.multipliers)
     return separation_of(problem, answer)
@@ -201,7 +233,7 @@ def witness_of(problem: Problem, multipliers: Sequence[FarkasMultiplier]) -> Wit
 
 def refuse_open_ends(table: Any, problem: Problem, multipliers: Sequence[FarkasMultiplier]) -> None:
     """Boxes count with all their ends, so a witness on an open end proves nothing."""
-    if getattr(table, "open_ends", None) is None:
+    if getattr(table, "open_ends", None) is None or problem.mapping is not None:
         return
     for each in multipliers:
         index = int(np.argmax(table.rows == problem.groups[each.group].rows[each.place]))

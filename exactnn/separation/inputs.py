@@ -10,17 +10,20 @@ from typing import Any, TypeAlias, TypedDict
 import numpy as np
 
 from exactnn.base.arguments import check_choice
+from exactnn.base.decimals import for_people
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.like import NumberLike, PointsLike, VectorLike
-from exactnn.base.numerals import excerpt, format_number
+from exactnn.base.numerals import excerpt, format_names, format_number
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.exact.reading import Floats, read_arrays
+from exactnn.exact.reading import Floats, read_array, read_arrays
 from exactnn.geometry.sets import Polyhedron
 from exactnn.lp.program import BoundsLike, bound_ends
+from exactnn.separation.features import FeaturesLike, images, read_features
 from exactnn.separation.points import PointSet
 from exactnn.separation.problem import Fires, Group, Problem, WeightBounds
 from exactnn.separation.solver import check_size
 from exactnn.tables.columns import column_names, default_names
+from exactnn.tables.labels import ask_for_positive
 from exactnn.tables.table import Table, TableLike
 
 PointSetLike: TypeAlias = PointsLike | TableLike | Iterable[Polyhedron] | Rationals
@@ -48,14 +51,22 @@ def two_classes(
     columns: Sequence[str] | None,
     floats: Floats,
     conditions: Conditions,
+    features: FeaturesLike = None,
+    kernel: str | None = None,
 ) -> Problem:
     """The problem of one unit, on two lists of points or on a table that stands alone."""
     for key in conditions.keys() & {"label", "labels", "ignore"}:
         raise InputError(f"{key}= belongs to the table: pass Table.of(data, {key}=...)")
+    if features is not None or kernel is not None:
+        given = two_classes(positive, negative, columns, floats, {})
+        return _mapped(given, features, kernel, conditions, floats)
     if negative is None:
         table = labelled_table(positive, None, columns, floats)
-        groups = tuple(table_group(table, indices) for indices in table.sides())
-        return with_positive_label(with_conditions(table, groups, conditions, floats), table)
+        sides, order = table.sides(), np.full(len(table), -1)
+        order[np.concatenate(sides)] = np.arange(sum(map(len, sides)))
+        groups = tuple(table_group(table, indices) for indices in sides)
+        problem = replace(with_conditions(table, groups, conditions, floats), table_order=order)
+        return with_positive_label(problem, table)
     named = {"positive": _unboxed(positive), "negative": _unboxed(negative)}
     *arrays, ends, threshold, radius = read_arrays(named | _numbers(conditions), floats)
     _refuse_labels(*arrays)
@@ -73,6 +84,40 @@ def two_classes(
     return _problem(names, groups, conditions, ends, threshold, radius)
 
 
+def one_class(points: Any, columns: Sequence[str] | None, floats: Floats, *rest: Any) -> Problem:
+    """``two_classes`` for points that have no labels yet. They are the positive ones."""
+    if columns is None and all(isinstance(name, str) for name in getattr(points, "columns", [0])):
+        columns = points.columns
+    array = read_array(points, "points", floats)
+    _dimension({"points": array})
+    return two_classes(array, [], columns, floats, *rest)
+
+
+def _mapped(
+    given: Problem,
+    features: FeaturesLike,
+    kernel: str | None,
+    conditions: Conditions,
+    floats: Floats,
+) -> Problem:
+    """The problem on the features of the points. The side conditions are on the features' unit."""
+    numbers = read_arrays(_numbers(conditions), floats)
+    if conditions.get("radius") is not None:
+        raise Unsupported("features are computed from points, so they take no radius")
+    refuse_boxes(given, "separation with features")
+    if kernel is not None and any(conditions.get(key) is not None for key in ("bounds", "signs")):
+        raise Unsupported("a kernel takes no bounds and no signs: name the features instead")
+    has_free_bias = not any(bound_ends(_threshold_range(conditions))[1][0])
+    mapping = read_features(features, kernel, given.columns, has_free_bias)
+    groups = given.groups_at(images(mapping, given.points))
+    names = tuple(mapping.names(format_names(given.columns)))
+    own = _problem(names, groups, conditions, *numbers)
+    if _is_one_sided(own):
+        ask_for_positive(given.undecided)
+    kept = {key: getattr(given, key) for key in ("label_columns", "undecided", "table_order")}
+    return replace(own, mapping=mapping, unmapped=given, **kept)
+
+
 def labelled_table(data: Any, labels: Any, columns: Sequence[str] | None, floats: Floats) -> Table:
     """A Table, a frame or rows with their labels last, points with labels, or {label: points}."""
     if isinstance(data, Mapping) and labels is None and _holds_points(data):
@@ -86,6 +131,7 @@ def labelled_table(data: Any, labels: Any, columns: Sequence[str] | None, floats
     return Table.of(data, labels, columns=columns, floats=floats)
 
 
+@for_people(False)
 def table_group(table: Table, indices: np.ndarray) -> Group:
     part = table.take(indices)
     # A group has several labels only where there is one label column.
@@ -104,11 +150,17 @@ def with_conditions(
 
 def with_positive_label(problem: Problem, table: Table) -> Problem:
     """The problem, unless its answer depends on a positive label that is undecided."""
-    is_one_sided = any(low != (high and -high) for low, high in problem.bounds)
-    # A free bias moves the hyperplane off the rows, and then the firing rule does not matter.
-    if is_one_sided or (problem.fires and problem.bounds and problem.bounds[-1] != (None, None)):
+    if _is_one_sided(problem):
         table.require_positive()
     return replace(problem, undecided=table.undecided)
+
+
+def _is_one_sided(problem: Problem) -> bool:
+    """Whether it matters which class is positive."""
+    if any(low != (high and -high) for low, high in problem.bounds):
+        return True
+    # A free bias moves the hyperplane off the rows, and then the firing rule does not matter.
+    return bool(problem.fires and problem.bounds and problem.bounds[-1] != (None, None))
 
 
 def refuse_boxes(problem: Problem, work: str) -> None:

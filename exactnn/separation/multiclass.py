@@ -30,10 +30,11 @@ from exactnn.separation.inputs import (
     with_conditions,
     with_positive_label,
 )
-from exactnn.separation.margin import MarginOptimum, best_margin, margin_certificate
+from exactnn.separation.margin import margin_certificate
 from exactnn.separation.problem import Problem
 from exactnn.separation.proofs import Certified
 from exactnn.separation.solver import Decision, decide, members_of
+from exactnn.separation.widest import MarginOptimum, best_margin
 from exactnn.tables.labels import Label, label_text
 from exactnn.tables.table import LabelsLike, Table
 

@@ -12,6 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from exactnn.base.errors import Unsupported
+from exactnn.certificates.features import FeatureMap
 from exactnn.exact.arithmetic import add
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.linear import cleared
@@ -83,6 +85,21 @@ class Problem:
     """The two labels, if only their sort order made one of them positive."""
     method: Literal["auto", "floats"] = "auto"
     """With "floats", least squares chooses the working set even where the problem is small."""
+    table_order: np.ndarray | None = None
+    """For each row of a table, its place among the points of all groups, or -1 if it has none."""
+    mapping: FeatureMap | None = None
+    unmapped: "Problem | None" = None
+    """If the columns and the points are features, those that the mapping made them from."""
+
+    @property
+    def given(self) -> "Problem":
+        """The problem whose columns and points are those that the user gave."""
+        return self.unmapped or self
+
+    @property
+    def metric(self) -> Vector:
+        """Empty unless a kernel measures lengths, as in a FeatureMap."""
+        return () if self.mapping is None else self.mapping.metric
 
     @cached_property
     def sets(self) -> list[PointSet]:
@@ -97,6 +114,11 @@ class Problem:
     def points(self) -> Rationals:
         """The points of all groups, one after another."""
         return Rationals.concatenate([points.ends[0] for points in self.sets])
+
+    def groups_at(self, points: Rationals) -> tuple[Group, ...]:
+        """Two groups with these rows in place of ``points``."""
+        halves = map(PointSet.of, (points[: len(self.sets[0])], points[len(self.sets[0]) :]))
+        return tuple(replace(group, points=half) for group, half in zip(self.groups, halves))
 
     @cached_property
     def units(self) -> list[list[int]]:
@@ -226,13 +248,24 @@ class Problem:
 
     def network(self, *layers: tuple[Any, Any, str]) -> Network:
         """Layers of weights, biases and an activation, with the names of the table's columns."""
+        if self.mapping is not None:
+            raise Unsupported("a unit on features is no network of the inputs: use to_sympy()")
         ask_for_positive(self.undecided)
         names = names_for(self.columns, self.label_columns, [len(layer[1]) for layer in layers])
         return Network.from_layers(layers, **names)
 
     def take(self, members: Sequence[Any]) -> "Problem":
         """The same problem on some points of each group."""
-        return replace(self, groups=tuple(map(Group.take, self.groups, members)))
+        groups = tuple(map(Group.take, self.groups, members))
+        unmapped = self.unmapped and self.unmapped.take(members)
+        return replace(self, groups=groups, table_order=None, unmapped=unmapped)
+
+    def regrouped(self, members: Sequence[Any]) -> "Problem":
+        """The problem whose groups are these points of the first group."""
+        groups = tuple(map(self.groups[0].take, members))
+        return replace(
+            self, groups=groups, unmapped=self.unmapped and self.unmapped.regrouped(members)
+        )
 
     def _outputs(self, group: int) -> list[str]:
         return "".join(self.groups[group].labels or ()).split(",")

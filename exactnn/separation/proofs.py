@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from exactnn.base.decimals import for_people
 from exactnn.base.numerals import format_label, format_number, format_numbers
 from exactnn.base.result import Json, Result
 from exactnn.certificates.fields import certificate
@@ -21,6 +22,7 @@ class Certified(Result):
     """A result with a certificate, which can be written out as an argument."""
 
     @cached_property
+    @for_people(False)
     def certificate(self) -> Json:
         """The proof, as plain JSON that ``check`` confirms. It is written on first use."""
         return self._certificate()
@@ -51,7 +53,7 @@ class TwoClassResult(Certified):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The names of the inputs."""
+        """The names of the inputs, or the formulas of the features if there are any."""
         return self._problem.columns
 
     @property
@@ -96,8 +98,10 @@ def about(
         given["units"] = [unit(numbers[:-1], numbers[-1]) for numbers in units]
     if farkas is not None:
         given["multipliers"] = [_multiplier(problem, each) for each in farkas]
-    classes = list(map(_class, problem.groups))
-    return certificate(kind, columns=list(problem.columns), classes=classes, **given, **fields)
+    if problem.mapping is not None:
+        given |= problem.mapping.to_json()
+    columns, classes = list(problem.given.columns), list(map(_class, problem.given.groups))
+    return certificate(kind, columns=columns, classes=classes, **given, **fields)
 
 
 def refutation(

@@ -136,7 +136,8 @@ def _standardization(problem: Problem, rows: np.ndarray, euclidean: bool) -> _Sc
     shift[:, biases] = 0
     scales = np.abs(rows - rows[:, biases] @ shift).max(axis=0)
     if euclidean:
-        scales[: biases.start] = scales[: biases.start].max(initial=0)
+        stretch = np.sqrt(Rationals.of(problem.metric).floats()) if problem.metric else 1
+        scales[: biases.start] = (scales[: biases.start] * stretch).max(initial=0) / stretch
         scales[biases] /= _BIAS_DISCOUNT
     if problem.has_scale:
         ends = Rationals.of([abs(end) for pair in problem.bounds for end in pair if end]).floats()
