@@ -35,7 +35,7 @@ def print_decimals(wanted: bool = True) -> AbstractContextManager[object]:
     ...     print(xn.maximize(xn.Network.from_expression("3/8 - abs(x - 1/3)")))
     maximum 0.375 at (1/3)
     """
-    if wanted not in (True, False):
+    if not isinstance(wanted, bool):
         raise InputError(f"wanted must be True or False, not a {type(wanted).__name__}")
     undo = ExitStack()
     undo.callback(_choose, _is_wanted)

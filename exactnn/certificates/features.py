@@ -9,6 +9,7 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -34,8 +35,8 @@ MAX_FEATURE_WORDS = 50_000_000
 """The most 64-bit words that the features of all points may take."""
 
 FUNCTIONS: dict[str, Callable[..., Number]] = {
-    "abs": lambda x: max(x, -x),
-    "relu": lambda x: max(x, 0),
+    "abs": operator.abs,
+    "relu": partial(max, 0),
     "max": lambda *terms: max(terms),
     "min": lambda *terms: min(terms),
 }

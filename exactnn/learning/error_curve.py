@@ -154,6 +154,11 @@ class ErrorCurve(Result):
             [*lines, format_equation("Least error", self.least) + ", never attained" * is_missed]
         )
 
+    def _printed_formulas(self) -> list[str]:
+        if self.function is None or len(self.function.pieces) > _SHOWN:
+            return []
+        return self.function._printed_formulas()
+
     def to_json(self) -> Json:
         """As for any result. A number that is not known exactly is ``[low, high]``."""
         undecided = list(map(enclosure_to_json, self.undecided))

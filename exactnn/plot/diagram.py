@@ -201,7 +201,9 @@ def _place_labels(
     """
     taken, labels, touched = [node.box for node in nodes], [], 0
     xs = np.arange(0, max(node.box[1, 0] for node in nodes), _GRAIN)
-    heights = np.array([np.interp(xs, curve[:, 0], curve[:, 1], np.nan, np.nan) for curve in curves])
+    heights = np.array(
+        [np.interp(xs, curve[:, 0], curve[:, 1], np.nan, np.nan) for curve in curves]
+    )
     for index, (curve, weight) in enumerate(zip(curves, weights)):
         if weight is None:
             continue

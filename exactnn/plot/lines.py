@@ -14,8 +14,9 @@ MOST_NAMED = 12
 
 _SPOTS = np.linspace(0.08, 0.92, 29)[:, None]
 _ARROW = 0.045
+_LETTER = 0.018
 _CLEAR = 0.07
-"""As shares of the axes: an arrow's length, and the distance past which a name is in the clear."""
+"""As shares of the axes: an arrow's length, a letter's width, and the room that a name wants."""
 
 
 def in_axes(ax: Any, weights: Sequence[Fraction], bias: Fraction) -> np.ndarray:
@@ -60,11 +61,19 @@ def name_lines(
         others = units[np.abs(units @ unit) < (1 - 1e-12) * np.hypot(1, unit[2]) ** 2]
         gaps = [*np.abs(others[:, :2] @ spots.T + others[:, 2:]), *np.minimum(spots, 1 - spots).T]
         gaps += [np.hypot(*(spots - point).T) / 2 for point in taken]
+        width, anchor = _LETTER * len(name_label(name)), _anchor(*unit[:2])
+        lefts = spots[:, 0] - width * anchor / 2
+        gaps += [lefts, 1 - width - lefts]
         room = np.minimum(np.min(gaps, axis=0), _CLEAR)
         taken.append(spot := spots[np.lexsort([-np.abs(_SPOTS[:, 0] - 0.5), -room])[0]])
         _write(
             ax, name_label(name), *to_axes.inverted().transform([spot, spot + _ARROW * unit[:2]])
         )
+
+
+def _anchor(along: float, other: float) -> int:
+    """For an arrow with these components, how many halves of a name lie before its spot."""
+    return 1 if abs(along) < abs(other) / 2 else 2 if along > 0 else 0
 
 
 def _write(ax: Any, name: str, spot: np.ndarray, tip: np.ndarray) -> None:
@@ -77,8 +86,8 @@ def _write(ax: Any, name: str, spot: np.ndarray, tip: np.ndarray) -> None:
     )
     backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
     sides = {
-        "ha": "center" if abs(across) < abs(up) / 2 else "right" if across > 0 else "left",
-        "va": "center" if abs(up) < abs(across) / 2 else "top" if up > 0 else "bottom",
+        "ha": ("left", "center", "right")[_anchor(across, up)],
+        "va": ("bottom", "center", "top")[_anchor(up, across)],
     }
     place = spot - (tip - spot) / 4
     ax.text(*place, name, size=9, color=INK, bbox=backing, zorder=5, **sides, **PLAIN)

@@ -46,6 +46,11 @@ class PointSet:
         row = self._corners(index, corner)
         return row.values.tolist() if self._is_whole else row.fractions().tolist()
 
+    def whole_point(self, index: int, corner: Corner = ()) -> tuple[list[int], int]:
+        """The numerators of a point over one denominator."""
+        values, denominator = self._corners(index, corner).integers
+        return values.tolist(), denominator
+
     def float_points(self, indices: Any, corner: Corner) -> np.ndarray:
         values, scale = self._numeric
         return _at(values[:, indices], corner) / scale

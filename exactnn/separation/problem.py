@@ -184,8 +184,16 @@ class Problem:
 
     def row(self, constraint: ConstraintIndex) -> list[Number]:
         block = self.blocks[constraint.block]
-        point = [*self.sets[block.group].point(constraint.place, constraint.corner), 1]
-        row: list[Number] = [0] * self.size
+        return self._placed(block, [*self.sets[block.group].point(*constraint[1:]), 1])
+
+    def whole_row(self, constraint: ConstraintIndex) -> tuple[list[int], int]:
+        """The row times a positive integer that clears its denominators, and that integer."""
+        block = self.blocks[constraint.block]
+        point, scale = self.sets[block.group].whole_point(*constraint[1:])
+        return self._placed(block, [*point, scale]), scale
+
+    def _placed(self, block: ConstraintBlock, point: list[Any]) -> list[Any]:
+        row = [0] * self.size
         for sign, places in block.terms:
             for place, entry in zip(places, point):
                 row[place] = entry if sign > 0 else -entry

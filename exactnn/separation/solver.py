@@ -58,10 +58,10 @@ def decide(problem: Problem, budget: Budget) -> Decision:
 def solve(problem: Problem, budget: Budget, is_inner: bool = False) -> Decision:
     """linprog proposes the answer, except to one of the many small problems of an inner loop."""
     budget.check()
-    count = sum(len(problem.sets[block.group]) for block in problem.blocks)
-    check_size(problem.size, min(count, 4 * problem.size) + len(problem.bounds))
-    working = problem.sample(6 * problem.size + 20)
-    if working and not is_quick(problem):
+    count = check_working_set(problem)
+    working = problem.sample(sampled := 6 * problem.size + 20)
+    # Rows beyond the sample would each time join an exact program, where floats choose them faster.
+    if working and (not is_quick(problem) or (count > sampled and not is_inner)):
         chosen, found = propose_by_least_squares(problem, budget), None
         if not is_inner:
             budget.report(None, "asking linprog")
@@ -100,6 +100,13 @@ def check_size(unknowns: int, rows: int = 0) -> None:
         )
 
 
+def check_working_set(problem: Problem) -> int:
+    """``check_size`` for a problem. Returns the number of its constraints."""
+    count = sum(len(problem.sets[block.group]) for block in problem.blocks)
+    check_size(problem.size, min(count, 4 * problem.size) + len(problem.bounds))
+    return count
+
+
 def is_quick(problem: Problem) -> bool:
     """Whether the exact program is so small that no rows need to be chosen for it."""
     bits = max(points.bits for points in problem.sets)
@@ -118,13 +125,18 @@ def members_of(problem: Problem, farkas: Sequence[FarkasMultiplier]) -> list[lis
 
 
 def farkas_multipliers(
-    problem: Problem, weights: dict[ConstraintIndex, Fraction]
+    problem: Problem, weights: dict[ConstraintIndex, Fraction], with_points: bool = True
 ) -> tuple[FarkasMultiplier, ...]:
-    """Weights on constraints, with the corners of one box merged into their average."""
+    """Weights on constraints, with the corners of one box merged into their average.
+
+    Unless ``with_points``, only a box has its ``point``, which is all that a certificate needs.
+    """
     merged: dict[tuple[int, int], FarkasMultiplier] = {}
     for (number, place, corner), weight in sorted(weights.items()):
         group, unit = problem.blocks[number][:2]
-        point = tuple(map(Fraction, problem.sets[group].point(place, corner)))
+        point: Vector = ()
+        if with_points or problem.sets[group].has_boxes:
+            point = tuple(map(Fraction, problem.sets[group].point(place, corner)))
         if old := merged.get((number, place)):
             mass = old.weight + weight
             point = tuple((old.weight * x + weight * y) / mass for x, y in zip(old.point, point))

@@ -16,16 +16,17 @@ from flint import fmpz_mat
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
 from exactnn.exact import linear
-from exactnn.exact.linear import cleared, dot, primitive
+from exactnn.exact.linear import cleared, dot, primitive, to_fmpq, to_fraction
 from exactnn.exact.rationals import Vector
 from exactnn.lp.rows import maximize_rows
 from exactnn.lp.simplex import STALL_LIMIT
 from exactnn.separation.problem import ConstraintIndex, Problem
-from exactnn.separation.proposal import propose_by_least_squares
+from exactnn.separation.proposal import FloatProposal, propose_by_least_squares
 from exactnn.separation.solver import (
     Decision,
     FarkasMultiplier,
     check_size,
+    check_working_set,
     decide,
     farkas_multipliers,
     is_quick,
@@ -34,6 +35,9 @@ from exactnn.separation.solver import (
 )
 
 MarginNorm = Literal["1", "2", "inf", "sum"]
+
+_FEW_POINTS = 12
+"""So few are solved exactly from scratch, which does not even load scipy."""
 
 
 class MarginOptimum(NamedTuple):
@@ -50,9 +54,22 @@ class MarginOptimum(NamedTuple):
 
 def best_margin(problem: Problem, norm: MarginNorm, budget: Budget) -> MarginOptimum | Decision:
     """The widest margin, or the witness that the problem has no solution."""
+    proposed = None
+    if norm == "2":
+        check_working_set(problem)
+        if not (is_quick(problem) and sum(map(len, problem.sets)) <= _FEW_POINTS):
+            budget.report(None, "proposing the support")
+            proposed = propose_by_least_squares(problem, budget, euclidean=True)
+        seems_separable = proposed is None or proposed.unknowns is not None
+        if seems_separable and (found := _ActiveSet(problem, proposed, budget).run()):
+            return _normalized(problem, found)
     strict = decide(replace(problem, fires=None), budget)
     if strict.unknowns is not None:
-        return _widest(problem, norm, budget)
+        if norm == "2":
+            found = _ActiveSet(problem, proposed, budget).run()
+            assert found is not None
+            return _normalized(problem, found)
+        return _normalized(problem, _polyhedral(problem, norm, budget))
     touching = strict if problem.fires is None else decide(problem, budget)
     if touching.unknowns is None:
         return touching
@@ -62,10 +79,7 @@ def best_margin(problem: Problem, norm: MarginNorm, budget: Budget) -> MarginOpt
     return MarginOptimum(Fraction(0), touching.unknowns, multipliers, gap)
 
 
-def _widest(problem: Problem, norm: MarginNorm, budget: Budget) -> MarginOptimum:
-    if norm == "sum" and any(None in bound for bound in problem.bounds[:-1] or [(None,)]):
-        raise InputError("the margin of the sums needs a lower and an upper bound on every weight")
-    found = _ActiveSet(problem, budget).run() if norm == "2" else _polyhedral(problem, norm, budget)
+def _normalized(problem: Problem, found: MarginOptimum) -> MarginOptimum:
     unknowns = found.unknowns
     if problem.has_scale and unknowns[-1]:
         return found._replace(unknowns=tuple(entry / unknowns[-1] for entry in unknowns[:-1]))
@@ -75,6 +89,8 @@ def _widest(problem: Problem, norm: MarginNorm, budget: Budget) -> MarginOptimum
 
 def _polyhedral(problem: Problem, norm: MarginNorm, budget: Budget) -> MarginOptimum:
     """Maximize the level with the weights in the dual norm's unit ball, or within their bounds."""
+    if norm == "sum" and any(None in bound for bound in problem.bounds[:-1] or [(None,)]):
+        raise InputError("the margin of the sums needs a lower and an upper bound on every weight")
     d, level, scale = len(problem.columns), problem.size, problem.size - 1
     width = level + 1 + d * (norm == "inf")
     check_size(width, 2 * d)
@@ -112,46 +128,50 @@ class _ActiveSet:
     A kernel's metric c makes w the sum of the weighted rows times c, and |w|^2 the sum of w^2 / c.
     """
 
-    def __init__(self, problem: Problem, budget: Budget) -> None:
+    def __init__(self, problem: Problem, proposed: FloatProposal | None, budget: Budget) -> None:
         self.problem, self.budget, self.d = problem, budget, len(problem.columns)
-        self.metric = problem.metric or [1] * self.d
+        self.metric, self.metric_scale = cleared(problem.metric or [1] * self.d)
+        """In integers, since any multiple of the metric has the same shortest w."""
         self.working: list[ConstraintIndex] = []
         self.rows = [cleared([*row, 0]) for row, _ in problem.side_rows]
         """The pool: rows (z, h) in integers, each with the factor that made it so."""
         self.weights: dict[int, Fraction] = {}
-        if not is_quick(problem):
-            proposed = propose_by_least_squares(problem, budget, euclidean=True)
+        if proposed is not None:
             self._add(proposed.support)
             first = range(len(problem.side_rows), len(self.rows))
             self.weights = dict.fromkeys([*proposed.side_support, *first], Fraction(0))
 
-    def run(self) -> MarginOptimum:
+    def run(self) -> MarginOptimum | None:
+        """None if no u meets the rows."""
         stalled, last = 0, None
         while True:
-            unknowns, length = self._inner_loop()
-            stalled, last = stalled + 1 if length == last else 0, length
-            violated = self._violated(unknowns)
+            *unknowns, level = self._inner_loop()
+            if not level:
+                return None
+            mass = sum(w * self.rows[number][0][-1] for number, w in self.weights.items())
+            stalled, last = stalled + 1 if mass == last else 0, mass
+            violated = self._violated(unknowns, level)
             if not violated:
-                self._add(self.problem.violated(unknowns, 1, 1))
-                violated = self._violated(unknowns)
+                self._add(self.problem.violated(unknowns, level, level))
+                violated = self._violated(unknowns, level)
             if not violated:
-                return self._answer(unknowns, length)
+                return self._answer(unknowns, level, Fraction(mass))
             self.budget.report(None, f"{len(self.weights)} support vectors")
             entering = min(violated, key=None if stalled > STALL_LIMIT else violated.__getitem__)
             self.weights[entering] = Fraction(0)
 
     def _add(self, working: Sequence[ConstraintIndex]) -> None:
         self.working += working
-        self.rows += [cleared([*self.problem.row(constraint), 1]) for constraint in working]
+        self.rows += [([*row, scale], scale) for row, scale in map(self.problem.whole_row, working)]
 
-    def _violated(self, unknowns: Vector) -> dict[int, int]:
-        vector = cleared([*unknowns, -1])[0]
-        scores = (
-            sum(a * b for a, b in zip(row, vector) if a) // factor for row, factor in self.rows
-        )
-        return {number: score for number, score in enumerate(scores) if score < 0}
+    def _violated(self, unknowns: list[int], level: int) -> dict[int, int]:
+        """The active rows hold with equality."""
+        vector = [*unknowns, -level]
+        others = ((n, row) for n, row in enumerate(self.rows) if n not in self.weights)
+        scores = {number: dot(row, vector) // factor for number, (row, factor) in others}
+        return {number: score for number, score in scores.items() if score < 0}
 
-    def _inner_loop(self) -> tuple[Vector, Fraction]:
+    def _inner_loop(self) -> list[int]:
         """Move to the best multipliers on the active rows, dropping any that reach 0."""
         while True:
             self.budget.check()
@@ -160,40 +180,41 @@ class _ActiveSet:
             blocked = [(now[row] / (now[row] - w), row) for row, w in target.items() if w < 0]
             if not blocked:
                 self.weights = target
-                scaled = tuple(entry / unknowns[-1] for entry in unknowns[:-1])
-                return scaled, sum(w * w / c for w, c in zip(scaled, self.metric))
+                return unknowns
             step, leaving = min(blocked)
             self.weights = {r: w + step * (target[r] - w) for r, w in now.items() if r != leaving}
 
-    def _stationary(self) -> tuple[dict[int, Fraction], list[Fraction]]:
-        """The best multipliers of any sign on the active rows, and (u, 1) times 1 - m.h."""
+    def _stationary(self) -> tuple[dict[int, Fraction], list[int]]:
+        """The best multipliers of any sign on the active rows, and (u, 1) times 1 - m.h, scaled."""
         rows, d = [self.rows[number][0] for number in self.weights], self.d
-        normals = fmpz_mat(len(rows), d + 1, [e for row in rows for e in (*row[:d], row[-1])])
-        others = range(d, self.problem.size)
-        stretched = normals
-        if self.problem.metric:  # Any positive multiple of the metric has the same shortest w.
-            factors = [*cleared(self.metric)[0], 1]
+        entries = [entry for row in rows for entry in (*row[:d], row[-1])]
+        stretched = normals = fmpz_mat(len(rows), d + 1, entries)
+        if self.problem.metric:
             stretched = fmpz_mat(
-                len(rows), d + 1, list(map(mul, normals.entries(), cycle(factors)))
+                len(rows), d + 1, list(map(mul, entries, cycle([*self.metric, 1])))
             )
+        others = range(d, self.problem.size)
         gram = (stretched * normals.transpose()).tolist()
-        system = [[*map(int, products), *row[d:-1]] for products, row in zip(gram, rows)]
+        system = [[*products, *row[d:-1]] for products, row in zip(gram, rows)]
         system += [[*(row[j] for row in rows), *[0] * len(others)] for j in others]
-        solution = linear.solve(system, [*(row[-1] for row in rows), *[0] * len(others)])
+        solution = linear.solve(fmpz_mat(system), [*(row[-1] for row in rows), *[0] * len(others)])
         assert solution is not None, "a convex quadratic that is bounded below has a minimum"
-        whole, scale = cleared(solution[: len(rows)])
-        sums = (fmpz_mat(1, len(rows), whole) * stretched).entries()
-        *w, mass = (Fraction(int(total), scale) for total in sums)
-        return dict(zip(self.weights, solution)), [*w, *solution[len(rows) :], 1 - mass]
+        whole, scale = cleared(solution)
+        *w, mass = map(int, (fmpz_mat(1, len(rows), whole[: len(rows)]) * stretched).entries())
+        return dict(zip(self.weights, solution)), [*w, *whole[len(rows) :], scale - mass]
 
-    def _answer(self, unknowns: Vector, length: Fraction) -> MarginOptimum:
-        sides = len(self.problem.side_rows)
+    def _answer(self, whole: list[int], level: int, mass: Fraction) -> MarginOptimum:
+        """At the minimum |w|^2 = m.h (1 - m.h), and u is w over 1 - m.h."""
+        problem, sides = self.problem, len(self.problem.side_rows)
         support = {n: w * self.rows[n][1] for n, w in self.weights.items() if w and n >= sides}
-        mass = sum(support.values())
         weights = {self.working[n - sides]: w / mass for n, w in support.items()}
+        unknowns = tuple(map(Fraction, whole))
         # The plane is unique, but its scale is not.
-        if self.problem.has_scale and not unknowns[-1]:
-            rows = [(-row[-1], dot(row[:-1], unknowns[:-1])) for row, _ in self.problem.side_rows]
+        if problem.has_scale and not whole[-1]:
+            unknowns = tuple(entry / level for entry in unknowns)
+            rows = [(-row[-1], dot(row[:-1], unknowns[:-1])) for row, _ in problem.side_rows]
             unknowns = (*unknowns[:-1], maximize_rows([1], [*rows, (1, 1)]).value)
-        gap = tuple(w / c / length for w, c in zip(unknowns, self.metric))
-        return MarginOptimum(1 / length, unknowns, farkas_multipliers(self.problem, weights), gap)
+        factor = to_fmpq((1 - mass) / mass / level)
+        gap = tuple(to_fraction(factor * w / c) for w, c in zip(whole, self.metric))
+        square = (1 - mass) / mass / self.metric_scale
+        return MarginOptimum(square, unknowns, farkas_multipliers(problem, weights, False), gap)

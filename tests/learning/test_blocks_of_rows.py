@@ -57,6 +57,6 @@ def test_a_pass_is_given_up_midway(ticking):
 
 
 def test_printing_a_run_keeps_its_timeout(ticking):
-    late = xn.learn(np.c_[np.eye(40, dtype=int), range(40)], timeout=0)
+    late = xn.learn(np.c_[np.eye(70, dtype=int), range(70)], timeout=0)
     assert "Novikoff" not in str(late) and late.to_json()["mistake_bound"] is None
     assert late.mistake_bound > 0 and "Novikoff" in str(late)

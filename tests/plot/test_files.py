@@ -113,9 +113,9 @@ def test_hovering_shows_the_pattern_and_the_exact_map_also_after_zooming(ax, tmp
     ax = xn.plot.regions(named_network(), [(-1, 1)] * 2, ax=ax)
     seen = browse(ax, tmp_path, [(0.1, 0.1), (0.5, -0.5), (-0.5, -0.5), (1.1, 0)])
     assert [text and text.splitlines()[1:] for text in seen["before"]] == [
-        ["pattern 11", f"<b>$z^$</b> = 1/3*{NAMES[0]} + 2*{NAMES[1]}"],
-        ["pattern 10", f"<b>$z^$</b> = 1/3*{NAMES[0]}"],
-        ["pattern 00", "<b>$z^$</b> = 0"],
+        ["pattern 11", f"'<b>$z^$</b>' = 1/3*{NAMES[0]!r} + 2*{NAMES[1]!r}"],
+        ["pattern 10", f"'<b>$z^$</b>' = 1/3*{NAMES[0]!r}"],
+        ["pattern 00", "'<b>$z^$</b>' = 0"],
         None,
     ]
     assert seen["zoom"] > 1.5 and seen["after"] == seen["before"][0]

@@ -13,7 +13,7 @@ AND = [(1, 1)], [(0, 0), (0, 1), (1, 0)]
 
 def test_a_hyperplane_with_its_margin(ax):
     ax = xn.plot.separation(*AND, cut=xn.max_margin(*AND), ax=ax)
-    assert legend(ax)[-1] == "margin √(1/8)"
+    assert legend(ax)[-2:] == ["margin √(1/8)", "support vectors"]
     (line,) = [each for each in ax.lines if each.get_linestyle() == "-"]
     assert np.allclose(line.get_xydata().sum(axis=1), 1.5)
     assert set(np.round(ax.patches[0].get_xy().sum(axis=1), 9)) == {1, 2}

@@ -33,7 +33,7 @@ def test_the_colour_at_a_point_is_the_value_there(ax):
 
 
 def test_a_jump_is_not_smeared(ax):
-    ax = xn.plot.regions(expression("step(x > 0) + 0*y"), [(-1, 1)] * 2, ax=ax)
+    ax = xn.plot.regions(expression("step(x > 0) + y/1000"), [(-1, 1)] * 2, ax=ax)
     wanted = colormaps["viridis"]([0.0, 1.0])[:, :3]
     assert np.abs(colors_at(ax, [(-0.05, 0), (0.05, 0)]) - wanted).max() < 0.02
 

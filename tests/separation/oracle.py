@@ -57,19 +57,20 @@ def unit_solver(positive, negative, size, bounds=None, threshold=None, fires=Non
     return solver, weights, sums
 
 
-def separable(positive, negative, **conditions):
+def separable(positive, negative, bias=True, **conditions):
     points = [*positive, *negative]
+    conditions |= {} if bias else {"threshold": 0}
     if not points:
         return True
     return unit_solver(positive, negative, len(points[0]), **conditions)[0].check() == z3.sat
 
 
-def in_floats(answer_of, problem):
+def in_floats(answer_of, problem, proposer="asking linprog"):
     """Send a small problem the way of large ones: a proposal in floats, and then its check."""
     notes = []
     budget = Budget(None, lambda done, note: notes.append(note))
     answer = answer_of(replace(problem, method="floats"), budget=budget)
-    assert "asking linprog" in notes
+    assert proposer in notes
     return answer
 
 

@@ -35,7 +35,8 @@ def test_the_margin_is_certified_and_z3_finds_none_wider(path, norm, sets, condi
         conditions = conditions | {"bounds": (-1, 2)}
     if path == "floats":
         problem = two_classes(*sets, None, "auto", conditions)
-        best = in_floats(partial(margin_of, norm=str(norm)), problem)
+        proposer = "proposing the support" if norm == 2 else "asking linprog"
+        best = in_floats(partial(margin_of, norm=str(norm)), problem, proposer)
     else:
         best = xn.max_margin(*sets, norm, **conditions)
     assert xn.check(best.certificate).kind == ("margin" if best else "inseparable")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import os
+import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,7 +18,13 @@ import exactnn as xn
 from exactnn.base.budget import GRACE, Budget
 from exactnn.base.files import located
 from exactnn.cli.command import Commands
-from exactnn.cli.networks import load_without_options, network_options, save_network, save_options
+from exactnn.cli.networks import (
+    load_without_options,
+    network_options,
+    output_option,
+    save_network,
+    save_options,
+)
 from exactnn.cli.options import (
     Callback,
     certificate_option,
@@ -24,7 +32,15 @@ from exactnn.cli.options import (
     plot_option,
     timeout_option,
 )
-from exactnn.cli.parameters import BOUNDED_RANGE, NETWORK_FILE, NUMBER, POINT, WIDTHS, Coordinates
+from exactnn.cli.parameters import (
+    BOUNDED_RANGE,
+    NETWORK_FILE,
+    NUMBER,
+    POINT,
+    WIDTHS,
+    Coordinates,
+    parse_point,
+)
 from exactnn.cli.printing import (
     keep_notes,
     note,
@@ -54,18 +70,29 @@ def _training_options(command: Callback) -> Callback:
     """TABLE, ``--start`` and ``--out``, and the ``read_table`` that TABLE was read with."""
 
     @click.argument("table")
-    @click.option("--start", metavar="NET", help="The file of a network to start from.")
+    @click.option(
+        "--start", metavar="NET", help="A network's file to start from. learn also takes weights."
+    )
     @click.option("--out", type=NETWORK_FILE, help="Save the trained network.")
     @save_options
     @table_options
     @functools.wraps(command)
     def with_start(table: str, start: str | None, **given: Any) -> Any:
-        net = None if start is None else load_without_options(start)
         read = given["read_table"]
+        if command.__name__ == "learn" and (weights := _typed_weights(start)) is not None:
+            return command(table=table_or_truth(table, read), start=weights, **given)
+        net = None if start is None else load_without_options(start)
         rows = table_or_truth(table, read) if net is None else table_for(net, table, read)
         return command(table=rows, start=net, **given)
 
     return with_start
+
+
+def _typed_weights(start: str | None) -> Coordinates | None:
+    if start is None or os.path.exists(start) or not re.fullmatch(r"[-+.,/\d\s()[\]eE]+", start):
+        return None
+    with located("--start"):
+        return parse_point(start)
 
 
 @topic.command(python="learn", guesses="train perceptron delta")
@@ -81,7 +108,14 @@ def _training_options(command: Callback) -> Callback:
 )
 @click.option("--weight", type=NUMBER, help="Every weight at the start. [default: 0]")
 @click.option("--threshold", type=NUMBER, help="Every threshold at the start. [default: 0]")
+@click.option("--no-bias", is_flag=True, help="Keep the thresholds at 0.")
+@click.option("--zero-is-mistake", is_flag=True, help="Update whenever y (w.x + b) <= 0.")
 @click.option("--steps", is_flag=True, help="Show every step.")
+@click.option(
+    "--draw",
+    type=click.Choice(["errors", "updates"]),
+    help="For --plot: the error after each pass, or the line after each update. [default: errors]",
+)
 @timeout_option
 @certificate_option
 @plot_option
@@ -89,7 +123,9 @@ def _training_options(command: Callback) -> Callback:
 def learn(
     read_table: Any,
     out: Path | None,
+    no_bias: bool,
     steps: bool,
+    draw: str | None,
     certificate: Path | None,
     plot: Path | None,
     **given: Any,
@@ -103,9 +139,12 @@ def learn(
     \b
     exactnn learn 0001 --steps
     exactnn learn 0110 --hidden=5 --weight=1/2 --threshold=1 --clip=-1:1
+    exactnn learn data.csv --start=1,0 --rate=1 --no-bias --zero-is-mistake
     """
+    if draw is not None and plot is None:
+        raise click.UsageError("--draw goes with --plot")
     budget = Budget(given["timeout"])
-    run = xn.learn(progress=True, **given)
+    run = xn.learn(bias=not no_bias, progress=True, **given)
     if wants_json():
         show_json(run.to_json(steps))
     else:
@@ -116,7 +155,7 @@ def learn(
     if certificate is not None:
         run.find_obstacle(timeout=budget.remaining + GRACE)
         save_certificate(run, certificate)
-    save_plot(plot, "learning", run)
+    save_plot(plot, "updates" if draw == "updates" else "learning", run)
     return status_of(run)
 
 
@@ -193,20 +232,27 @@ def _rounded(run: xn.Descent) -> tuple[xn.Network | None, bool]:
 
 @topic.command(python="gradient", guesses="derivative")
 @network_options
-@table_option(required=True)
+@table_option(required=False)
+@click.option("--at", type=POINT, help="In place of --table: differentiate an output here.")
+@output_option
 @click.option("--places", type=int, default=20, show_default=True, help="For smooth units.")
 @timeout_option
 @json_option
 def gradient(net: xn.Network, table: Any, **given: Any) -> ExitStatus:
-    """Give the exact gradient of the squared error.
+    """Give the exact gradient of the error, or of an output.
 
-    That is the derivative of the error on a table by every weight and bias.
+    With --table, the derivatives of the squared error by every weight and bias. With --at, those
+    of an output, by the inputs too.
 
     They are exact numbers, or with sigmoid and tanh units, rigorous enclosures.
 
     \b
     exactnn gradient --expr="h = relu(2*x + y - 1/2); 3*h - x" --table=0110
+    exactnn gradient --expr="h = sigmoid(2*x + y); 3*h - x" --at=1,-2
     """
+    at, output = given["at"], given["output"]
+    if (table is None) == (at is None) or (at is None and output is not None):
+        raise click.UsageError("give either --table, or --at with or without --output")
     return show(xn.gradient(net, table, **given))
 
 

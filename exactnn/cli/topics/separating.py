@@ -18,20 +18,30 @@ from exactnn.cli.options import (
     json_option,
     plot_option,
     timeout_option,
+    together,
 )
 from exactnn.cli.parameters import POINT, parse_ranges
 from exactnn.cli.printing import save_certificate, save_plot, show
 from exactnn.cli.status import ExitStatus
 from exactnn.cli.tables import (
+    LAYOUT_OPTIONS,
     TableReader,
     latex_option,
     proof_option,
+    read_unlabelled,
     refuse_two_formats,
     table_in_full,
     table_options,
 )
 
 topic = Commands()
+
+_feature_options = together(
+    click.option("--features", metavar="FORMULAS", help="In place of the inputs: 'x1, x2, x1*x2'."),
+    click.option(
+        "--kernel", metavar="poly:N[:C]", help="The kernel (C + x.x')**N. C is 1 by default."
+    ),
+)
 
 
 def _table_question(command: Callback) -> Callback:
@@ -95,7 +105,10 @@ def _condition_options(command: Callback) -> Callback:
             given["signs"] = signs.replace(",", "").replace(" ", "")
         if bounds is not None:
             with located("--bounds"):
-                given["bounds"] = parse_ranges(bounds, len(given["table"].columns))
+                count = len(given["table"].columns)
+                if given.get("features"):  # The function counts them.
+                    count = bounds.count(",") + 1
+                given["bounds"] = parse_ranges(bounds, count)
         if threshold not in (None, "shared"):
             with located("--threshold"):
                 given["threshold"] = parse_ranges(str(threshold), 1)[0]
@@ -106,6 +119,7 @@ def _condition_options(command: Callback) -> Callback:
 
 @topic.command(python="separate", guesses="separable separability classify hyperplane perceptron")
 @_table_question
+@_feature_options
 @_condition_options
 @plot_option
 @timeout_option
@@ -117,6 +131,7 @@ def separate(table: xn.Table, report: Callback, plot: Path | None, **given: Any)
     \b
     exactnn separate data.csv --certificate=proof.json
     exactnn separate data.csv --bounds=-1:1 --threshold=1 --fires='>='
+    exactnn separate 0110 --features="x1, x2, x1*x2"
     """
     cut = xn.separate(table, progress=True, **given)
     status = report(cut)
@@ -124,8 +139,9 @@ def separate(table: xn.Table, report: Callback, plot: Path | None, **given: Any)
     return status
 
 
-@topic.command(python="max_margin", guesses="svm support-vectors")
+@topic.command(python="max_margin", guesses="svm support-vectors kernel")
 @_table_question
+@_feature_options
 @_condition_options
 @click.option(
     "--norm",
@@ -143,6 +159,7 @@ def margin(table: xn.Table, report: Callback, plot: Path | None, **given: Any) -
 
     \b
     exactnn margin data.csv --norm=inf
+    exactnn margin 0110 --kernel=poly:2
     """
     best = xn.max_margin(table, progress=True, **given)
     status = report(best)
@@ -229,8 +246,9 @@ def fit(table: xn.Table, report: Callback, no_bias: bool, **given: Any) -> ExitS
 @topic.command(python="lowest_degree", guesses="polynomial kernel")
 @_table_question
 @click.option("--max-degree", type=click.IntRange(0), help="Try no higher degree than this.")
+@plot_option
 @timeout_option
-def degree(table: xn.Table, report: Callback, **given: Any) -> ExitStatus:
+def degree(table: xn.Table, report: Callback, plot: Path | None, **given: Any) -> ExitStatus:
     """Find a separating polynomial of the lowest degree.
 
     The certificate also proves that the degree below is not enough.
@@ -238,7 +256,34 @@ def degree(table: xn.Table, report: Callback, **given: Any) -> ExitStatus:
     \b
     exactnn degree parity.csv --proof
     """
-    return report(xn.lowest_degree(table, progress=True, **given))
+    found = xn.lowest_degree(table, progress=True, **given)
+    status = report(found)
+    save_plot(plot, "separation", table, cut=found)
+    return status
+
+
+@topic.command(python="shatter", guesses="vc vc-dimension labellings")
+@click.argument("path", metavar="POINTS")
+@LAYOUT_OPTIONS
+@_feature_options
+@click.option("--no-bias", is_flag=True, help="The hyperplanes go through the origin.")
+@certificate_option
+@timeout_option
+@json_option
+def shatter(path: str, no_bias: bool, certificate: Path | None, **given: Any) -> ExitStatus:
+    """Name the labellings of some points that no plane makes.
+
+    POINTS is a file with a point in each row, and no labels. A labelling has a 1 or a 0 for each
+    row. The certificate proves that the first one that is missing fails.
+
+    \b
+    exactnn shatter data.csv --ignore=label --kernel=poly:2
+    """
+    table = read_unlabelled(path, given)
+    given |= {"columns": table.columns, "bias": not no_bias}
+    found = xn.shatter(table.inputs, progress=True, **given)
+    save_certificate(found, certificate)
+    return show(found)
 
 
 @topic.command(python="fewest_to_drop", guesses="outliers")
