@@ -2,6 +2,7 @@ from . import constructions as constructions
 from . import lp as lp
 from . import plot as plot
 from . import puzzles as puzzles
+from .base.decimals import print_decimals as print_decimals
 from .base.errors import ExactNNError as ExactNNError
 from .base.errors import InputError as InputError
 from .base.errors import InvalidCertificate as InvalidCertificate
@@ -129,6 +130,8 @@ from .separation.multiclass import separate_layer as separate_layer
 from .separation.multiclass import separate_pairs as separate_pairs
 from .separation.overlap import WeakSeparation as WeakSeparation
 from .separation.overlap import weak_separation as weak_separation
+from .separation.shattering import Shattering as Shattering
+from .separation.shattering import shatter as shatter
 from .synthesis.univariate import PiecewisePolynomial as PiecewisePolynomial
 from .synthesis.unknown import UnknownWeight as UnknownWeight
 from .synthesis.unknown import WeightSet as WeightSet

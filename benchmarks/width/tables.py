@@ -39,6 +39,34 @@ class Variables(Sample):
         return _THRESHOLD_FUNCTIONS.index(self.functions)
 
 
+class Parabola(Sample):
+    """As many points on a parabola as have at most so many labellings."""
+
+    about = "up to {:,} labellings"
+    small = 16
+
+    @cached_property
+    def count(self):
+        return self.size.bit_length() - 1
+
+    @cached_property
+    def labellings(self):
+        return 2**self.count
+
+    @cached_property
+    def points(self):
+        return [(k, k * k) for k in range(self.count)]
+
+    @cached_property
+    def table_file(self):
+        return self.written("x,y\n" + "".join(f"{x},{y}\n" for x, y in self.points), "points.csv")
+
+
+def _in_decimals(table):
+    with xn.print_decimals():
+        return table.format()
+
+
 def _on_table(function, **options):
     return lambda table: function(table, **options)
 
@@ -99,6 +127,8 @@ JOBS = [
     Job("proof", Cloud, 1_000, "rows", lambda certificate: xn.proof(certificate),
         lambda text, cut: str(abs(cut.weights[0])) in text),
     Job("max_margin", Cloud, 2_000, "rows", _on_table(xn.max_margin), _splits, _ask("margin")),
+    Job("max_margin: a kernel", Square, 2_000, "rows", _on_table(xn.max_margin, kernel="poly:2"),
+        lambda best, table: best and xn.check(best.certificate, table)),
     Job("weak_separation", Cloud, 2_000, "rows", _on_table(xn.weak_separation), _splits,
         _ask("weak-separation")),
     Job("fewest_to_drop", Noise, 500, "rows", _on_table(xn.fewest_to_drop),
@@ -143,6 +173,10 @@ JOBS = [
     Job("count_dichotomies", Sample, 10, "size_squared",
         lambda size: xn.count_dichotomies([(k, k * k) for k in range(size)]),
         lambda count, size: count == size * (size - 1) + 2),
+    Job("shatter", Parabola, 1_024, "labellings", lambda points: xn.shatter(points),
+        lambda found, count: found.count == count * (count - 1) + 2, _ask("shatter")),
+    Job("print_decimals", Measurements, 100, "rows", _in_decimals,
+        lambda text, size: "/" not in text and text.count("\n") == size),
     Job("cover_count", Sample, 1_000, "size_squared", lambda size: xn.cover_count(2 * size, size),
         lambda count, size: count == 2 ** (2 * size - 1)),
     Job("learn", Lessons, 5_000, "rows", _on_table(xn.learn, passes=3),
@@ -164,6 +198,7 @@ JOBS = [
     _picture("plot.separation", Flat, 1_000, lambda s: xn.plot.separation(s.table)),
     _picture("plot.fence", Square, 50, lambda s: xn.plot.fence(s.table)),
     _picture("plot.learning", Noise, 300, lambda s: xn.plot.learning(xn.learn(s.table, passes=3))),
+    _picture("plot.updates", Square, 100, lambda s: xn.plot.updates(xn.learn(s.table, passes=1))),
     _picture("plot.error_curve", Training, 20,
              lambda s: xn.plot.error_curve(xn.error_curve(s.net, s.table, _WEIGHT))),
 ]

@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from exactnn.base.decimals import decimal_if_wanted
 from exactnn.base.errors import InputError, LimitError
 
 MAX_DIGITS = 100_000
@@ -80,10 +81,15 @@ def short_number(value: float) -> Fraction | None:
     return None
 
 
-def format_number(value: Fraction | int) -> str:
-    """Write a number as ``parse_number`` reads it: ``3`` or ``-3/2``."""
+def format_number(value: Fraction | int, is_shown: bool = False) -> str:
+    """Write a number as ``parse_number`` reads it: ``3`` or ``-3/2``.
+
+    It heeds ``print_decimals`` if it ``is_shown``, or is written while a result is printed.
+    """
     try:
-        return str(value + 0 if isinstance(value, bool) else value)
+        return decimal_if_wanted(value, is_shown) or str(
+            value + 0 if isinstance(value, bool) else value
+        )
     except ValueError:  # Python refuses to write long integers; Decimal does not.
         top = str(Decimal(value.numerator))
         return top if value.denominator == 1 else f"{top}/{Decimal(value.denominator)}"
@@ -96,7 +102,7 @@ def format_numbers(values: Iterable[Fraction | int]) -> list[str]:
 
 def format_point(values: Iterable[Fraction | int]) -> str:
     """A vector as people write it: ``(1, 1/2)``."""
-    return f"({', '.join(format_numbers(values))})"
+    return f"({', '.join(format_number(value, True) for value in values)})"
 
 
 def format_readable(value: Fraction | int) -> str:
@@ -105,10 +111,16 @@ def format_readable(value: Fraction | int) -> str:
     >>> format_readable(Fraction(384349493, 9459072))
     '384349493/9459072 (about 40.63289644)'
     """
-    text = format_number(value)
+    text = format_number(value, True)
     if len(text) <= 12:
         return text
     return f"{text} (about {format_rounded(value, 10)})"
+
+
+def format_brief(value: Fraction | int) -> str:
+    """As ``format_readable``, but of a number that would fill lines only its decimal value."""
+    text = format_readable(value)
+    return text if len(text) <= 80 else f"about {format_rounded(value, 10)}"
 
 
 def format_rounded(value: Fraction | int, digits: int) -> str:
@@ -176,7 +188,7 @@ def format_linear(
     text = ""
     for weight, name in [*zip(weights, format_names(names)), (bias, "")]:
         if weight:
-            size = format_number(-weight if weight < 0 else weight)
+            size = format_number(-weight if weight < 0 else weight, True)
             term = size if not name else name if size == "1" else f"{size}*{name}"
             text += (" - " if weight < 0 else " + ") + term
     return "0" if not text else text[3:] if text[1] == "+" else "-" + text[3:]
@@ -192,7 +204,7 @@ def format_inequality(
     """
     if next(filter(None, weights), 1) < 0:
         weights, bias, relation = [-weight for weight in weights], -bias, relation.replace(">", "<")
-    return f"{format_linear(weights, names)} {relation} {format_number(-bias)}"
+    return f"{format_linear(weights, names)} {relation} {format_number(-bias, True)}"
 
 
 def long_repr(value: Any) -> str:

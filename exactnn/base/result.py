@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, ClassVar
 
+from exactnn.base.decimals import for_people
+from exactnn.base.notebook import Cells, typeset
 from exactnn.base.numerals import format_number
 
 Json = dict[str, Any]
@@ -22,8 +24,29 @@ class Result(ABC):
     _JSON_IF_SET: ClassVar[tuple[str, ...]] = ()
     """Those that it gives unless they are None."""
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "__str__" in vars(cls):
+            cls.__str__ = for_people()(cls.__str__)  # type: ignore[method-assign]
+
     @abstractmethod
     def __str__(self) -> str: ...
+
+    def _printed_table(self) -> Cells | None:
+        """What is printed, if that is a table. Jupyter shows it as one."""
+        return None
+
+    def _printed_formulas(self) -> list[str]:
+        """The parts of what is printed that are formulas. Jupyter typesets them."""
+        return []
+
+    @for_people()
+    def _repr_html_(self) -> str | None:
+        return None if (cells := self._printed_table()) is None else cells.to_html()
+
+    @for_people()
+    def _repr_latex_(self) -> str | None:
+        return typeset(str(self), formulas) if (formulas := self._printed_formulas()) else None
 
     def to_json(self) -> Json:
         """The result as ``--json`` prints it: plain data, with exact numbers as strings."""

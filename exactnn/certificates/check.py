@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from exactnn.base.arguments import read_listener
 from exactnn.base.budget import Budget, Listener
+from exactnn.base.decimals import for_people
 from exactnn.base.errors import InputError
 from exactnn.base.files import PathLike, read_json
 from exactnn.base.numerals import excerpt, format_label
@@ -220,6 +221,7 @@ def _kind(data: Json) -> str:
     return kind
 
 
+@for_people()
 def _statement(part: Json, budget: Budget) -> str:
     budget.check()
     return (

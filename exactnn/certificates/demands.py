@@ -21,6 +21,7 @@ from exactnn.base.numerals import (
     format_numbers,
 )
 from exactnn.base.result import Json
+from exactnn.certificates.features import read_feature_map
 from exactnn.certificates.fields import (
     Number,
     choice,
@@ -188,6 +189,8 @@ class Demands:
         demand(self.classes, "there are no classes")
         if self.model != "layer" and len(self.classes) > MAX_CLASSES:
             raise LimitError(f"the proof is past the limit of {MAX_CLASSES:,} classes")
+        self.metric: Sequence[Number] = ()
+        self._replacing = self._lift(certificate)
         self.bounds = _read_bounds(certificate, len(self.columns) + 1)
         self.unit_count = 1 if self.model == "unit" else len(self.classes)
         self.demands: dict[tuple[int, int], Demand] = {}
@@ -208,6 +211,18 @@ class Demands:
         asked = Demands({key: field(certificate, key) for key in ("columns", "classes")})
         demand_points(asked.classes)
         return asked
+
+    def _lift(self, certificate: Json) -> str:
+        """Replace points and columns by their features, if any. Returns a phrase that says so."""
+        if (mapping := read_feature_map(certificate, len(self.columns))) is None:
+            return ""
+        demand_points(self.classes)
+        for place, group in enumerate(self.classes):
+            images = mapping.images([box.low for box in group.boxes])
+            self.classes[place] = group._replace(boxes=[ClosedBox(x, x) for x in images])
+        phrase = f"each point is replaced by {mapping.description(self.columns)}"
+        self.columns, self.metric = mapping.names(self.columns), mapping.metric
+        return phrase
 
     def _read_layer(self, certificate: Json) -> None:
         on, off = (texts(field(certificate, key), repr(key)) for key in ("on", "off"))
@@ -299,6 +314,7 @@ class Demands:
             phrases = [_within(f"the weight of {c}", *b) for c, b in zip(self.columns, weights)]
         phrases.append(_within("the threshold", high and -high, low and -low))
         phrases += ["all units share one threshold" * self.shared, self._widening]
+        phrases.insert(0, self._replacing)
         return ", where " + "; ".join(filter(None, phrases)) if any(phrases) else ""
 
 

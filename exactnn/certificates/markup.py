@@ -39,7 +39,7 @@ def name(text: str) -> Math:
 
 
 def numeral(value: Number) -> Math:
-    text = format_number(value)
+    text = format_number(value, is_shown=True)
     top, _, bottom = text.lstrip("-").partition("/")
     return Math(text, "-" * (value < 0) + (rf"\frac{{{top}}}{{{bottom}}}" if bottom else top))
 

@@ -1,6 +1,7 @@
 """Checking claims about hyperplanes: separation, strict or weak, the best margin, and fences."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 
 from exactnn.base.numerals import format_linear, format_number
 from exactnn.base.result import Json
@@ -67,6 +68,7 @@ def check_margin(certificate: Json) -> str:
     """The units reach the margin, and an average of the demands shows that none can pass it."""
     asked = Demands(certificate)
     norm = choice(certificate, "norm", (*_NORMS, "sum"))
+    demand(norm == "2" or not asked.metric, "a kernel's margin is Euclidean")
     limit = norm != "sum" and field(certificate, "limit", bool, False)
     margin, units = number(field(certificate, "margin")), asked.read_units(certificate, limit)
     multipliers = asked.read_multipliers(certificate)
@@ -81,6 +83,9 @@ def check_margin(certificate: Json) -> str:
         rest = [entry - part for entry, part in zip(total[0], (*gap, 0))]
         demand(asked.highest([rest]) <= 0, "the weighted points do not add up to the gap")
         length, bound = dual_size(units[0][:-1]), size(gap)
+        if asked.metric:
+            length = sum(Fraction(w * w, c) for w, c in zip(units[0], asked.metric))
+            bound = sum(c * v * v for c, v in zip(asked.metric, gap))
         demand(length, "the weights are all 0")
         reached = least ** (2 if norm == "2" else 1) == margin * length
     demand(reached, "the margin is not the one that the weights reach")

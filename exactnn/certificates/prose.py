@@ -145,6 +145,9 @@ def _margin(data: Json) -> list[Block]:
         ending += [", which is at most the product of the weights and ", gap]
         ending += [". So one of them is no farther from the plane than the length of "]
         ending += [symbol("v"), "."]
+        if asked.metric:
+            factors = _at("", tuple(asked.metric))
+            ending += [" In a length, the kernel multiplies the squared entries by ", factors, "."]
     table = _table_of_demands(asked, multipliers)
     return [*_separable(data), ["Nothing does better on these rows:"], table, ending]
 

@@ -5,8 +5,14 @@ from typing import Any
 
 import click
 
+from exactnn.base.decimals import print_decimals
+
 TYPED_WORDS = "exactnn.typed"
 """The key in ``context.meta`` of the words after the command's name."""
+
+_DECIMALS = click.Option(
+    ["--as-decimals"], is_flag=True, help="Print 3/8 as 0.375. A number like 1/3 stays as it is."
+)
 
 
 class Command(click.Command):
@@ -21,6 +27,16 @@ class Command(click.Command):
         super().__init__(*arguments, **settings)
         self.functions, self.guesses = python.split(), guesses.split()
         self.epilog = _in_python(self.functions)
+        self.params.append(_DECIMALS)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        wanted = ctx.params.pop("as_decimals")
+        if wanted and ctx.meta.get("--json"):
+            ctx.fail("--as-decimals is for text: JSON always holds fractions")
+        if ctx.meta.get("--title") is not None and ctx.params.get("plot") is None:
+            ctx.fail("--title goes with --plot")
+        with print_decimals(wanted):
+            return super().invoke(ctx)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Refuse an option that is given twice, of which click would silently keep the last."""

@@ -49,8 +49,12 @@ timeout_option = click.option("--timeout", type=SECONDS, help="Give up after thi
 certificate_option = click.option(
     "--certificate", type=output_file(), help="Write the proof, which `exactnn check` confirms."
 )
-plot_option = click.option(
-    "--plot", type=PICTURE_FILE, help="Draw the answer in a .png, .svg, .pdf or .html file."
+title_option = context_option("--title", help="The title of the picture.")
+plot_option = together(
+    click.option(
+        "--plot", type=PICTURE_FILE, help="Draw the answer in a .png, .svg, .pdf or .html file."
+    ),
+    title_option,
 )
 checkpoint_option = click.option(
     "--checkpoint",

@@ -153,4 +153,5 @@ def save_drawing(path: Path | None, draw: Callable[[Any], Any]) -> None:
     if path is not None:
         from matplotlib.figure import Figure
 
-        xn.plot.save(draw(Figure()), path)  # A figure that pyplot does not know needs no display.
+        # A figure that pyplot does not know needs no display.
+        xn.plot.save(draw(Figure()), path, title=context_value("--title"))

@@ -165,20 +165,24 @@ def points_option(help_text: str) -> Decorator:
     return click.option("--points", metavar="FILE", help=help_text)
 
 
+def read_unlabelled(path: str, arguments: dict[str, Any]) -> xn.Table:
+    """A table with no labels. The ``LAYOUT_OPTIONS`` are taken out of the command's arguments."""
+    return xn.load_table(path, label=[], **_take(arguments, LAYOUT_KEYS))
+
+
 def read_points(path: str | None, names: Sequence[str], arguments: dict[str, Any]) -> Any:
     """The rows of a table with no labels, or None. Columns named as the inputs are picked by name.
 
     The ``LAYOUT_OPTIONS`` are taken out of the command's arguments.
     """
-    layout = _take(arguments, LAYOUT_KEYS)
     if path is None:
-        if layout:
+        if _take(arguments, LAYOUT_KEYS):
             raise click.UsageError("--ignore, --header and --decimal go with --points")
         return None
     from exactnn.network.names import default_input_names
     from exactnn.tables.columns import find_names, match_columns
 
-    table = xn.load_table(path, label=[], **layout)
+    table = read_unlabelled(path, arguments)
     if len(table.columns) == len(names):
         with located(path):
             return table.inputs[:, match_columns(table.columns, names, "input")]

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
+from exactnn.base.decimals import as_decimal, for_people
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import (
     excerpt,
@@ -60,6 +60,7 @@ class Interval(NamedTuple):
         low, high = (None if end is None else format_number(end) for end in self[:2])
         return {"low": low, "high": high, "low_open": self.low_open, "high_open": self.high_open}
 
+    @for_people()
     def __str__(self) -> str:
         return "empty" if self.is_empty else format_ends(*self)
 
@@ -149,9 +150,4 @@ def enclosure_to_json(span: Interval) -> str | list[str]:
 
 def _decimal(number: Fraction) -> str:
     """With all its digits if they end, else as a fraction."""
-    places = number.denominator.bit_length()
-    scaled, rest = divmod(abs(number.numerator) * 10**places, number.denominator)
-    if rest:
-        return format_number(number)
-    digits = str(Decimal(scaled)).rjust(places + 1, "0")
-    return "-" * (number < 0) + f"{digits[:-places]}.{digits[-places:]}".rstrip("0").rstrip(".")
+    return as_decimal(number) or format_number(number)

@@ -141,6 +141,9 @@ class Inequality(Result):
     def __str__(self) -> str:
         return self.format()
 
+    def _printed_formulas(self) -> list[str]:
+        return [str(self)]
+
     def to_json(self) -> Json:
         """The weights and the bias as strings, and ``strict``."""
         # Quicker than the general method, and a list of regions holds very many inequalities.

@@ -267,6 +267,9 @@ class Polyhedron(System, Result):
             return f"all of R^{self.ambient_dimension}"
         return "{" + ", ".join(descriptions.conditions(descriptions.with_equations(self))) + "}"
 
+    def _printed_formulas(self) -> list[str]:
+        return [text] if (text := str(self)).startswith("{") else []
+
     def to_json(self) -> Json:
         """The inequalities, and the generators too where they are few."""
         keys = ["ambient_dimension", "dimension", "inequalities"]

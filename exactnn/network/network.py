@@ -355,6 +355,11 @@ class Network(LayerGraph):
 
         return describe(self)
 
+    def _repr_latex_(self) -> str | None:
+        from exactnn.network.printing import describe_in_latex
+
+        return describe_in_latex(self)
+
     def __add__(self, other: Network | NumberLike | VectorLike) -> Network:
         from exactnn.network.assembly import scaled, summed
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from exactnn.base.decimals import for_people
+from exactnn.base.notebook import typeset
 from exactnn.base.numerals import format_linear, format_name, format_names, format_number
 from exactnn.network.activation import PARAMETERS, Activation, is_extreme
 from exactnn.network.graph import LayerGraph, units_of
@@ -18,6 +20,7 @@ def headline(network: LayerGraph) -> str:
     return f"Network {shape}: ({names}) -> ({outputs})"
 
 
+@for_people()
 def describe(network: LayerGraph) -> str:
     """A small network unit by unit, and a larger one layer by layer."""
     if network.value_count <= _SHOWN:
@@ -25,6 +28,13 @@ def describe(network: LayerGraph) -> str:
         if all(len(line) <= 100 for line in lines):
             return _page(network, lines)
     return _page(network, _shortened(list(_layer_lines(network)), _SHOWN))
+
+
+@for_people()
+def describe_in_latex(network: LayerGraph) -> str | None:
+    if network.value_count > _SHOWN:
+        return None
+    return typeset(describe(network), [f"{name} = {text}" for name, text in definitions(network)])
 
 
 def definitions(network: LayerGraph) -> Iterator[tuple[str, str]]:

@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import pairwise
 
 from exactnn.base.errors import InputError
+from exactnn.base.notebook import Cells
 from exactnn.base.numerals import (
-    aligned,
     excerpt,
     format_number,
     format_numbers,
@@ -92,11 +92,14 @@ class Trace(Result):
         return self.units[position]
 
     def __str__(self) -> str:
+        return str(self._printed_table())
+
+    def _printed_table(self) -> Cells:
         rows = [("layer", "unit", "activation", "sum", "value")]
         for unit in self.units:
             sums, value = ", ".join(format_numbers(unit.sums)), format_number(unit.value)
             rows.append((str(unit.layer), unit.name, str(unit.activation), sums, value))
-        return f"{aligned(rows, left=True)}\noutput: {format_point(self.output)}"
+        return Cells(rows, left=True, below=f"output: {format_point(self.output)}")
 
 
 def trace(network: LayerGraph, point: Rationals) -> Trace:

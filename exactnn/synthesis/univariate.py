@@ -96,6 +96,9 @@ class PiecewisePolynomial(Result):
             for formula, piece in zip(formulas, self.pieces)
         )
 
+    def _printed_formulas(self) -> list[str]:
+        return [self._formula(piece.coefficients) for piece in self.pieces]
+
     def _formula(self, coefficients: Vector) -> str:
         powers = range(len(coefficients) - 1, 0, -1)
         names = [Verbatim(format_name(self.symbol) + f"**{k}" * (k > 1)) for k in powers]

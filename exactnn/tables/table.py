@@ -9,9 +9,11 @@ from typing import TypeAlias
 import numpy as np
 
 from exactnn.base.arguments import check_choice
+from exactnn.base.decimals import for_people
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.like import ArrayLike, NumberLike
-from exactnn.base.numerals import aligned, excerpt, format_numbers
+from exactnn.base.notebook import Cells
+from exactnn.base.numerals import excerpt, format_numbers
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.frozen import FrozenArrays
@@ -305,12 +307,16 @@ class Table(Result, FrozenArrays):
     def __str__(self) -> str:
         return self.format(_PRINTED_ROWS)
 
+    @for_people()
     def format(self, limit: int | None = None) -> str:
         """The header and the first ``limit`` rows, by default all, in columns."""
+        return str(self._printed_table(limit))
+
+    def _printed_table(self, limit: int | None = _PRINTED_ROWS) -> Cells:
         shown = range(len(self))[:limit]
         lines = [self.input_texts(index) + self.label_texts(index) for index in shown]
-        text = aligned([[*self.columns, *self.label_columns], *lines])
-        return text if len(shown) == len(self) else f"{text}\n... {len(self):,} rows in all"
+        more = f"... {len(self):,} rows in all" * (len(shown) < len(self))
+        return Cells([[*self.columns, *self.label_columns], *lines], below=more)
 
     def to_json(self) -> Json:
         return {

@@ -131,8 +131,7 @@ class ThresholdFunction(Separation):
                 f"  {self.trade}",
             ]
         else:
-            form = format_linear(self.weights or (), self.columns)
-            lines = [f"A threshold function: {form} >= {format_number(self.fires_at or 0)}"]
+            lines = [f"A threshold function: {self._printed_formulas()[0]}"]
             lines += ["These weights are the smallest, proved exactly."] * self.smallest
             lines += ["Out of time: there may be smaller weights."] * (self.status == "timeout")
         if self._problem.groups[0].labels not in (("1",), ()):
@@ -140,6 +139,12 @@ class ThresholdFunction(Separation):
         if self.chow is not None:
             lines.append(f"Chow parameters: {self.chow[0]}; {', '.join(map(str, self.chow[1:]))}")
         return "\n".join(lines)
+
+    def _printed_formulas(self) -> list[str]:
+        if self.witness is not None:
+            return []
+        form = format_linear(self.weights or (), self.columns)
+        return [f"{form} >= {format_number(self.fires_at or 0)}"]
 
     def to_json(self) -> Json:
         data = super().to_json()

@@ -214,7 +214,7 @@ def wanted_sides(net: Network, table: Table, level: Fraction | None) -> WantedSi
         if wanted.rule == "largest" and level is None:
             return WantedSides(on, wanted.care, None, wanted.reading)
     levels = [_default_level(unit, table) if level is None else level for unit in units]
-    shown = " or ".join(map(format_number, dict.fromkeys(levels)))
+    shown = " or ".join(format_number(each, is_shown=True) for each in dict.fromkeys(levels))
     return WantedSides(on, wanted.care, levels, f"An output above {shown} means {meaning}")
 
 

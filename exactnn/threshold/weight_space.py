@@ -13,7 +13,8 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, Unsupported
-from exactnn.base.numerals import Verbatim, aligned, excerpt, format_names, format_number
+from exactnn.base.notebook import Cells
+from exactnn.base.numerals import Verbatim, excerpt, format_names, format_number
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.arithmetic import add
@@ -160,10 +161,13 @@ class WeightRanges(Result):
     _JSON = ("unit", "fires", "names", "values")
 
     def __str__(self) -> str:
+        return str(self._printed_table())
+
+    def _printed_table(self) -> Cells:
         names = [*(f"weight of {name}" for name in self.names), "threshold"]
         spans = map(str, [*self.weights, self.threshold])
         lines = [["", "now", "works in"], *zip(names, map(format_number, self.values), spans)]
-        return f"{self.unit}, firing on {self.fires}\n{aligned(lines)}"
+        return Cells(lines, above=f"{self.unit}, firing on {self.fires}")
 
     def to_json(self) -> Json:
         """As for any result. An empty interval is null."""

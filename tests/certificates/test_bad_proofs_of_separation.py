@@ -44,9 +44,12 @@ MAKERS = {
     "fit": lambda: xn.linear_fit([*XOR[0], *XOR[1]], [1, 1, 0, 0]),
     "drop": lambda: xn.fewest_to_drop(*XOR),
     "fence": lambda: xn.fence(*XOR),
+    "features": lambda: xn.separate([-1, 1], [0], features="x1**2, abs(x1 - 2)"),
+    "kernel": lambda: xn.max_margin([-1, 1], [0], kernel="poly:2"),
 }
 
 ZERO = {"units.0.weights": ["0", "0"], "units.0.bias": "0"}
+NESTED = json.loads('{"op": "abs", "of": [' * 31 + "0" + "]}" * 31)
 NO_POINTS = {
     "classes.0.points": [],
     "classes.0.rows": [],
@@ -58,6 +61,13 @@ BAD = {
     "another format": ("plane", {"format": "exactnn.network"}, "the format is"),
     "a later version": ("plane", {"version": 2}, "the version is"),
     "an unknown kind": ("plane", {"kind": "obvious"}, "no kind"),
+    "a kernel in another norm": ("kernel", {"norm": "1"}, "Euclidean"),
+    "a kernel with features": ("kernel", {"features": [0]}, "both features and a kernel"),
+    "a kernel with a negative offset": ("kernel", {"kernel.offset": "-1"}, "an offset from 0"),
+    "no features": ("features", {"features": []}, "no features"),
+    "a maximum of nothing": ("features", {"features.0": {"op": "max", "of": []}}, "no parts"),
+    "an exponent of 0": ("features", {"features.0.exponent": 0}, "exponent is 0"),
+    "a feature nested too deeply": ("features", {"features.0": NESTED}, "nested past"),
     "a missing key": ("plane", {"units": GONE}, "'units' is missing"),
     "a text for an object": ("plane", {"units.0": "w"}, "where an object"),
     "a text for a list": ("plane", {"classes.0.points": "11"}, "'points' must be a list"),
@@ -172,7 +182,8 @@ def test_every_check_of_the_checker_refuses_one_of_them():
     frames = [traceback.extract_tb(refusal(defect).__traceback__) for defect in BAD | OTHER_TABLES]
     reached = {(Path(frame.filename).stem, frame.lineno) for each in frames for frame in each[-2:]}
     checks = set()
-    for module in ("check", "demands", "fields", "fits", "planes", "polynomials", "tables"):
+    modules = "check", "demands", "features", "fields", "fits", "planes", "polynomials", "tables"
+    for module in modules:
         for node in ast.walk(ast.parse(Path(fields.__file__).with_stem(module).read_text())):
             called = isinstance(node, ast.Call) and getattr(node.func, "id", None)
             if called in ("demand", "InvalidCertificate"):

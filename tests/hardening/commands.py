@@ -69,8 +69,10 @@ gradient net.json --table=xor.csv
 layer and.csv --best --bounds=-1:1
 learn and.csv --passes=3 --steps
 margin and.csv
+margin xor.csv --kernel=poly:2
 weak-separation xor.csv
 separate and.csv
+shatter xor.csv --ignore=label --kernel=poly:1
 show net.json
 slice net.json --point={k},0 --point=0,1
 synthesize xor.csv

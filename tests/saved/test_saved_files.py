@@ -36,6 +36,11 @@ def test_a_certificate_of_each_kind_proves_what_it_did(kind):
     assert CLAIMS[kind] in proved.statement
 
 
+def test_certificates_with_features_and_with_a_kernel_prove_what_they_did():
+    assert "(x1*x2, (x1 - 1)**2, abs(x2), max(" in xn.check(SAVED / "features.json").statement
+    assert "margin is 27/76" in xn.check(SAVED / "kernel.json").statement
+
+
 def test_a_network_with_every_piecewise_linear_unit_computes_what_it_did():
     net = xn.load(SAVED / "network.json")
     assert net.input_names == ("x", "y")

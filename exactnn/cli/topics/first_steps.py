@@ -20,7 +20,7 @@ from exactnn.cli.networks import (
     save_network,
     save_options,
 )
-from exactnn.cli.options import json_option, plot_option, timeout_option
+from exactnn.cli.options import json_option, plot_option, timeout_option, title_option
 from exactnn.cli.parameters import NUMBER, PICTURE_FILE, POINT, Coordinates, output_file
 from exactnn.cli.printing import (
     keep_notes,
@@ -180,6 +180,7 @@ def show_command(
 @domain_options
 @output_option
 @click.option("--plot", type=PICTURE_FILE, required=True, help="A .png, .svg, .pdf or .html file.")
+@title_option
 @timeout_option
 def graph(net: xn.Network, domain: xn.Polyhedron | None, plot: Path, **given: Any) -> None:
     """Draw the graph of an output over one input or two.

@@ -84,6 +84,9 @@ class AffineMap(Result):
         names = self.names or axis_names(len(self.weights[0]))
         return ", ".join(format_linear(w, names, b) for w, b in zip(self.weights, self.bias))
 
+    def _printed_formulas(self) -> list[str]:
+        return [str(self)]
+
     def to_json(self) -> Json:
         rows = [format_numbers(row) for row in self.weights]
         return {"weights": rows, "bias": format_numbers(self.bias)}
