@@ -165,9 +165,7 @@ class _Rewriter:
         given, kind = self._system.rows[variable], self._kinds[variable]
         row = given
         if not self._values.keys().isdisjoint(given):
-            row = _combined(
-                *((w, self._values.get(read, {read: 1})) for read, w in given.items())
-            )
+            row = _combined(*((w, self._values.get(read, {read: 1})) for read, w in given.items()))
         self._enter(variable, row := self._with_patterns(row))
         terms = sorted((read, weight) for read, weight in row.items() if read)
         if kind == r.LINEAR and len(terms) == 1:

@@ -63,7 +63,9 @@ def tied_points(goal: Goal, value: Fraction, resources: Resources) -> tuple[Poly
         return _walked(goal, [goal.region], value, resources)
     problem = goal.problem
     if choice.has_few_inputs(goal):
-        nodes = (leaf.node[1 : problem.system.first, :2].T for leaf in _leaves(problem, value, resources))
+        nodes = (
+            leaf.node[1 : problem.system.first, :2].T for leaf in _leaves(problem, value, resources)
+        )
         boxes = [np.where(box == r.POSITIVE, 0.0, box) for box in nodes]
         regions = [goal.region & Box(box.T.tolist(), floats="binary") for box in _apart(boxes)]
         return _walked(goal, regions, value, resources)
