@@ -1,8 +1,10 @@
 """Reading and writing files, with errors that name the file."""
 
+import gzip
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -34,18 +36,28 @@ def as_path(given: Any) -> Path:
     return Path(given)
 
 
+def _is_gzip(path: PathLike) -> bool:
+    return as_path(path).suffix.lower() == ".gz"
+
+
 def suffix_of(path: PathLike) -> str:
-    return as_path(path).suffix.lower()
+    """The extension that names the format, which stands before any .gz."""
+    named = as_path(path)
+    return (Path(named.stem) if _is_gzip(named) else named).suffix.lower()
 
 
 def read_bytes(path: PathLike) -> bytes:
+    """The contents of a file, unpacked if its name ends in .gz."""
     try:
-        with open(as_path(path), "rb") as file:
+        with (gzip.open if _is_gzip(path) else open)(as_path(path), "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is no gzip file, or a damaged one ({error})") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if len(data) > MAX_FILE_BYTES:
-        raise LimitError(f"{path} is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        unpacked = ", unpacked," * _is_gzip(path)
+        raise LimitError(f"{path}{unpacked} is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
     return data
 
 
@@ -108,7 +120,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of ``path`` only once it is whole."""
+    """Give a path to write to, which takes the place of ``path`` only once it is whole.
+
+    It is then packed, if the name ends in .gz.
+    """
     target = as_path(path)
     try:
         if target.exists() and not target.is_file():  # A device or a pipe is not replaced.
@@ -118,6 +133,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
         draft = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
         try:
             yield draft
+            if _is_gzip(path):
+                draft.write_bytes(gzip.compress(draft.read_bytes(), compresslevel=6, mtime=0))
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
