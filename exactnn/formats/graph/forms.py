@@ -147,6 +147,8 @@ def _entries(matrix: Matrix) -> Rationals:
 
 def _renumbered(matrix: SparseRationals, columns: np.ndarray) -> SparseRationals:
     shape = (len(matrix), 1 + int(columns.max(initial=0)))
+    if (np.diff(columns) > 0).all():  # Each row stays in order.
+        return SparseRationals(matrix.starts, columns[matrix.columns], matrix.entries, shape[1])
     return SparseRationals.from_entries(shape, matrix.rows, columns[matrix.columns], matrix.entries)
 
 

@@ -11,11 +11,12 @@ import numpy as np
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.exact.rationals import Rationals
-from exactnn.exact.sparse import SparseRationals
+from exactnn.exact.sparse import Matrix, SparseRationals
 from exactnn.formats.graph import numbers
 from exactnn.formats.graph.forms import AffineForms
 from exactnn.formats.graph.numbers import LARGEST_FLOAT32, checked_size
 from exactnn.formats.graph.tensors import (
+    SIGMOID,
     Softmax,
     SymbolicTensor,
     Tensor,
@@ -33,6 +34,9 @@ from exactnn.network.activation import LINEAR, RELU, Activation
 MaxOrMin = Literal["max", "min"]
 
 ROOT_NOTE = "each 1/sqrt(variance + epsilon) of batch normalisation was rounded once, to float64"
+
+_SPARSE_FROM, _SPARSE_SHARE = 2**15, 16
+"""A matrix of at least so many entries is kept sparse if at most one in so many is not zero."""
 
 
 # Operators that only move entries about.
@@ -188,10 +192,10 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
     left = left if rows else reshaped(left, (1, -1))
     right = rearranged(right, lambda array: array.swapaxes(-1, -2) if columns else array[None])
     variable, weights = (right, left) if isinstance(right, SymbolicTensor) else (left, right)
-    matrix, inner = constant(weights, "each factor"), left.shape[-1]
+    inner = left.shape[-1]
     if inner and math.prod(variable.shape) == inner:
-        values = np.ascontiguousarray(matrix.values.reshape(-1, inner))
-        return mapped(variable, Rationals(values, matrix.denominator), shape)
+        return mapped(variable, _matrix(reshaped(weights, (-1, inner))), shape)
+    matrix = constant(weights, "each factor")
     checked_size([*shape, inner], "a product")
     sides = [np.arange(math.prod(side.shape)).reshape(side.shape) for side in (left, right)]
     spread = np.broadcast_arrays(sides[0][..., :, None, :], sides[1][..., None, :, :])
@@ -200,6 +204,19 @@ def matmul(left: Tensor, right: Tensor) -> Tensor:
     owners = np.repeat(np.arange(size[0]), inner)
     sparse = SparseRationals.from_entries(size, owners, read, matrix.reshape(-1)[used])
     return mapped(variable, sparse, shape)
+
+
+def _matrix(weights: Tensor) -> Matrix:
+    """A constant matrix. If it is mostly zeros, only the other entries are ever converted."""
+    values = weights if isinstance(weights, np.ndarray) else constant(weights, "each factor").values
+    if values.size >= _SPARSE_FROM:
+        is_used = values != 0
+        if np.count_nonzero(is_used) * _SPARSE_SHARE <= values.size:
+            order: Literal["C", "F"] = "F" if is_used.flags.f_contiguous else "C"
+            places = np.unravel_index(np.flatnonzero(is_used.ravel(order)), values.shape, order)
+            entries = constant(rearranged(weights, lambda array: array[places]), "each factor")
+            return SparseRationals.from_entries(values.shape, places[0], places[1], entries)
+    return constant(rearranged(weights, np.ascontiguousarray), "each factor")
 
 
 def linear(tensor: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -248,6 +265,24 @@ def apply(tensor: Tensor, activations: Sequence[Activation], shape: Sequence[int
 
 def activate(tensor: Tensor, activation: Activation) -> Tensor:
     return apply(tensor, [activation] * int(np.prod(tensor.shape)), tensor.shape)
+
+
+def sigmoid(tensor: Tensor) -> Tensor:
+    """Scores -z and z of two classes give 1 - p and p, so that their sum is seen to be 1."""
+    if isinstance(tensor, SymbolicTensor) and tensor.shape[-1:] == (2,):
+        sums = forms_of(total(tensor, [-1]))
+        if not (sums.term_count or sums.bias.values.any()):
+            second = activate(along(-1, tensor, slice(1, 2)), SIGMOID)
+            return concatenate([subtract(np.array(1), second), second], -1)
+    return activate(tensor, SIGMOID)
+
+
+def absolute(tensor: Tensor) -> Tensor:
+    if isinstance(tensor, SymbolicTensor) and tensor.graph.logits(forms_of(tensor)) is not None:
+        return tensor.graph.tensor(
+            replace(forms_of(tensor)), tensor.shape
+        )  # A copy: it is positive.
+    return activate(tensor, Activation("abs"))
 
 
 def leaky_relu(tensor: Tensor, slopes: Tensor) -> Tensor:
@@ -303,6 +338,48 @@ def extreme_of(kind: MaxOrMin, tensors: Sequence[Tensor]) -> Tensor:
 def exceeds(left: Tensor, right: Tensor, strict: bool) -> Tensor:
     """1 where the left is greater (or equal, unless strict), else 0."""
     return activate(subtract(left, right), Activation("step", strict=strict))
+
+
+def sign(tensor: Tensor) -> Tensor:
+    """-1, 0 or 1. A sign unit has no value 0, so this takes two steps."""
+    steps = (activate(tensor, Activation("step", strict=strict)) for strict in (True, False))
+    return subtract(add(*steps), np.array(1))
+
+
+def where(condition: Tensor, chosen: Tensor, other: Tensor) -> Tensor:
+    """``chosen`` where the condition is 1, and ``other`` where it is 0.
+
+    If the condition is ``z > 0`` and the two differ by ``k z + d``, this is ``other + k relu(z) +
+    d step(z)``. Any other difference would need a product of two values.
+    """
+    condition, chosen, other = broadcast_all([condition, chosen, other])
+    if not isinstance(condition, SymbolicTensor):
+        count = math.prod(condition.shape)
+        places = np.arange(count).reshape(condition.shape) + count * (
+            constant(condition).values == 0
+        )
+        return gather(reshaped(stack([chosen, other], 0), [-1]), np.asarray(places), 0)
+    gap, tests, graph = subtract(chosen, other), forms_of(condition), condition.graph
+    compared = graph.pre_activations(tests.sources, "step") if tests.is_selection else None
+    if compared is not None and forms_of(gap).term_count:
+        pairs = zip(_first_weights(forms_of(gap)), _first_weights(compared))
+        ratios = numbers.of_fractions([own / weight if weight else weight for own, weight in pairs])
+        slopes, z = ratios.reshape(*gap.shape), graph.tensor(compared, gap.shape)
+        gap = subtract(gap, multiply(z, slopes))
+        other = add(other, multiply(activate(z, RELU), slopes))
+    if forms_of(gap).term_count:
+        raise Unsupported(
+            "the two branches must differ by a constant, or by a multiple of what the condition "
+            "compares: no unit switches between other values"
+        )
+    return add(other, multiply(condition, constant(gap)))
+
+
+def _first_weights(forms: AffineForms) -> list[Fraction]:
+    """The weight of each form's first term, or 0 if it has none."""
+    own = forms.sparse_weights()
+    entries = Rationals.concatenate([own.entries, numbers.zeros(1)])
+    return entries[np.where(np.diff(own.starts), own.starts[:-1], -1)].fractions().tolist()
 
 
 def softmax(tensor: Tensor, name: str, classes: int) -> Tensor:

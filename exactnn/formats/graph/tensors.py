@@ -4,6 +4,7 @@ An affine operator only rewrites the forms, so consecutive ones fold into one. A
 only rearranges the indices of the forms. An activation adds a layer to the network.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -27,6 +28,8 @@ MAX_VALUES = 2**21
 
 MAX_WORK = 2**28
 """The most entries and weights that all the operators of one model may make."""
+
+SIGMOID = Activation("sigmoid")
 
 
 class Softmax(NamedTuple):
@@ -64,6 +67,11 @@ class Graph:
         self.has_open_batch = False
         """Whether an input's first size was left open, and taken as 1."""
         self._layers: list[Layer] = []
+        self._pre_activations: list[AffineForms] = []
+        self._starts: list[int] = []
+        """For each layer, the number of its first unit."""
+        self._bypassed: set[int] = set()
+        """The layers whose pre-activations were taken. Each is dropped if nothing reads it."""
         self._input_count = self._value_count = self._work = 0
 
     def input(self, shape: Sequence[int]) -> SymbolicTensor:
@@ -79,9 +87,35 @@ class Graph:
 
     def add_layer(self, forms: AffineForms, activations: Sequence[Activation]) -> AffineForms:
         """Add a layer, and give the values of its units."""
+        self._starts.append(self._value_count)
         values = self._new_values(len(activations))
         self._layers.append(forms.layer(activations))
+        self._pre_activations.append(forms)
         return values
+
+    def pre_activations(self, values: np.ndarray, kind: str) -> AffineForms | None:
+        """What these units apply their activation to, if they lie in one layer of this kind."""
+        index = bisect_right(self._starts, values.min(initial=self._value_count)) - 1
+        if index < 0 or [each.kind for each in self._layers[index].groups] != [kind]:
+            return None
+        units = values - self._starts[index]
+        if (units >= self._layers[index].unit_count).any():
+            return None
+        self._bypassed.add(index)
+        return self._pre_activations[index][units]
+
+    def logits(self, forms: AffineForms) -> AffineForms | None:
+        """The forms z with ``forms = sigmoid(z)``, if each form is p or 1 - p for a sigmoid p."""
+        if forms.term_count != len(forms):
+            return None
+        own = forms.sparse_weights()
+        signs = own.entries
+        if (np.diff(own.starts) != 1).any() or (abs(signs.values) != signs.denominator).any():
+            return None
+        if forms.bias != constant(signs.values < 0):
+            return None
+        found = self.pre_activations(own.columns, SIGMOID.kind)
+        return None if found is None else found.scaled(signs)
 
     def count_work(self, entries: int) -> None:
         self._work += entries
@@ -105,13 +139,31 @@ class Graph:
         if not sum(map(len, parts)):
             raise InputError("the model has no output")
         forms = AffineForms.concatenate(parts)
+        if not forms.is_selection and (logits := self.logits(forms)) is not None:
+            forms = self.add_layer(logits, [SIGMOID] * len(forms))
         if not (forms.is_selection and self._layers):
             forms = self.add_layer(forms, [LINEAR] * len(forms))
         names = default_input_names(self._input_count)
         if input_names is not None:
             names = read_names(input_names, self._input_count)
-        results = tuple(forms.sources.tolist())
-        return Network(names, tuple(self._layers), results, {}, tuple(self.notes))
+        layers, results = self._without_bypassed(forms.sources)
+        return Network(names, tuple(layers), tuple(results.tolist()), {}, tuple(self.notes))
+
+    def _without_bypassed(self, outputs: np.ndarray) -> tuple[list[Layer], np.ndarray]:
+        """The layers and the outputs, renumbered."""
+        if not self._bypassed:
+            return self._layers, outputs
+        is_read, is_kept = np.zeros(self._value_count, bool), np.ones(self._value_count, bool)
+        is_read[outputs], layers = True, []
+        for index, layer in reversed(list(enumerate(self._layers))):
+            units = slice(self._starts[index], self._starts[index] + layer.unit_count)
+            if index in self._bypassed and not is_read[units].any():
+                is_kept[units] = False
+            else:
+                is_read[layer.sources] = True
+                layers.append(layer)
+        numbers = np.cumsum(is_kept) - 1
+        return [replace(a, sources=numbers[a.sources]) for a in layers[::-1]], numbers[outputs]
 
     def _before_softmax(self, output: Tensor, drop_softmax: bool) -> Tensor:
         if not isinstance(output, SymbolicTensor) or not output.softmax:
@@ -139,7 +191,9 @@ class Graph:
 def constant(tensor: Tensor, role: str = "this operand") -> Rationals:
     """The exact numbers of a tensor that must not depend on the inputs."""
     if isinstance(tensor, SymbolicTensor):
-        raise Unsupported(f"{role} depends on the inputs, which is not piecewise linear")
+        if tensor.softmax or tensor.forms.term_count:
+            raise Unsupported(f"{role} depends on the inputs, which is not piecewise linear")
+        return tensor.forms.bias[tensor.places]
     if isinstance(tensor, Rationals):
         return tensor
     tensor = np.asarray(tensor)

@@ -51,6 +51,14 @@ class Window:
             places = places.reshape(len(places) * count, -1)
         return places, shape
 
+    def covered(self, counts: Sequence[int], added: Sequence[int]) -> list[int]:
+        """The least image that holds so many windows, with entries added to each axis."""
+        settings = counts, self.kernel, self.strides, self.dilations, self.pads, added
+        return [
+            (count - 1) * stride + (width - 1) * gap + 1 - sum(pads) + extra
+            for count, width, stride, gap, pads, extra in zip(*settings, strict=True)
+        ]
+
     def _count(self, size: int, kernel: int, stride: int, gap: int, pads: tuple[int, int]) -> int:
         checked_size([size + sum(pads) + stride], "a padded axis")
         room = size + sum(pads) - (kernel - 1) * gap - 1
@@ -76,8 +84,46 @@ def same_pads(
 def convolve(
     tensor: Tensor, kernels: Tensor, bias: Tensor | None, window: Window, groups: int = 1
 ) -> Tensor:
-    places, shape = window.places(tensor.shape[2:])
-    (batch, channels), (filters, depth) = tensor.shape[:2], kernels.shape[:2]
+    matrix, shape = _convolution(tensor.shape, kernels, window, groups)
+    return _with_bias(mapped(tensor, matrix, shape), bias)
+
+
+def convolve_transposed(
+    tensor: Tensor,
+    kernels: Tensor,
+    bias: Tensor | None,
+    window: Window,
+    groups: int,
+    added: Sequence[int],
+) -> Tensor:
+    """The transpose of the convolution that gives this tensor's shape."""
+    shape = (tensor.shape[0], kernels.shape[1] * groups, *window.covered(tensor.shape[2:], added))
+    checked_size(shape)
+    matrix, convolved = _convolution(shape, kernels, window, groups)
+    if convolved != tensor.shape or min(added) < 0:
+        raise InputError(
+            f"kernels of shape {list(kernels.shape)} do not fit a tensor of {list(tensor.shape)}, "
+            "or the padding of the output is not below the stride"
+        )
+    rows, columns = matrix.columns, matrix.rows
+    transposed = SparseRationals.from_entries(matrix.shape[::-1], rows, columns, matrix.entries)
+    return _with_bias(mapped(tensor, transposed, shape), bias)
+
+
+def _with_bias(image: Tensor, bias: Tensor | None) -> Tensor:
+    return image if bias is None else ops.add(image, ops.by_channel(bias, len(image.shape)))
+
+
+def _convolution(
+    given: Sequence[int], kernels: Tensor, window: Window, groups: int
+) -> tuple[SparseRationals, tuple[int, ...]]:
+    """The matrix for a tensor of the given shape, and the shape of the result.
+
+    The entries are listed by sample, filter, window, channel and offset, which is in the order of
+    the rows and then of the columns, so they need no sorting.
+    """
+    places, shape = window.places(given[2:])
+    (batch, channels), (filters, depth) = given[:2], kernels.shape[:2]
     if groups < 1 or filters % groups or depth * groups != channels:
         raise InputError(
             f"kernels of shape {list(kernels.shape)} in {groups} groups "
@@ -87,20 +133,12 @@ def convolve(
     checked_size(full, "a convolution")
     sample, kernel, position, channel, offset = np.ogrid[tuple(map(slice, full))]
     plane = sample * channels + kernel // (filters // groups) * depth + channel
-    inside = np.broadcast_to(places[position, offset] >= 0, full)
-    rows, columns, used = (
-        np.broadcast_to(numbers, full)[inside]
-        for numbers in (
-            (sample * filters + kernel) * len(places) + position,
-            plane * math.prod(tensor.shape[2:]) + places[position, offset],
-            (kernel * depth + channel) * places.shape[1] + offset,
-        )
-    )
-    weights = constant(kernels, "the kernel").reshape(-1)[used]
-    size = (math.prod(full[:3]), math.prod(tensor.shape))
-    matrix = SparseRationals.from_entries(size, rows, columns, weights)
-    image = mapped(tensor, matrix, (batch, filters, *shape))
-    return image if bias is None else ops.add(image, ops.by_channel(bias, len(image.shape)))
+    weights = constant(kernels, "the kernel").reshape(1, filters, 1, depth, places.shape[1])
+    is_used = np.broadcast_to((places[position, offset] >= 0) & (weights.values != 0), full)
+    starts = np.concatenate([[0], np.cumsum(np.count_nonzero(is_used, axis=(3, 4)))])
+    columns = (plane * math.prod(given[2:]) + places[position, offset])[is_used]
+    entries = weights.rearranged(lambda array: np.broadcast_to(array, full)[is_used])
+    return SparseRationals(starts, columns, entries, math.prod(given)), (batch, filters, *shape)
 
 
 def _pooled(tensor: Tensor, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from exactnn.formats.exporting import Rounder
 from exactnn.formats.graph.tensors import Graph, Tensor, in_operator
 from exactnn.formats.onnx.messages import REAL_TYPES, parse_model, read_tensor, result_type, typed
 from exactnn.formats.onnx.operators import GIVE_SHAPE, OPERATORS, operator_of
+from exactnn.formats.onnx.scikit_operators import CLASSIFIER
 from exactnn.network.network import Network
 
 _NAMES_KEY, _NOTES_KEY = "exactnn.input_names", "exactnn.notes"
@@ -37,18 +38,21 @@ def read(
         types = {given.name: given.type.tensor_type.elem_type for given in inputs}
         types |= {name: tensor.data_type for name, tensor in stored.items()}
         version = _version(model)
-        nodes, needed = _needed(model.graph)
-        _refuse_unknown(nodes)
+        nodes = _in_order(model.graph.node, types.keys())
+        wanted, labels = _outputs(model.graph, nodes)
+        nodes, needed = _needed(nodes, wanted)
+        _refuse_unknown(nodes, model.producer_name)
         for name in needed & stored.keys():
             known[name] = read_tensor(stored[name], path.parent)
             graph.count_work(math.prod(known[name].shape))
         graph.notes.update(dict.fromkeys(_texts(model, _NOTES_KEY) or ()))
+        graph.notes.update({f"the label {excerpt(name)} was left out": None for name in labels})
         for node in nodes:
             with in_operator(f"{node.op_type} {excerpt(node.name or node.output[0])}"):
                 results = _run(node, version, known, types, path.parent)
-                graph.count_work(sum(math.prod(result.shape) for result in results))
-                known.update(zip(node.output, results))
-        outputs = [_look_up(output.name, known) for output in model.graph.output]
+                graph.count_work(sum(math.prod(result.shape) for result in results.values()))
+                known.update(results)
+        outputs = [_look_up(name, known) for name in wanted]
         return graph.network(outputs, drop_softmax, _texts(model, _NAMES_KEY))
 
 
@@ -104,25 +108,62 @@ def _input(graph: Graph, given: Any, chosen: Sequence[int] | None) -> Tensor:
     return graph.input(shape)
 
 
-def _needed(graph: Any) -> tuple[list[Any], set[str]]:
+def _in_order(nodes: Sequence[Any], given: Collection[str]) -> list[Any]:
+    """The nodes as they are listed, except that one waits for what a later node makes for it."""
+    unmade = {name for node in nodes for name in node.output if name and name not in given}
+    waiting: dict[str, list[tuple[Any, list[str]]]] = {}
+    ordered = []
+    for listed in nodes:
+        ready = [(listed, list(listed.input))]
+        while ready:
+            node, unchecked = ready.pop()
+            while unchecked and unchecked[-1] not in unmade:
+                unchecked.pop()
+            if unchecked:
+                waiting.setdefault(unchecked[-1], []).append((node, unchecked))
+                continue
+            ordered.append(node)
+            unmade.difference_update(node.output)
+            ready += [each for name in node.output for each in waiting.pop(name, ())]
+    for name in waiting:
+        raise InputError(f"{excerpt(name)} is computed in a circle")
+    return ordered
+
+
+def _outputs(graph: Any, nodes: Sequence[Any]) -> tuple[list[str], list[str]]:
+    """The outputs to read, and a classifier's labels, which are left out if it has scores too."""
+    chosen: set[str] = set()
+    for node in nodes:
+        if _operator(node) in ("ArgMax", CLASSIFIER):
+            chosen.update(node.output[:1])
+        elif not chosen.isdisjoint(node.input):
+            chosen.update(node.output)
+    discrete = (g.name for g in graph.output if g.type.tensor_type.elem_type not in REAL_TYPES)
+    labels = [name for name in discrete if name in chosen]
+    others = [given.name for given in graph.output if given.name not in labels]
+    return (others, labels) if others else (labels, [])
+
+
+def _needed(nodes: Sequence[Any], outputs: Sequence[str]) -> tuple[list[Any], set[str]]:
     """The nodes that the outputs depend on, in order, and the tensors that those read."""
-    nodes, needed = [], {output.name for output in graph.output}
-    for node in reversed(graph.node):
+    kept, needed = [], set(outputs)
+    for node in reversed(nodes):
         if not needed.isdisjoint(filter(None, node.output)):
-            nodes.append(node)
+            kept.append(node)
             needed.update(node.input)
-    return nodes[::-1], needed
+    return kept[::-1], needed
 
 
-def _refuse_unknown(nodes: Sequence[Any]) -> None:
-    names = (n.op_type if n.domain in _OWN_DOMAINS else f"{n.domain}.{n.op_type}" for n in nodes)
-    if unknown := [name for name in dict.fromkeys(names) if name not in OPERATORS]:
+def _operator(node: Any) -> str:
+    return node.op_type if node.domain in _OWN_DOMAINS else f"{node.domain}.{node.op_type}"
+
+
+def _refuse_unknown(nodes: Sequence[Any], producer: str) -> None:
+    if unknown := [name for name in dict.fromkeys(map(_operator, nodes)) if name not in OPERATORS]:
         listed = ", ".join(map(excerpt, unknown[:8]))
-        raise Unsupported(
-            f"the operator {listed} is not supported"
-            if len(unknown) == 1
-            else f"the operators {listed} are not supported"
-        )
+        subject = f"operator {listed} is" if len(unknown) == 1 else f"operators {listed} are"
+        hint = ". If the estimator is linear, from_sklearn reads it" * (producer == "skl2onnx")
+        raise Unsupported(f"the {subject} not supported{hint}")
 
 
 def _look_up(name: str, known: dict[str, Tensor]) -> Tensor:
@@ -135,8 +176,8 @@ def _look_up(name: str, known: dict[str, Tensor]) -> Tensor:
 
 def _run(
     node: Any, version: int, known: dict[str, Tensor], types: dict[str, int], folder: Path
-) -> list[Tensor]:
-    """The node's results. Their element type is entered in ``types``."""
+) -> dict[str, Tensor]:
+    """The node's results, by name. Their element type is entered in ``types``."""
     operands = [_look_up(name, known) if name else None for name in node.input]
     attributes = {attribute.name: _value(attribute, folder) for attribute in node.attribute}
     attributes.pop("consumed_inputs", None)  # A hint about memory in the first operator sets.
@@ -147,9 +188,10 @@ def _run(
     kind = result_type(node, types)
     if node.op_type == "CastLike":
         attributes["to"] = kind
-    results = operator_of(node.op_type, version)(*operands, **attributes)
+    results = operator_of(_operator(node), version)(*operands, **attributes)
     types.update(dict.fromkeys(node.output, kind))
-    return [typed(each, kind) for each in (results if isinstance(results, list) else [results])]
+    named = zip(node.output, results if isinstance(results, list) else [results])
+    return {name: typed(result, kind) for name, result in named if result is not None}
 
 
 def _value(attribute: Any, folder: Path) -> Any:
@@ -166,4 +208,6 @@ def _value(attribute: Any, folder: Path) -> Any:
             return np.array(attribute.floats, np.float32)
         case attribute.INTS:
             return list(attribute.ints)
+        case attribute.STRINGS:
+            return [text.decode() for text in attribute.strings]
     raise Unsupported(f"the attribute {excerpt(attribute.name)} is of a kind that is not supported")

@@ -31,8 +31,9 @@ REAL_TYPES = (FLOAT, FLOAT16, DOUBLE, BFLOAT16)
 _FIELDS = {FLOAT: "float_data", INT64: "int64_data", DOUBLE: "double_data"}
 _FIELDS |= dict.fromkeys([12, 13], "uint64_data")
 
-_FIXED = dict.fromkeys(["Greater", "GreaterOrEqual", "Less", "LessOrEqual"], BOOL)
+_FIXED = dict.fromkeys(["Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal"], BOOL)
 _FIXED |= {"Shape": INT64, "Size": INT64}
+_FIXED |= dict.fromkeys(["LinearClassifier", "LinearRegressor", "Scaler", "Normalizer"], FLOAT)
 """The operators whose results have one element type, whatever their operands."""
 
 
@@ -113,7 +114,9 @@ def result_type(node: Any, types: Mapping[str, int]) -> int:
     match node.op_type:
         case "Cast":
             return attributes["to"].i
-        case "CastLike":
+        case "Where" if types[node.input[0]] != BOOL:
+            raise InputError("its condition is not a tensor of booleans")
+        case "CastLike" | "Where" | "DequantizeLinear":
             return types[node.input[1]]
         case "Constant" | "ConstantOfShape" if "value" in attributes:
             return attributes["value"].t.data_type

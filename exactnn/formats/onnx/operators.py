@@ -7,6 +7,7 @@ the model is refused.
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -15,8 +16,10 @@ import numpy as np
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
 from exactnn.formats.graph import ops, windows
+from exactnn.formats.graph.einsum import einsum
 from exactnn.formats.graph.numbers import checked_size, rounded_to_bfloat16
 from exactnn.formats.graph.tensors import SymbolicTensor, Tensor, broadcast, rearranged, reshaped
+from exactnn.formats.onnx import resizing, scikit_operators
 from exactnn.formats.onnx.messages import BFLOAT16, DTYPES, REAL_TYPES
 from exactnn.network.activation import RELU, Activation
 
@@ -148,10 +151,43 @@ def _pairs(pads: Sequence[int]) -> list[tuple[int, int]]:
     return list(zip(pads[: len(pads) // 2], pads[len(pads) // 2 :], strict=True))
 
 
-def _conv(x: Tensor, w: Tensor, b: Tensor | None = None, *, group: int = 1, **given: Any) -> Tensor:
+def _kernel_window(x: Tensor, w: Tensor, **given: Any) -> windows.Window:
     if tuple(given.setdefault("kernel_shape", w.shape[2:])) != w.shape[2:]:
         raise InputError(f"kernel_shape does not match kernels of shape {list(w.shape)}")
-    return windows.convolve(x, w, b, _window(x, **given), group)
+    return _window(x, **given)
+
+
+def _conv(x: Tensor, w: Tensor, b: Tensor | None = None, *, group: int = 1, **given: Any) -> Tensor:
+    return windows.convolve(x, w, b, _kernel_window(x, w, **given), group)
+
+
+def _conv_transpose(
+    has_settled_sides: bool,
+    x: Tensor,
+    w: Tensor,
+    b: Tensor | None = None,
+    *,
+    group: int = 1,
+    auto_pad: str = "NOTSET",
+    output_padding: Sequence[int] = (),
+    output_shape: Sequence[int] = (),
+    **given: Any,
+) -> Tensor:
+    """Before operator set 11, the specification put an odd entry of padding on the other side."""
+    is_same = auto_pad in ("SAME_UPPER", "SAME_LOWER")
+    window = _kernel_window(x, w, auto_pad="NOTSET" if is_same else auto_pad, **given)
+    added = output_padding or [0] * len(window.kernel)
+    if is_same and (any(added) or any(given.get("pads", ()))):
+        raise _disputed(f"auto_pad={auto_pad} together with other padding")
+    if output_shape or is_same:
+        wanted = output_shape or [size * step for size, step in zip(x.shape[2:], window.strides)]
+        full = replace(window, pads=[(0, 0)] * len(added)).covered(x.shape[2:], added)
+        totals = [size - kept for size, kept in zip(full, wanted, strict=True)]
+        if min(totals) < 0 or not (has_settled_sides or all(n % 2 == 0 for n in totals)):
+            raise _disputed(f"the padding that gives the output the shape {list(wanted)}")
+        pads = [(n // 2, n - n // 2) for n in totals]
+        window = replace(window, pads=pads if auto_pad == "SAME_UPPER" else [p[::-1] for p in pads])
+    return windows.convolve_transposed(x, w, b, window, group, added)
 
 
 def _max_pool(x: Tensor, *, storage_order: int = 0, **given: Any) -> Tensor:
@@ -200,6 +236,29 @@ def _cast(x: Tensor, *, to: int, saturate: int = 1, round_mode: str = "") -> Ten
     if to not in REAL_TYPES:
         raise Unsupported("a cast to anything but floats is not piecewise linear")
     return x
+
+
+def _dequantize(
+    x: Tensor,
+    scale: Tensor,
+    zero: Tensor | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+) -> Tensor:
+    def spread(numbers: Tensor) -> Tensor:
+        if block_size:
+            return ops.gather(numbers, np.arange(x.shape[axis]) // block_size, axis)
+        if math.prod(numbers.shape) == 1:
+            return reshaped(numbers, ())
+        return reshaped(numbers, (x.shape[axis], *[1] * len(x.shape[axis:][1:])))
+
+    return ops.multiply(x if zero is None else ops.subtract(x, spread(zero)), spread(scale))
+
+
+def _equal(a: Tensor, b: Tensor) -> Tensor:
+    return ops.subtract(ops.exceeds(a, b, strict=False), ops.exceeds(a, b, strict=True))
 
 
 def _constant(**given: Any) -> Tensor:
@@ -277,6 +336,7 @@ def _over_image(operator: Operator) -> Operator:
     return lambda x: operator(x, list(range(2, len(x.shape))))
 
 
+_reduce_sum = _reduction(ops.total)
 _reduce_mean = _reduction(ops.mean)
 _reduce_max = _reduction(partial(ops.extreme_along, "max"))
 _subtract = _binary(ops.subtract, np.subtract)
@@ -284,6 +344,7 @@ _subtract = _binary(ops.subtract, np.subtract)
 OPERATORS: dict[str, Operator] = {
     "Gemm": _gemm,
     "MatMul": ops.matmul,
+    "Einsum": lambda *xs, equation: einsum(equation, xs),
     "Add": _binary(ops.add, np.add),
     "Sub": _subtract,
     "Mul": _binary(ops.multiply, np.multiply),
@@ -295,7 +356,7 @@ OPERATORS: dict[str, Operator] = {
     "Relu": lambda x: ops.activate(x, RELU),
     "LeakyRelu": lambda x, *, alpha=_SLOPE: ops.leaky_relu(x, np.array(alpha)),
     "PRelu": ops.leaky_relu,
-    "Abs": lambda x: ops.activate(x, Activation("abs")),
+    "Abs": ops.absolute,
     "Clip": _clip,
     "HardSigmoid": _hard_sigmoid,
     "Max": lambda *xs: ops.extreme_of("max", xs),
@@ -304,16 +365,23 @@ OPERATORS: dict[str, Operator] = {
     "GreaterOrEqual": lambda a, b: ops.exceeds(a, b, strict=False),
     "Less": lambda a, b: ops.exceeds(b, a, strict=True),
     "LessOrEqual": lambda a, b: ops.exceeds(b, a, strict=False),
-    "Sigmoid": lambda x: ops.activate(x, Activation("sigmoid")),
+    "Equal": _equal,
+    "Sign": ops.sign,
+    "Where": ops.where,
+    "Sigmoid": ops.sigmoid,
     "Tanh": lambda x: ops.activate(x, Activation("tanh")),
     "Softmax": partial(_softmax, "Softmax"),
     "LogSoftmax": partial(_softmax, "LogSoftmax"),
     "Conv": _conv,
+    "ConvTranspose": partial(_conv_transpose, True),
+    "Resize": resizing.resize,
+    "Upsample": resizing.upsample,
     "MaxPool": _max_pool,
     "AveragePool": _average_pool,
     "GlobalMaxPool": _over_image(_reduce_max),
     "GlobalAveragePool": _over_image(_reduce_mean),
-    "ReduceSum": _reduction(ops.total),
+    "ReduceSum": _reduce_sum,
+    "ReduceL1": lambda x, *axes, **given: _reduce_sum(ops.absolute(x), *axes, **given),
     "ReduceMean": _reduce_mean,
     "ReduceMax": _reduce_max,
     "ReduceMin": _reduction(partial(ops.extreme_along, "min")),
@@ -322,6 +390,7 @@ OPERATORS: dict[str, Operator] = {
     "Identity": lambda x: x,
     "Cast": _cast,
     "CastLike": lambda x, model, **given: _cast(x, **given),  # It is told the model's type as "to".
+    "DequantizeLinear": _dequantize,
     "Constant": _constant,
     "ConstantOfShape": lambda shape, *, value=_ZERO: broadcast(value.reshape(()), _ints(shape)),
     "Shape": lambda x, *, start=0, end=None: np.array(x.shape[start:end], np.int64),
@@ -337,12 +406,15 @@ OPERATORS: dict[str, Operator] = {
     "Gather": lambda x, indices, *, axis=0: ops.gather(x, indices, axis),
     "Expand": _expand,
     "Tile": _tile,
+    **scikit_operators.OPERATORS,
 }
 
 _EARLIER: dict[str, tuple[int, Operator]] = {
     "PRelu": (7, _prelu_by_channel),
     "Dropout": (7, partial(_dropout, is_test=0)),
     "BatchNormalization": (7, partial(_batch_norm, is_test=0)),
+    "ConvTranspose": (11, partial(_conv_transpose, False)),
+    "Resize": (11, resizing.upsample),
     "Softmax": (13, partial(_flattening_softmax, "Softmax")),
     "LogSoftmax": (13, partial(_flattening_softmax, "LogSoftmax")),
 }

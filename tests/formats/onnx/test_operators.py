@@ -8,6 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from onnx import TensorProto, numpy_helper
 
+import exactnn as xn
+from exactnn.formats.onnx import scikit_operators
 from exactnn.formats.onnx.operators import OPERATORS
 from tests.formats.onnx.models import assert_agrees, f32, floats, ints, model, node, saved
 
@@ -161,7 +163,69 @@ def branches():
     )
 
 
+def choices():
+    positive = node("Greater", "x", f32(0), out="c")
+    yield case(BLOCK, RELU, node("Sign", "r"))
+    yield case(BLOCK, node("Sign", "x"))
+    yield case([2, 3], node("Sign", f32([-2, 0, 3]), out="s"), node("Mul", "x", "s"))
+    yield case(BLOCK, RELU, node("Where", floats(3, 1) > 0, "r", "x"))
+    yield case(BLOCK, positive, node("Where", "c", floats(4), floats(3, 1)))
+    yield case(BLOCK, positive, node("Mul", "x", floats(4), out="m"), node("Where", "c", "x", "m"))
+    yield case(BLOCK, node("LessOrEqual", "x", f32(0.3), out="c"), node("Where", "c", f32(7), "x"))
+    yield case(
+        BLOCK, RELU, node("Equal", "r", f32(0), out="c"), node("Where", "c", f32(2), f32(-1))
+    )
+    yield case(
+        [1, 3],
+        node("Equal", ints(2, -1), ints(-1), out="c"),
+        node("Where", "c", ints(1, 1), ints(2, -1), out="s"),
+        node("Expand", "x", "s"),
+    )
+
+
+def others():
+    yield case(BLOCK, node("ReduceL1", "x", ints(1), keepdims=0))
+    yield case(BLOCK, node("ReduceL1", "x", axes=[0, 2]), opset=13)
+    yield case(BLOCK, node("Einsum", "x", floats(5, 4), equation="...i,ji->j..."))
+    yield case([1, 3], node("Add", "x", "k"), node("Constant", out="k", value_float=2.0))
+    yield case([1, 3], node("Add", "n", "r"), node("Neg", "r", out="n"), RELU)
+    whole = np.arange(-120, 120, 20, dtype=np.int8).reshape(3, 4)
+    for operands, attributes in (
+        ([whole, f32(0.1)], {}),
+        ([whole.view(np.uint8), f32(0.1), np.array(200, np.uint8)], {}),
+        ([whole, floats(4), whole[0]], {}),
+        ([whole, floats(3), whole[:, 3].copy()], {"axis": -2}),
+        ([whole, floats(3, 2), whole[:, :2].copy()], {"block_size": 3}),
+    ):
+        weights = node("DequantizeLinear", *operands, out="w", **attributes)
+        yield case([1, 3], weights, node("MatMul", "x", "w"), opset=21)
+
+
+def enlargements():
+    for attributes in (
+        {},
+        {"strides": [2, 3], "pads": [0, 1, 2, 0], "output_padding": [1, 2]},
+        {"group": 2, "dilations": [2, 1], "strides": [1, 2]},
+        {"strides": [2, 2], "auto_pad": "SAME_UPPER"},
+        {"strides": [2, 2], "auto_pad": "SAME_LOWER"},
+        {"strides": [2, 2], "output_shape": [10, 9]},
+    ):
+        bias = floats(2 * attributes.get("group", 1))
+        yield case(IMAGE, node("ConvTranspose", "x", floats(4, 2, 3, 2), bias, **attributes))
+    for mode, coordinates in product(
+        ["nearest", "linear"], ["half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners"]
+    ):
+        attributes = {"mode": mode, "coordinate_transformation_mode": coordinates}
+        yield case(IMAGE, node("Resize", "x", "", f32([1, 1, 2, 0.5]), **attributes))
+        yield case(IMAGE, node("Resize", "x", "", "", ints(1, 4, 4, 9), **attributes))
+    for rule in ("round_prefer_ceil", "floor", "ceil"):
+        yield case(IMAGE, node("Resize", "x", "", f32([0.5, 4]), axes=[3, 2], nearest_mode=rule))
+    yield case(IMAGE, node("Resize", "x", f32([1, 1, 2, 3]), mode="linear"), opset=10)
+    yield case(IMAGE, node("Upsample", "x", scales=[1.0, 1.0, 1.5, 3.0]), opset=7)
+
+
 KINDS = (gemms, products, entrywise, windows, shapes, constants, branches)
+KINDS += (choices, others, enlargements)
 CASES = [each for kind in KINDS for each in kind()]
 
 
@@ -183,7 +247,7 @@ def test_a_last_softmax_is_dropped_on_request(name, finish, tmp_path):
 
 def test_every_operator_has_a_case():
     used = {each.op_type for case in CASES for each in case.values[0].graph.node}
-    assert used | {"Softmax", "LogSoftmax"} == set(OPERATORS)
+    assert used | {"Softmax", "LogSoftmax"} == OPERATORS.keys() - scikit_operators.OPERATORS.keys()
 
 
 @settings(max_examples=80)
@@ -198,3 +262,33 @@ def test_pools_round_up_and_count_padding_as_onnxruntime_does(tmp_path_factory, 
         attributes["count_include_pad"] = data.draw(st.integers(0, 1))
     proto = model([1, 2, data.draw(st.integers(kernel, 8))], node(name, "x", **attributes))
     assert_agrees(saved(proto, tmp_path_factory.getbasetemp()), points=1)
+
+
+def test_a_choice_between_multiples_of_what_is_compared_has_no_jump(tmp_path):
+    nodes = node("Less", "x", f32(0), out="c"), node("Div", "x", f32(4), out="q")
+    net = xn.load(saved(model([1], *nodes, node("Where", "c", "q", "x")), tmp_path))
+    assert [[unit.kind for unit in layer.groups] for layer in net.layers] == [["relu"], ["linear"]]
+    assert net.evaluate([[-8], [0], [3]]) == [(-2,), (0,), (3,)]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ([RELU, node("Less", "x", f32(1), out="c"), node("Where", "c", "r", f32(0))], "branches"),
+        ([node("Where", "x", f32(1), f32(0))], "not a tensor of booleans"),
+        ([node("Resize", "x", "", f32([1, 0.7]))], "depends on the runtime"),
+        ([node("Resize", "x", "", f32([1, 2]), mode="cubic")], "mode 'cubic' is not supported"),
+        ([node("Resize", "x", "", f32([1, 1e9]))], "past the limit"),
+        ([node("Add", "x", "z"), node("Relu", "y", out="z")], "in a circle"),
+    ],
+)
+def test_what_has_no_one_piecewise_linear_reading_is_refused(nodes, message, tmp_path):
+    with pytest.raises(xn.ExactNNError, match=message):
+        xn.load(saved(model([1, 10], *nodes), tmp_path))
+
+
+def test_a_large_matrix_of_mostly_zeros_is_kept_sparse(tmp_path):
+    weights = floats(300, 200) * (floats(300, 200, seed=1) > 2)
+    for product_node in node("MatMul", "x", weights), node("Gemm", "x", weights.T.copy(), transB=1):
+        (layer,) = assert_agrees(saved(model([1, 300], product_node), tmp_path)).layers
+        assert layer.weights.entries.size == np.count_nonzero(weights)
