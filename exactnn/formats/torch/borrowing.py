@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import fx, nn
 
 from exactnn.base.errors import Unsupported
 
@@ -37,6 +37,9 @@ def borrowed(root: nn.Module) -> Iterator[None]:
                 undoing.callback(_refill, part, part.copy())
             elif isinstance(part, torch.Tensor) and _has_plain_memory(part):
                 undoing.callback(_rewrite, part, part.data, part.data.clone())
+        for module in root.modules():
+            if isinstance(module, fx.GraphModule):  # An exported one refuses to change its mode.
+                vars(module).pop("train", None)
         root.eval()
         yield
         if any(_differs(get(), state) for get, _, state in states):

@@ -138,6 +138,10 @@ def _replay(
         args, kwargs = fx.node.map_arg((node.args, node.kwargs), look_up)
         if in_float64 and name in COMPARISONS:
             closest = min([closest, *(args[0] - args[1]).abs().ravel().tolist()])
+        if in_float64 and name in ("sign", "sgn"):
+            closest = min([closest, *args[0].abs().ravel().tolist()])
+        if in_float64 and name == "where":
+            args = args[0] != 0, *(torch.as_tensor(a, dtype=torch.float64) for a in args[1:])
         result = args[0] if in_float64 and name in CASTS + SOFTMAXES else call(node, args, kwargs)
         values[node] = result.double() if in_float64 and name in COMPARISONS else result
         if perturbation and isinstance(result, torch.Tensor) and result.is_contiguous():

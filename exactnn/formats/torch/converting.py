@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @public
 def from_torch(
-    module: torch.nn.Module,
+    module: torch.nn.Module | torch.export.ExportedProgram,
     input_shape: Sequence[int] | torch.Tensor | None = None,
     *,
     drop_softmax: bool = False,
@@ -31,14 +31,14 @@ def from_torch(
 
     Parameters
     ----------
-    module : torch.nn.Module
+    module : torch.nn.Module or torch.export.ExportedProgram
         Its ``forward`` takes one tensor, on which it may not branch, and returns a tensor or a
         tuple, list or dict of them. A Python number in it means its float64 bits, so
         ``LeakyReLU(0.1)`` does not have the slope 1/10.
     input_shape : sequence of int or torch.Tensor, optional
         The shape of a tensor that you would pass, batch included, or such a tensor. It can be left
         out if a linear layer comes first, unless the module treats a vector otherwise than a batch
-        of one.
+        of one. An exported program has the shape of its example.
     drop_softmax : bool
         Return the scores before a last softmax, which is otherwise refused.
 
@@ -60,7 +60,10 @@ def from_torch(
     >>> xn.from_torch(nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 2))).shape
     (4, 8, 2)
     """
-    if not isinstance(module, require("torch", "torch").nn.Module):
+    library = require("torch", "torch")
+    if isinstance(module, library.export.ExportedProgram):
+        module = module.module()
+    if not isinstance(module, library.nn.Module):
         raise InputError(f"from_torch takes a torch.nn.Module, not {excerpt(module)}")
     from exactnn.formats.torch.reading import read_module
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from exactnn.base.errors import Unsupported
 from exactnn.formats.graph import ops, windows
+from exactnn.formats.graph.einsum import einsum
 from exactnn.formats.graph.tensors import SymbolicTensor, Tensor, broadcast, rearranged, reshaped
 from exactnn.network.activation import RELU, Activation
 
@@ -80,6 +81,22 @@ def _conv(
     return windows.convolve(input, weight, bias, window, groups)
 
 
+def _conv_transpose(
+    rank: int,
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes = 0,
+    output_padding: Sizes = 0,
+    groups: int = 1,
+    dilation: Sizes = 1,
+) -> Tensor:
+    window = _window(rank, weight.shape[2:], stride, padding, dilation, False)
+    added = _each(output_padding, rank)
+    return windows.convolve_transposed(input, weight, bias, window, groups, added)
+
+
 def _max_pool(
     rank: int,
     input: Tensor,
@@ -144,7 +161,7 @@ def _reduction(over: Callable[[Tensor, Sequence[int]], Tensor]) -> Callable[...,
     return operator
 
 
-class _Extremes(NamedTuple):
+class Extremes(NamedTuple):
     values: Tensor
     indices: None = None
     """torch gives them too, but they are not piecewise linear."""
@@ -154,7 +171,7 @@ def _extreme(kind: ops.MaxOrMin, input: Tensor, dim: Any = None, keepdim: bool =
     if dim is not None and not isinstance(dim, int):
         return ops.extreme_of(kind, [input, dim])
     values = _reduction(partial(ops.extreme_along, kind))(input, dim, keepdim)
-    return values if dim is None else _Extremes(values)
+    return values if dim is None else Extremes(values)
 
 
 def _flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
@@ -246,6 +263,24 @@ def _prelu(input: Tensor, weight: Tensor) -> Tensor:
     return ops.leaky_relu(input, ops.by_channel(weight, len(input.shape)))
 
 
+def _addmm(
+    input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1
+) -> Tensor:
+    return ops.add(ops.scale(ops.matmul(mat1, mat2), alpha), ops.scale(input, beta))
+
+
+def _einsum(equation: str, *operands: Any) -> Tensor:
+    return einsum(equation, operands[0] if isinstance(operands[0], list | tuple) else operands)
+
+
+def _select(input: Tensor, dim: int, index: int) -> Tensor:
+    return ops.gather(input, np.array(index), dim)
+
+
+def _clone(input: SymbolicTensor, *, memory_format: Any = None) -> Tensor:
+    return replace(input, forms=replace(input.forms))
+
+
 def _exceeds(strict: bool, order: int) -> Callable[..., Tensor]:
     return lambda *sides: ops.exceeds(*map(_tensor, sides[::order]), strict=strict)  # type: ignore[misc]
 
@@ -256,6 +291,7 @@ def _named(names: str, function: Callable[..., Any]) -> dict[str, Callable[..., 
 
 _ON_IMAGES: dict[str, Callable[..., Tensor]] = {
     "conv": _conv,
+    "conv_transpose": _conv_transpose,
     "max_pool": _max_pool,
     "avg_pool": _average_pool,
     "adaptive_max_pool": _adaptive(_max_pool),
@@ -266,8 +302,11 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     **{f"{name}{r}d": _batched(r, each) for name, each in _ON_IMAGES.items() for r in (1, 2, 3)},
     "linear": lambda input, weight, bias=None: ops.linear(input, weight, bias),
     **_named("matmul mm bmm mv", ops.matmul),
+    "addmm": _addmm,
+    "einsum": _einsum,
     "add": _binary(ops.add),
     **_named("sub subtract", _binary(ops.subtract)),
+    "rsub": lambda input, other: ops.subtract(_tensor(other), input),
     **_named("mul multiply", _binary(ops.multiply)),
     **_named("div truediv divide", _binary(ops.divide)),
     **_named("neg negative", ops.negative),
@@ -290,29 +329,35 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "ge": _exceeds(False, 1),
     "lt": _exceeds(True, -1),
     "le": _exceeds(False, -1),
-    "sigmoid": lambda input: ops.activate(input, Activation("sigmoid")),
+    **_named("sign sgn", lambda input: ops.sign(input)),
+    "where": lambda *operands: ops.where(*map(_tensor, operands)),
+    "sigmoid": lambda input: ops.sigmoid(input),
     "tanh": lambda input: ops.activate(input, Activation("tanh")),
     "softmax": partial(_softmax, "Softmax"),
     "log_softmax": partial(_softmax, "LogSoftmax"),
     "batch_norm": _batch_norm,
     **_named("dropout dropout1d dropout2d dropout3d", _dropout),
     **dict.fromkeys(CASTS, _to),
-    "clone": lambda input: replace(input, forms=replace(input.forms)),
+    "clone": _clone,
     "pad": _pad,
     "flatten": _flatten,
     "unflatten": _unflatten,
     **_named("view reshape", lambda input, *shape: reshaped(input, _sizes(shape))),
+    **_named("view_as reshape_as", lambda input, other: reshaped(input, other.shape)),
     "permute": lambda input, *dims: ops.transpose(input, _sizes(dims)),
     "transpose": lambda input, dim0, dim1: rearranged(input, lambda a: a.swapaxes(dim0, dim1)),
     "t": ops.transpose,
     "squeeze": _squeeze,
     "unsqueeze": lambda input, dim: ops.unsqueeze(input, [dim]),
     "expand": _expand,
+    "expand_as": lambda input, other: broadcast(input, other.shape),
     **_named("cat concat", lambda tensors, dim=0: ops.concatenate(tensors, dim)),
     "stack": lambda tensors, dim=0: ops.stack(tensors, dim),
     "split": _split,
     "chunk": lambda input, chunks, dim=0: _split(input, -(-input.shape[dim] // chunks), dim),
     "index_select": lambda input, dim, index: ops.gather(input, index, dim),
+    "select": _select,
+    "unbind": lambda input, dim=0: [_select(input, dim, k) for k in range(input.shape[dim])],
     "getitem": _index,
     "getattr": _attribute,
     "size": lambda input, dim=None: input.shape if dim is None else input.shape[dim],

@@ -11,6 +11,7 @@ from exactnn.base.arguments import read_counts
 from exactnn.base.errors import ExactNNError, InputError
 from exactnn.formats.torch.borrowing import borrowed
 from exactnn.formats.torch.comparing import are_alike, compare
+from exactnn.formats.torch.exported import example_shape
 from exactnn.formats.torch.operators import OPERATORS
 from exactnn.formats.torch.tracing import SymbolicRun, name_of, running, trace
 from exactnn.network.network import Network
@@ -20,19 +21,20 @@ _GIVE_SHAPE = "give input_shape: the shape of a tensor that you would pass"
 _KEEPS_SIZE = {
     *("size", "getattr", "flatten", "view", "reshape", "float", "double", "to", "contiguous"),
     *("add", "sub", "mul", "div", "truediv", "neg", "abs", "relu", "clamp", "dropout"),
-    "batch_norm",
+    *("batch_norm", "sign"),
 }
 """What may come before the first linear layer, if its size is to be taken for the input's."""
 
 _ALONG_AXES = {
     *("sum", "mean", "max", "min", "amax", "amin", "getitem", "index_select", "split", "chunk"),
-    *("cat", "concat", "stack", "size"),
+    *("cat", "concat", "stack", "size", "select", "unbind", "einsum"),
 }
 """What may act on a vector otherwise than on a batch of one."""
 
 
 def read_module(module: nn.Module, input_shape: Any, drop_softmax: bool) -> Network:
     root = nn.Sequential(module)
+    input_shape = example_shape(module) if input_shape is None else input_shape
     with borrowed(root):
         nodes = trace(root)
         run = SymbolicRun(

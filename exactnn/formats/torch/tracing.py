@@ -12,10 +12,15 @@ from torch import fx, nn
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.exact.rationals import Rationals
 from exactnn.formats.graph.tensors import Graph, SymbolicTensor, in_operator
+from exactnn.formats.torch.exported import ATEN_OPERATORS, OTHER_NAMES
 from exactnn.formats.torch.operators import COMPARISONS, OPERATORS
 from exactnn.network.network import Network
 
 _IN_PLACE = {"iadd": "add", "isub": "sub", "imul": "mul", "itruediv": "truediv"}
+_NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
+_FILLED = ("zeros_like", "ones_like", "full_like", "new_zeros", "new_ones", "new_full")
+_FITTED = ("expand_as", "view_as", "reshape_as", "type_as")
+"""These read only the shape and the type of their second operand, as those above of their first."""
 
 
 class _Proxy(fx.Proxy):
@@ -59,9 +64,23 @@ def trace(root: nn.Module) -> list[fx.Node]:
         if getattr(module.forward, "__func__", None) is nn.BatchNorm1d.forward:
             module.forward = partial(_normalize, module)
     try:
-        return list(_ModuleTracer().trace(root).nodes)
+        nodes = list(_ModuleTracer().trace(root).nodes)
     except Exception as error:  # The module's own code may raise anything.
         raise Unsupported(f"torch.fx cannot trace this module: {error}") from error
+    for node in nodes:
+        if node.op.startswith("call") and name_of(node) == "where":
+            _order_operands(node)
+    return nodes
+
+
+def _order_operands(node: fx.Node) -> None:
+    """Make ``x.where(c, y)``, and calls with keywords, into ``torch.where(c, x, y)``."""
+    names = ["input", "condition"] if node.op == "call_method" else ["condition", "input"]
+    given = dict(zip([*names, "other"], node.args)) | dict(node.kwargs)
+    if given.keys() != {*names, "other"}:
+        raise Unsupported("where must be given a condition and two branches, and nothing else")
+    node.op, node.target, node.kwargs = "call_function", torch.where, {}
+    node.args = given["condition"], given["input"], given["other"]
 
 
 def _normalize(module: Any, tensor: Any) -> Any:
@@ -71,7 +90,14 @@ def _normalize(module: Any, tensor: Any) -> Any:
 
 
 def name_of(node: fx.Node) -> str:
+    if _is_aten(node):
+        name = node.target.overloadpacket.__name__
+        return OTHER_NAMES.get(name, name)
     return getattr(node.target, "__name__", str(node.target))
+
+
+def _is_aten(node: fx.Node) -> bool:
+    return getattr(node.target, "namespace", None) == "aten"
 
 
 def running(node: fx.Node) -> tuple[str, str]:
@@ -166,12 +192,15 @@ class SymbolicRun:
             return self.device if args[1] == "device" else self._dtype(args[0])
         if not any(isinstance(leaf, SymbolicTensor | Rationals) for leaf in leaves):
             return call(node, args, kwargs)  # A weight, with the bits that torch gives it.
+        if name in _FILLED or (name in _FITTED and isinstance(args[0], torch.Tensor)):
+            return self._call_on_zeros(node, args, kwargs)
         name = _IN_PLACE.get(name, name.removesuffix("_"))
         home = getattr(node.target, "__module__", None) or "torch"
-        if name not in OPERATORS or not home.startswith(("torch", "_operator", "builtins")):
+        known = ATEN_OPERATORS if _is_aten(node) else OPERATORS
+        if name not in known or not home.startswith(("torch", "_operator", "builtins")):
             raise Unsupported(f"the operator {name!r} is not supported")
         operands, options = fx.node.map_aggregate((args, kwargs), _operand)
-        result = OPERATORS[name](*operands, **options)
+        result = known[name](*operands, **{_NUMPY_KEYWORDS.get(k, k): options[k] for k in options})
         if name in COMPARISONS or any(
             isinstance(x, SymbolicTensor) and x in self._integer_types for x in leaves
         ):
@@ -183,14 +212,19 @@ class SymbolicRun:
     def _dtype(self, symbolic: SymbolicTensor) -> torch.dtype:
         return self._integer_types.get(symbolic, self.dtype)
 
-    def _follow_types(self, node: fx.Node, name: str, args: Any, kwargs: Any, result: Any) -> None:
-        """Find the result's type by running the node on zeros, as booleans have other rules."""
+    def _call_on_zeros(self, node: fx.Node, args: Any, kwargs: Any) -> Any:
+        """Let torch run a node with zeros in place of the symbolic tensors."""
 
         def stand_in(value: Any) -> Any:
-            is_symbolic = isinstance(value, SymbolicTensor)
-            return torch.zeros(value.shape, dtype=self._dtype(value)) if is_symbolic else value
+            if not isinstance(value, SymbolicTensor):
+                return value
+            return torch.zeros(value.shape, dtype=self._dtype(value), device=self.device)
 
-        made = call(node, *fx.node.map_aggregate((args, kwargs), stand_in))
+        return call(node, *fx.node.map_aggregate((args, kwargs), stand_in))
+
+    def _follow_types(self, node: fx.Node, name: str, args: Any, kwargs: Any, result: Any) -> None:
+        """Find the result's type by running the node, as booleans have other rules."""
+        made = self._call_on_zeros(node, args, kwargs)
         pairs = zip(result, made) if isinstance(result, tuple | list) else [(result, made)]
         for symbolic, tensor in pairs:
             if isinstance(symbolic, SymbolicTensor) and not tensor.is_floating_point():

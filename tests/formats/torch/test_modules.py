@@ -1,6 +1,7 @@
 """Modules, state dicts and export, against torch itself. Together: torch is slow to import."""
 
 import json
+import re
 import warnings
 import zipfile
 from collections import OrderedDict
@@ -15,6 +16,7 @@ from torch import nn
 from torch.nn import functional as F
 
 import exactnn as xn
+from exactnn.formats.torch.tracing import leaves_of
 from tests.formats.onnx.models import approximately, assert_agrees
 from tests.formats.onnx.test_files import DYADIC, DYADIC_KINDS
 from tests.network import reference
@@ -99,18 +101,51 @@ MODULES = [
     Calling(lambda x: {"a": x.max(dim=2).values, "b": torch.min(x, -x), "c": x.min(1)[0]}),
     Calling(lambda x: (x.clamp(min=0.1), x.clamp_max(0.3), x.clamp(-x, x.abs()))),
     Calling(lambda x: (x > 0.1).float() - (x.relu() <= 0).to(x.dtype)),
+    nn.ConvTranspose2d(2, 4, (2, 3), stride=2, padding=1, output_padding=(1, 0), groups=2),
+    Calling(lambda x: (x.sum(axis=1, keepdims=True), torch.cat([x, -x], axis=2).amax(axis=-1))),
+    Calling(lambda x: (x.sign(), torch.sign(x.relu()), torch.maximum(x, torch.zeros_like(x)))),
+    Calling(lambda x: (torch.where(x > 0, x, 0.1 * x), x.where(x <= 1, other=torch.ones_like(x)))),
+    Calling(lambda x: (torch.where(x < 0, -1, 1), torch.where(torch.arange(5) > 2, x, 0.25))),
+    Calling(lambda x: x[:, :1].expand_as(x) + torch.arange(5).expand_as(x) * x.view_as(x)),
+    Calling(lambda x, f: torch.einsum("bchw,ow->obh", x, f.weight), nn.Linear(5, 3)),
+    Calling(lambda x, f: torch.addmm(f.bias, x[0, 0], f.weight.T, beta=2), nn.Linear(5, 3)),
+    Calling(lambda x: x.unbind(2)[1] - x.select(-2, 3)),
 ]
+
+
+def assert_reads(given, module, point):
+    net, result = xn.from_torch(*given), module.eval()(point)
+    parts = result.values() if isinstance(result, dict) else result
+    parts = [result] if isinstance(result, torch.Tensor) else parts
+    expected = torch.cat([part.detach().flatten().double() for part in parts])
+    np.testing.assert_allclose(approximately(net, point.flatten()), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("module", MODULES, ids=lambda module: type(module).__name__)
 def test_agrees_with_torch(module):
     point = torch.randn(IMAGE, dtype=torch.float64)
-    net = xn.from_torch(module.double(), point)
-    result = module.eval()(point)
-    parts = result.values() if isinstance(result, dict) else result
-    parts = [result] if isinstance(result, torch.Tensor) else parts
-    expected = torch.cat([part.detach().flatten().double() for part in parts])
-    np.testing.assert_allclose(approximately(net, point.flatten()), expected, atol=1e-12)
+    assert_reads((module.double(), point), module, point)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_an_exported_program_agrees_with_its_module():
+    parts = [m for m in MODULES if not re.search("Sigmoid|Tanh|circular", str(m))]
+    module = Calling(lambda x, *parts: [y for f in parts for y in leaves_of(f(x))], *parts)
+    point = torch.randn(IMAGE, dtype=torch.float64)
+    program = torch.export.export(module.double().eval(), (point,))
+    for exported in (program, program.module(), program.run_decompositions()):
+        assert_reads((exported,), module, point)
+
+
+def test_a_program_that_was_exported_in_training_is_refused():
+    program = torch.export.export(nn.Dropout(), (torch.zeros(IMAGE),))
+    with pytest.raises(xn.Unsupported, match="random"):
+        xn.from_torch(program)
+
+
+def test_the_probabilities_of_two_classes_are_last_sigmoids():
+    net = xn.from_torch(Calling(lambda x: torch.cat([1 - (p := x.sigmoid()), p])), (1,))
+    assert net.layers == xn.Network.from_expression("sigmoid(-x), sigmoid(x)").layers
 
 
 def test_a_chain_keeps_its_bits_and_needs_no_shape():
