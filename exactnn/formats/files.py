@@ -15,6 +15,19 @@ from exactnn.base.public import public
 from exactnn.formats import FORMATS
 from exactnn.network.network import Network
 
+_FROM_KERAS = (
+    "a Keras model. Convert it to ONNX: import keras; m = keras.saving.load_model({name!r}); "
+    "m(keras.Input(m.input_shape[1:])); m.export('model.onnx', format='onnx')"
+)
+_NOT_READ = {
+    **dict.fromkeys([".keras", ".h5", ".hdf5"], _FROM_KERAS),
+    ".mat": "a MATLAB file. If it holds the network net, convert that to ONNX in MATLAB: "
+    "load({name!r}); exportONNXNetwork(net, 'model.onnx')",
+    ".pt2": "an exported torch program, and loading it can run code. If you trust it: "
+    "xn.from_torch(torch.export.load({name!r}))",
+}
+"""What such a file is, and the line that converts it."""
+
 
 def load(path: PathLike, **options: object) -> Network:
     """Read a network from a file, with every bit of its weights kept.
@@ -26,7 +39,8 @@ def load(path: PathLike, **options: object) -> Network:
     ----------
     path : path
         The extension names the format: .json, .onnx (with the extra ``onnx``), .nnet, .npz, or a
-        state dict as .pt, .pth or .safetensors (with the extra ``torch``).
+        state dict as .pt, .pth or .safetensors (with the extra ``torch``). A further .gz means
+        gzip.
     **options
         Those of the format. Any other is refused.
 
@@ -96,6 +110,7 @@ def save(
         .onnx holds every network in floats, with its notes and the names of its inputs. .nnet
         (decimals), .npz (int64 or float64), and .pt, .pth and .safetensors (the state dict of
         `to_torch`) hold only ReLU layers and a last linear one; `flatten` makes such a network.
+        A further .gz packs the file.
     allow_rounding : bool
         Round each number that the format cannot hold to the nearest that it can. The file then
         holds another function, of which nothing has been proved.
@@ -138,6 +153,8 @@ def options_of(path: PathLike) -> set[str]:
 
 def _handler(path: PathLike, action: str, options: dict[str, Any]) -> Callable[..., Any]:
     suffix = suffix_of(path)
+    if action == "read" and suffix in _NOT_READ:
+        raise Unsupported(f"{path} is {_NOT_READ[suffix].format(name=Path(path).as_posix())}")
     if suffix not in FORMATS:
         raise Unsupported(f"{path}: a network's file name must end in one of {', '.join(FORMATS)}")
     handler = getattr(import_module(f"exactnn.formats.{FORMATS[suffix]}"), action, None)

@@ -96,17 +96,18 @@ class _Lines:
 
 
 def _sizes(lines: _Lines) -> list[int]:
-    """The number of inputs, then of units in each layer."""
-    counts, sizes = (_whole_numbers(lines, what) for what in ("the counts", "the layers' sizes"))
-    if len(counts) < 3 or not counts[0]:
-        raise InputError("the first line must give the numbers of layers, inputs and outputs")
-    depth, inputs, outputs = counts[:3]
-    if sizes[depth:] == [outputs, outputs]:  # Some writers repeat the last size.
-        sizes.pop()
-    if len(sizes) != depth + 1 or (sizes[0], sizes[-1]) != (inputs, outputs) or 0 in sizes:
+    """The number of inputs, then of units in each layer.
+
+    Some writers give only the depth on the first line, and some add sizes that no layer has. The
+    lines of weights must fit the sizes that are kept, so neither leaves any doubt.
+    """
+    counts, given = (_whole_numbers(lines, what) for what in ("the counts", "the layers' sizes"))
+    depth, ends = counts[0], counts[1:3]
+    sizes = given[: depth + 1]
+    if not depth or len(sizes) <= depth or 0 in sizes or ends not in ([], [sizes[0], sizes[-1]]):
         raise InputError(
-            f"the sizes {excerpt(sizes)} are not those of {depth} layers "
-            f"from {inputs} inputs to {outputs} outputs"
+            f"the sizes {excerpt(given)} are not those of {depth} layers"
+            + (f" from {ends[0]} inputs to {ends[-1]} outputs" if ends else "")
         )
     return sizes
 
@@ -124,18 +125,24 @@ def _whole_numbers(lines: _Lines, what: str) -> list[int]:
 def _header(
     line: _Line, counts: Sequence[int], no_bound: Sequence[str] = ()
 ) -> list[Fraction | None]:
-    """The numbers of a header line. A lone zero stands for a line of zeros."""
+    """The numbers of a header line, of which the first count is the usual one.
+
+    A lone zero stands for a line of zeros. Spare entries are left out. But some readers take the
+    last mean and range for the outputs, so there the spare ones must repeat the one before them.
+    """
     number, words = line
     with located(f"line {number}"):
         values = [None if word.lower() in no_bound else parse_number(word) for word in words]
         if values == [0]:
             return values * counts[0]
-        if len(values) not in counts:
+        if len(values) in counts:
+            return values
+        if len(values) < counts[0] or (not no_bound and len(set(values[counts[0] - 1 :])) > 1):
             raise InputError(
                 f"the header needs {counts[0]} numbers here, not {len(values)}: "
                 "normalize=False (--no-normalize) ignores it"
             )
-    return values
+    return values[: counts[0]]
 
 
 def _clipped(graph: Graph, inputs: Tensor, minima: _Line, maxima: _Line, note: str) -> Tensor:

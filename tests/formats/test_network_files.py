@@ -177,3 +177,17 @@ def test_bad_paths_and_options_are_explained(tmp_path):
     ]:
         with pytest.raises(xn.InputError, match=message):
             use()
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("m.keras", "m.export('model.onnx', format='onnx')"),
+        ("m.h5", "keras.saving.load_model('m.h5')"),
+        ("m.mat", "load('m.mat'); exportONNXNetwork(net, 'model.onnx')"),
+    ],
+)
+def test_files_of_keras_and_matlab_are_refused_with_the_line_that_converts_them(name, line):
+    with pytest.raises(xn.Unsupported) as refusal:
+        xn.load(name)
+    assert line in str(refusal.value)

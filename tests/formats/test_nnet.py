@@ -33,6 +33,11 @@ def test_inputs_are_clipped_and_scaled_and_outputs_scaled_back(load, x, y):
     assert load(TEXT)([x, y]) == (100 * BARE(inner)[0] + Fraction(1, 2),)
 
 
+def test_the_first_line_may_be_the_depth_alone(load):
+    net = load("2\n1, 1, 1\n" + "0\n" * 5 + "2\n1\n3\n-1\n")
+    assert net.layers == xn.Network.from_expression("3*relu(2*x + 1) - 1").layers
+
+
 def test_the_header_can_be_left_out(load):
     assert load(TEXT, normalize=False) == BARE
     assert "clipped" in str(load(TEXT))
@@ -57,6 +62,8 @@ def test_a_range_may_be_open_at_one_end(load):
         TEXT.replace(",\n", "\n\n").replace(",", " , "),
         TEXT.replace(",", "\t") + "// the end",
         TEXT.replace("\n2,2,1,\n", "\n2, 2, 1,1\n"),
+        TEXT.replace("2,2,1,2,", "2"),
+        SIZES + "-1,0,7\n3,10,7\n1,4,0.5,0.5,0.5\n2,3,100,100\n" + WEIGHTS,
     ],
 )
 def test_files_as_people_write_them(load, text):
@@ -71,6 +78,8 @@ def test_files_as_people_write_them(load, text):
         ("0.1,1,", "0.1,", "line 9: the weights of layer 1 must be 2 to a line, not 1"),
         ("0.1,1,", "nan,1", "line 9: 'nan' is not a number"),
         ("3,10,", "3,-10,", "a minimum is above its maximum"),
+        ("2,3,100", "2,3,100,1", "line 8: the header needs 3 numbers here, not 4"),
+        ("2,2,1,2,", "1", "line 13: there is more"),
         ("2,3,100", "2,0,100", "line 8: each mean needs a range"),
         ("\n2,2,1,\n", "\n2,2,\n", "are not those of 2 layers"),
         ("\n2,2,1,\n", "\n2,999999999,1\n", "line 11: the weights of layer 1"),
