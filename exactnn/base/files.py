@@ -72,6 +72,12 @@ def read_text(path: PathLike) -> str:
     return text
 
 
+def check_marks(text: str, marks: str, limit: int, what: str) -> None:
+    """Refuse a text with too many of the marks that part its items, before it is split at them."""
+    if len(text) > limit and sum(map(text.count, marks)) > limit:
+        raise LimitError(f"it is past the limit of {limit:,} {what}")
+
+
 def parse_json(text: str) -> Any:
     """Parse JSON with exact numbers: an int if whole, even as ``2.0``, else a Fraction."""
     try:

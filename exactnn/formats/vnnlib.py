@@ -1,33 +1,50 @@
-"""The files of the verification competition (VNN-COMP): VNN-LIB 1.0 properties, and results."""
+"""The files of the verification competition (VNN-COMP): VNN-LIB properties, and results."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
 
 from exactnn.base.arguments import check_choice
 from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupported
-from exactnn.base.files import PathLike, located, read_json, read_text, replacing, suffix_of
+from exactnn.base.files import (
+    PathLike,
+    check_marks,
+    located,
+    read_json,
+    read_text,
+    replacing,
+    suffix_of,
+)
+from exactnn.base.memory import collector_paused
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.formats.exporting import as_decimal
-from exactnn.geometry.sets import Box
+from exactnn.formats.vnnlib2 import parse_query
+from exactnn.formats.vnnlib_terms import OPERATORS, Assertions, Value, conditions
 from exactnn.network.builder import Form, of_node
-from exactnn.network.expressions.operations import joined, over, times
-from exactnn.properties.constraint import Formula, compared
+from exactnn.network.expressions.operations import joined
 from exactnn.properties.property import Property
+from exactnn.properties.query import Query
 
 MAX_NESTING = 10_000
 """The most brackets that may be open at once."""
 
-_TOKEN = re.compile(r";[^\r\n]*|[()]|\"[^\"]*\"|\|[^|]*\||[^\s();]+")
+MAX_WORDS = 20_000_000
+"""The most opening brackets, spaces and line ends of a file."""
+
+_TOKEN = re.compile(
+    r"\(assert \((?P<side>[<>])= (?P<bounded>X_[0-9]+) "
+    r"(?P<end>-?[0-9]{1,99}(?:\.[0-9]{0,99})?(?:[eE][-+]?[0-9]{1,3})?)\)\)"
+    r"|\(declare-const (?P<declared>[XY]_[0-9]+) Real\)"
+    r"|;[^\r\n]*|[()]|\"[^\"]*\"|\|[^|]*\||[^\s();]+"
+)
+"""The two commands that fill large files are each one token, in their usual spelling."""
 _VARIABLE = re.compile(r"([XY])_([0-9]{1,9})")
 _IGNORED = ("set-logic", "set-info", "set-option", "check-sat", "get-model", "exit")
 _RESULTS = ("sat", "unsat", "timeout", "unknown", "error")
-_VERSION_2 = ("vnnlib-version", "declare-network")
-
-_Value = Form | Formula
+_VERSION_2 = re.compile(r"(?:\s|;[^\r\n]*+)*+\(\s*(?:vnnlib-version|declare-network)")
 
 
 def load_property(path: PathLike) -> Property:
@@ -36,19 +53,21 @@ def load_property(path: PathLike) -> Property:
     Parameters
     ----------
     path : path
-        A .json file that holds `Property.to_json`, or with any other extension, VNN-LIB 1.0. Its
-        assertions describe the counterexamples, in the inputs X_0, X_1, ... and the outputs Y_0,
-        Y_1, ....
+        A .json file that holds `Property.to_json`, or with any other extension, VNN-LIB. A further
+        .gz means gzip. The assertions describe the counterexamples. In VNN-LIB 1.0 the inputs are
+        X_0, X_1, ... and the outputs Y_0, Y_1, .... VNN-LIB 2.0 needs the extra ``vnnlib``. Its
+        tensors are read row by row, and its floats of any width range over the reals.
 
     Returns
     -------
     Property
-        It holds of a network if no input meets all the assertions.
+        It holds of a network if no input meets all the assertions. If the file declares several
+        networks, `verify` takes them all.
 
     Raises
     ------
     InputError
-        If the file is malformed, is not linear, or is VNN-LIB 2.0. The message gives the line.
+        If the file is malformed or is not linear. The message gives the line.
 
     See Also
     --------
@@ -75,14 +94,18 @@ def load_property(path: PathLike) -> Property:
         return parse_vnnlib(text)
 
 
+@collector_paused()
 def parse_vnnlib(text: str) -> Property:
-    """Read the text of a VNN-LIB 1.0 file.
+    """Read the text of a VNN-LIB file of either version.
 
     >>> parse_vnnlib("(declare-const X_0 Real) (declare-const Y_0 Real) (assert (> Y_0 (- 1)))")
     No input is a counterexample:
       X in (-inf, inf) with
         Y_0 > -1
     """
+    check_marks(text, "( \t\n", MAX_WORDS, "words")
+    if _VERSION_2.match(text):
+        return parse_query(text)
     reader = _VnnlibReader(text)
     try:
         reader.read()
@@ -92,8 +115,7 @@ def parse_vnnlib(text: str) -> Property:
     if not reader.assertions:
         raise InputError("there is no assertion")
     input_count, output_count = (_declared_count(reader.nodes, letter) for letter in "XY")
-    space = Box([(None, None)] * input_count)
-    return Property.of_formula(joined("and", reader.assertions), space, output_count or None)
+    return Property(input_count, output_count or None, reader.assertions.cases(input_count))
 
 
 def _declared_count(nodes: dict[str, int], letter: str) -> int:
@@ -112,33 +134,44 @@ class _VnnlibReader:
         self.nodes: dict[str, int] = {}
         """The variables by name: X_k has the number k, and Y_k has ~k."""
         self._names: dict[int, str] = {}
-        self.assertions: list[Formula] = []
+        self.assertions = Assertions()
         self._is_asked = False
-        self._words = self._scan(text)
+        self._tokens = _TOKEN.finditer(text)
+        self._words = self._scan()
 
-    def _scan(self, text: str) -> Iterator[str]:
-        for match in _TOKEN.finditer(text):
+    def _scan(self) -> Iterator[str]:
+        for match in self._tokens:
             if match[0][0] != ";":
                 self.offset = match.start()
                 yield match[0]
 
     def read(self) -> None:
-        for word in self._words:
-            if word != "(":
+        for match in self._tokens:
+            word, self.offset = match[0], match.start()
+            if match["bounded"]:
+                self._check_not_asked()
+                end = Fraction(*Decimal(match["end"]).as_integer_ratio())
+                self.assertions.add_bound(self._node(match["bounded"]), match["side"] == ">", end)
+            elif match["declared"]:
+                self._declare(match["declared"])
+            elif word == "(":
+                try:
+                    self._command(next(self._words))
+                except StopIteration:
+                    self.offset = match.start()
+                    raise InputError("this bracket is never closed") from None
+            elif word[0] != ";":
                 raise InputError(f"expected a command in brackets, but found {excerpt(word)}")
-            start = self.offset
-            try:
-                self._command(next(self._words))
-            except StopIteration:
-                self.offset = start
-                raise InputError("this bracket is never closed") from None
+
+    def _check_not_asked(self) -> None:
+        if self._is_asked:
+            raise InputError("an assertion after check-sat or exit is no part of the question")
 
     def _command(self, name: str) -> None:
         self._is_asked |= name in ("check-sat", "exit")
         if name == "assert":
-            if self._is_asked:
-                raise InputError("an assertion after check-sat or exit is no part of the question")
-            self.assertions.append(_conditions(name, [self._term()])[0])
+            self._check_not_asked()
+            self.assertions.formulas += conditions(name, [self._term()])
             self._expect(")")
         elif name in ("declare-const", "declare-fun"):
             self._declare(next(self._words))
@@ -148,8 +181,6 @@ class _VnnlibReader:
             depth = 1
             while depth:
                 depth += {"(": 1, ")": -1}.get(next(self._words), 0)
-        elif name in _VERSION_2:
-            raise Unsupported("this is VNN-LIB 2.0, and only 1.0 can be read")
         else:
             raise Unsupported(f"the command {excerpt(name)} is not part of VNN-LIB 1.0")
 
@@ -166,14 +197,14 @@ class _VnnlibReader:
             raise InputError(f"{name} and {earlier} are two variables with one number")
         self.nodes[name] = node
 
-    def _term(self) -> _Value:
-        unfinished: list[tuple[str, list[_Value]]] = []
+    def _term(self) -> Value:
+        unfinished: list[tuple[str, list[Value]]] = []
         while True:
             word = next(self._words)
             if word == "(":
-                if (operator := next(self._words)) not in _OPERATORS:
+                if (operator := next(self._words)) not in OPERATORS:
                     raise Unsupported(
-                        f"{excerpt(operator)} is not among the operators {' '.join(_OPERATORS)}"
+                        f"{excerpt(operator)} is not among the operators {' '.join(OPERATORS)}"
                     )
                 if len(unfinished) == MAX_NESTING:
                     raise LimitError(f"brackets are nested past the limit of {MAX_NESTING:,}")
@@ -181,73 +212,32 @@ class _VnnlibReader:
                 continue
             if word == ")" and unfinished:
                 operator, operands = unfinished.pop()
-                value = _OPERATORS[operator](operator, operands)
+                value = OPERATORS[operator](operator, operands)
             else:
                 value = self._atom(word)
             if not unfinished:
                 return value
             unfinished[-1][1].append(value)
 
-    def _atom(self, word: str) -> _Value:
-        if word in self.nodes:
-            return of_node(self.nodes[word])
+    def _atom(self, word: str) -> Value:
         if word in ("true", "false"):
             return joined("and" if word == "true" else "or", [])
-        if word[0].isalpha():
-            raise InputError(f"{excerpt(word)} is neither declared nor a finite number")
-        return Form({}, parse_number(word))
+        return of_node(self._node(word)) if word[0].isalpha() else Form({}, parse_number(word))
+
+    def _node(self, name: str) -> int:
+        if name not in self.nodes:
+            raise InputError(f"{excerpt(name)} is neither declared nor a finite number")
+        return self.nodes[name]
 
 
-def _numbers(operator: str, operands: Sequence[_Value], least: int) -> list[Form]:
-    forms = [operand for operand in operands if isinstance(operand, Form)]
-    if len(forms) < max(len(operands), least):
-        raise InputError(f"{operator!r} takes {least} or more numbers, and no condition")
-    return forms
-
-
-def _conditions(operator: str, operands: Sequence[_Value]) -> list[Formula]:
-    formulas = [operand for operand in operands if not isinstance(operand, Form)]
-    if len(formulas) < len(operands):
-        raise InputError(f"{operator!r} takes conditions, but is given a number")
-    return formulas
-
-
-def _connective(operator: str, operands: list[_Value]) -> Formula:
-    parts = _conditions(operator, operands)
-    if operator == "not" and len(parts) != 1:
-        raise InputError("'not' takes one condition")
-    if operator != "=>":
-        return joined(operator, parts)
-    if len(parts) < 2:
-        raise InputError("'=>' takes 2 or more conditions")
-    return joined("or", [joined("not", [joined("and", parts[:-1])]), parts[-1]])
-
-
-def _comparison(operator: str, operands: list[_Value]) -> Formula:
-    return compared(operator, _numbers(operator, operands, 2))
-
-
-def _arithmetic(operator: str, operands: list[_Value]) -> Form:
-    first, *rest = _numbers(operator, operands, 2 if operator == "/" else 1)
-    if operator in "*/":
-        return reduce(times if operator == "*" else over, rest, first)
-    for form in rest:
-        first.absorb(form, 1 if operator == "+" else -1)
-    return -first if operator == "-" and not rest else first
-
-
-_OPERATORS: dict[str, Callable[[str, list[_Value]], _Value]] = {
-    **dict.fromkeys(["and", "or", "not", "=>"], _connective),
-    **dict.fromkeys(["<=", "<", ">=", ">", "="], _comparison),
-    **dict.fromkeys("+-*/", _arithmetic),
-}
-
-
-def result_text(result: str, x: Sequence[Fraction] = (), y: Sequence[Fraction] = ()) -> str:
+def result_text(
+    result: str, x: Sequence[Fraction] = (), y: Sequence[Fraction] = (), of: Property | None = None
+) -> str:
     """The verdict on the first line, and after "sat" the counterexample's inputs and outputs.
 
     The format has decimals only. One that ends, as every float does, is written in full; any other
-    number is rounded to 20 digits.
+    number is rounded to 20 digits. The result ``of`` a VNN-LIB 2.0 query lists each declared
+    tensor, with a line for each entry.
 
     >>> print(result_text("sat", [Fraction(1, 8)], [Fraction(-1, 3)]), end="")
     sat
@@ -257,6 +247,11 @@ def result_text(result: str, x: Sequence[Fraction] = (), y: Sequence[Fraction] =
     check_choice(result, "the result", _RESULTS)
     if result != "sat":
         return result + "\n"
+    if isinstance(of, Query):
+        lines = ["sat"]
+        for variable, values in of.assignment(x, y):
+            lines += [str(variable), *(f"{as_decimal(value):f}" for value in values)]
+        return "\n".join(lines) + "\n"
     pairs = [
         f"({letter}_{index} {as_decimal(value):f})"
         for letter, values in (("X", x), ("Y", y))
@@ -266,8 +261,12 @@ def result_text(result: str, x: Sequence[Fraction] = (), y: Sequence[Fraction] =
 
 
 def write_result(
-    path: PathLike, result: str, x: Sequence[Fraction] = (), y: Sequence[Fraction] = ()
+    path: PathLike,
+    result: str,
+    x: Sequence[Fraction] = (),
+    y: Sequence[Fraction] = (),
+    of: Property | None = None,
 ) -> None:
-    text = result_text(result, x, y)
+    text = result_text(result, x, y, of)
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")

@@ -117,6 +117,15 @@ def test_the_public_properties_are_boxes_and_mean_what_z3_takes_them_to(data):
             assert_same_set(prop, path.read_text())
 
 
+def test_repeated_bounds_leave_the_tightest():
+    ends = [">= X_0 -1e-1", ">= X_0 -2.", "<= X_0 7", "<= X_0 2.5E0", "<= X_0 3", ">= X_1 0.1"]
+    text = HEAD + "".join(f"(assert ({end}))" for end in ends)
+    assert parse_vnnlib(text) == parse_vnnlib(text.replace(" ", "  "))
+    ranges = [(Fraction(-1, 10), Fraction(5, 2)), (Fraction(1, 10), None)]
+    assert parse_vnnlib(text).cases[0].domain.ranges == ranges
+    assert parse_vnnlib(text + "(assert (<= X_1 0))").cases == ()
+
+
 def test_alternatives_on_one_box_are_one_case():
     alternatives = "".join(f"(and (>= X_0 -1e-1) (<= X_0 +1E2) (> Y_{k} .5))" for k in (0, 1))
     ((domain, clauses),) = parse_vnnlib(HEAD + f"(assert (or {alternatives}))").cases
@@ -171,7 +180,7 @@ def test_a_blow_up_is_refused(body):
         ("(assert (> Y_0))", "2 or more numbers"),
         ("(declare-const X_3 Real) (assert true)", "X_2 is not declared"),
         ("(declare-const X_2 Int)", "expected 'Real'"),
-        ("(vnnlib-version <2.0>)", "VNN-LIB 2.0"),
+        ("(declare-network f)", "not part of VNN-LIB 1.0"),
     ],
 )
 def test_faults_are_named(tmp_path, body, message):
