@@ -13,12 +13,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from exactnn.base.arguments import check_choice
-from exactnn.base.errors import InputError, LimitError
-from exactnn.base.files import PathLike, located, read_text, replacing
+from exactnn.base.errors import InputError, LimitError, Unsupported
+from exactnn.base.files import PathLike, located, read_bytes, read_text, replacing, suffix_of
 from exactnn.base.like import NumberLike
 from exactnn.base.numerals import excerpt, format_numbers
 from exactnn.base.public import public
 from exactnn.exact.rationals import Rationals
+from exactnn.formats.tables import libsvm, workbook
+from exactnn.formats.tables.arff import read_arff
 from exactnn.formats.tables.cells import (
     decimal_mark,
     is_missing,
@@ -32,11 +34,14 @@ from exactnn.formats.tables.layout import (
     LABEL_NAMES,
     Body,
     FileRow,
+    check_cell_count,
+    check_size,
     find_body,
     find_delimiter,
     split_rows,
     unused_columns,
     with_row_names,
+    without_aligning_tabs,
 )
 from exactnn.tables.columns import cell_place, default_names, divide_columns, find_columns, listed
 from exactnn.tables.labels import (
@@ -87,8 +92,9 @@ def load_table(
     case: LetterCase = None,
     header: bool | None = None,
     decimal: str | None = None,
+    sheet: str | None = None,
 ) -> Table:
-    """Read a table from a text file, such as CSV or TSV. Numbers are exact: 0.1 is 1/10.
+    """Read a table from CSV, TSV, .xlsx, ARFF or LIBSVM. Numbers are exact: 0.1 is 1/10.
 
     The delimiter is a tab, ``;``, ``,``, ``|`` or spaces. Title lines, empty rows, comments and the
     row names of pandas and R are skipped. An input is a number such as ``1e-3``, ``2/3``, ``0,5``
@@ -97,7 +103,8 @@ def load_table(
     Parameters
     ----------
     path : path
-        A UTF-8 file, with any extension.
+        An .xlsx workbook (with the extra ``xlsx``), or UTF-8 text with any other extension. A
+        further .gz means gzip.
     label : ColumnsLike, optional
         The label column, or several output columns. By default the last. A column is given by its
         name, by its number from 1 as a text (as on the command line), or by its index from 0 as an
@@ -105,7 +112,8 @@ def load_table(
     ignore : ColumnsLike, optional
         Columns to leave out, such as an id.
     inputs : int, optional
-        In place of ``label``: so many columns are inputs, and all later ones are outputs.
+        In place of ``label``: so many columns are inputs, and all later ones are outputs. A
+        LIBSVM file then has so many inputs, even if the last ones are 0 in every row.
     positive : str or number, optional
         The positive label. Numbers and pairs like yes and no have one by default.
     case : {"ignore", "keep"}, optional
@@ -114,6 +122,8 @@ def load_table(
         Whether the first row names the columns. By default a first row of words does.
     decimal : {".", ","}, optional
         The decimal mark, where cells like 1,234 leave it open.
+    sheet : str, optional
+        The name of a workbook's sheet. It is needed if several visible ones have cells.
 
     Returns
     -------
@@ -144,10 +154,25 @@ def load_table(
         check_choice(case, "case", ("ignore", "keep"))
     if decimal is not None:
         check_choice(decimal, "decimal", (".", ","))
+    options, suffix = (
+        _Options(label, ignore, inputs, positive, case, header, decimal),
+        suffix_of(path),
+    )
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise Unsupported(f"{path}: save this workbook as .xlsx or as CSV")
+    if suffix in workbook.SUFFIXES:
+        data = read_bytes(path)
+        with located(path):
+            return _parse_table(workbook.sheet_text(data, sheet, decimal), options, str(path), ",")
+    if sheet is not None:
+        raise InputError(f"{path}: only an .xlsx workbook has sheets")
     text = read_text(path)
     with located(path):
-        options = _Options(label, ignore, inputs, positive, case, header, decimal)
-        return _parse_table(text, options, str(path))
+        check_size(text)
+        body = read_arff(text) or libsvm.read_libsvm(text, suffix in libsvm.SUFFIXES, inputs)
+        if body is None:
+            return _parse_table(text, options, str(path))
+        return _read_body(body, options._replace(decimal="."), None, ",", str(path))
 
 
 def save_table(table: Table, path: PathLike) -> None:
@@ -180,6 +205,8 @@ def save_table(table: Table, path: PathLike) -> None:
     """
     if not isinstance(table, Table):
         raise InputError(f"save_table takes a Table and then a path, not {excerpt(table)} first")
+    if (suffix := suffix_of(path)) in workbook.SUFFIXES + libsvm.SUFFIXES:
+        raise Unsupported(f"{path}: save_table writes CSV, and no {suffix} file")
     description = Description.of(table)
     cells = _format_cells(table, description.dont_care)
     text = f"{description}\n{cells}"
@@ -220,22 +247,32 @@ def _check_round_trip(text: str, table: Table) -> None:
         raise InputError("its names or labels would change")
 
 
-def _parse_table(text: str, options: _Options, source: str | None) -> Table:
+def _parse_table(
+    text: str, options: _Options, source: str | None, delimiter: str | None = None
+) -> Table:
     if (described := read_described(text, options.header)) is not None:
         saved, body, delimiter = described
-        plan = _plan_columns(body, options, saved)
-        _fill(body.rows, body.width)
-        if min(plan.outputs, default=0) < saved.inputs:  # Its labels are other columns now.
-            saved = Description(saved.inputs, saved.outputs)
-    else:
-        delimiter = find_delimiter(text)
-        body = _find_table(text, delimiter, options)
-        plan = _plan_columns(body, options, None)
-        _fill(body.rows, body.width)
+        return _read_body(body, options, saved, delimiter, source)
+    delimiter = delimiter or find_delimiter(text)
+    body = _find_table(
+        without_aligning_tabs(text) if delimiter == "\t" else text, delimiter, options
+    )
+    return _read_body(body, options, None, delimiter, source)
+
+
+def _read_body(
+    body: Body, options: _Options, saved: Description | None, delimiter: str, source: str | None
+) -> Table:
+    check_cell_count(len(body.rows), body.width)
+    plan = _plan_columns(body, options, saved)
+    _fill(body.rows, body.width)
+    if saved is None:
         if body.titles is None and options.header is None:
             _check_first_row(body.rows, plan)
         _check_for_words(body.rows, plan)
         saved = Description(len(plan.inputs), len(plan.outputs))
+    elif min(plan.outputs, default=0) < saved.inputs:  # Its labels are other columns now.
+        saved = Description(saved.inputs, saved.outputs)
     table = _read_rows(body.rows, plan, options, saved, delimiter, source)
     return table.with_positive(saved.positive if options.positive is None else options.positive)
 

@@ -9,10 +9,17 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from exactnn.base.errors import InputError
+from exactnn.base.errors import InputError, LimitError
+from exactnn.base.files import check_marks
 from exactnn.base.numerals import counted, excerpt
 from exactnn.formats.tables.cells import is_missing, looks_numeric, may_stand_among_numbers
 from exactnn.tables.columns import is_saved_index
+
+MAX_LINES = 4_000_000
+"""The most rows of a table's file, and the most columns."""
+
+MAX_CELLS = 50_000_000
+"""The most cells of a table's file, counting those that a sparse format leaves out."""
 
 _DELIMITERS = "\t;,| "
 _SAMPLE_ROWS = 50
@@ -57,6 +64,46 @@ class Body(NamedTuple):
     def headless(rows: list[FileRow], short: FileRow | None = None) -> "Body":
         lengths = Counter(len(row.cells) for row in rows[:99])
         return Body(None, rows, max(lengths, key=lambda size: (lengths[size], size)), short)
+
+
+def check_size(text: str) -> None:
+    for end in "\n\r":
+        check_marks(text, end, MAX_LINES, "rows")
+    for delimiter in _DELIMITERS:
+        check_marks(text, delimiter, MAX_CELLS, "cells")
+
+
+def check_cell_count(rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS or columns > MAX_LINES:
+        raise LimitError(
+            f"{rows:,} rows of {columns:,} cells are past the limit of {MAX_CELLS:,} cells, or of "
+            f"{MAX_LINES:,} columns"
+        )
+
+
+def numbered_lines(text: str, comment: str) -> list[tuple[int, str]]:
+    """The lines that are neither empty nor comments, stripped, with their numbers from 1."""
+    lines = enumerate(map(str.strip, io.StringIO(text, newline=None)), 1)
+    return [(number, line) for number, line in lines if line and line[0] != comment]
+
+
+def without_aligning_tabs(text: str) -> str:
+    """The text with one tab for each run of them, if the runs are there to align the columns.
+
+    They are if all rows have equally many values, in different places, but not equally many tabs.
+    In a file with empty cells, every row has the same number of tabs.
+    """
+    if "\t\t" not in text or '"' in text:
+        return text
+    tab_counts, places = set(), set()
+    for line in io.StringIO(text, newline=None):
+        filled = tuple(place for place, cell in enumerate(line.split("\t")) if cell.strip())
+        if len(filled) > 1 and not line.startswith("#"):
+            tab_counts.add(line.count("\t"))
+            places.add(filled)
+    if len(tab_counts) == 1 or len(places) == 1 or len(set(map(len, places))) != 1:
+        return text
+    return re.sub(r"(?<![^\r\n])[\t ]+|(?<=\t)[\t ]+", "", text)
 
 
 def find_delimiter(text: str) -> str:
