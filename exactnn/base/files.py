@@ -17,6 +17,11 @@ from exactnn.base.numerals import check_exponents, excerpt, parse_number
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 512 * 2**20
+MAX_JSON_VALUES = 2**27
+MAX_JSON_OBJECTS = 2**25
+"""The most lists, dicts and decimals, each of which takes far more room than its text."""
+MAX_LINE_LENGTH = 2**24
+"""For the formats that are read a line at a time."""
 
 
 @contextmanager
@@ -78,8 +83,18 @@ def check_marks(text: str, marks: str, limit: int, what: str) -> None:
         raise LimitError(f"it is past the limit of {limit:,} {what}")
 
 
+def check_line_lengths(text: str) -> None:
+    start = 0
+    while (stop := start + MAX_LINE_LENGTH + 1) <= len(text):
+        start = 1 + max(text.rfind(end, start, stop) for end in "\n\r")
+        if not start:
+            raise LimitError(f"a line is past the limit of {MAX_LINE_LENGTH:,} characters")
+
+
 def parse_json(text: str) -> Any:
     """Parse JSON with exact numbers: an int if whole, even as ``2.0``, else a Fraction."""
+    check_marks(text, ",", MAX_JSON_VALUES, "values")
+    check_marks(text, "[{.", MAX_JSON_OBJECTS, "lists, objects and decimals")
     try:
         return json.loads(
             text,

@@ -7,12 +7,12 @@ from itertools import pairwise
 from pathlib import Path
 
 from exactnn.base.errors import InputError
-from exactnn.base.files import located, read_text
+from exactnn.base.files import check_line_lengths, check_marks, located, read_text
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.exact.rationals import Rationals
 from exactnn.formats.exporting import KEEP_AS_JSON, as_decimal, plain_layers, report_rounding
 from exactnn.formats.graph import ops
-from exactnn.formats.graph.numbers import LARGEST_FLOAT32, of_fractions
+from exactnn.formats.graph.numbers import LARGEST_FLOAT32, MAX_ENTRIES, of_fractions
 from exactnn.formats.graph.tensors import Graph, Tensor
 from exactnn.network.activation import RELU, Activation
 from exactnn.network.network import Network
@@ -34,6 +34,9 @@ def parse_nnet(text: str, normalize: bool | None = None) -> Network:
     over its ranges, and the outputs are scaled back. A part of the header that is all zero is not
     applied.
     """
+    check_line_lengths(text)
+    for separator in ", \t\n\r":
+        check_marks(text, separator, MAX_ENTRIES, "numbers")
     lines = _Lines(text)
     sizes = _sizes(lines)
     lines.take("the unused flag")

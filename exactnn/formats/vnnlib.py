@@ -31,6 +31,7 @@ from exactnn.properties.query import Query
 MAX_NESTING = 10_000
 """The most brackets that may be open at once."""
 
+MAX_CHARACTERS = 2**27
 MAX_WORDS = 20_000_000
 """The most opening brackets, spaces and line ends of a file."""
 
@@ -103,6 +104,8 @@ def parse_vnnlib(text: str) -> Property:
       X in (-inf, inf) with
         Y_0 > -1
     """
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(f"it is past the limit of {MAX_CHARACTERS:,} characters")
     check_marks(text, "( \t\n", MAX_WORDS, "words")
     if _VERSION_2.match(text):
         return parse_query(text)

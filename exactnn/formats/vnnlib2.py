@@ -8,7 +8,7 @@ from itertools import accumulate, count, islice
 from typing import Any
 
 from exactnn.base.errors import ExactNNError, InputError, LimitError, Unsupported, require
-from exactnn.base.files import located
+from exactnn.base.files import check_marks, located
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.formats.vnnlib_terms import OPERATORS, Assertions, Value, conditions
 from exactnn.network.builder import Form, of_node
@@ -18,6 +18,9 @@ from exactnn.properties.query import Declaration, Query, Variable
 
 MAX_NESTING = 200
 """The most brackets that may be open at once. The parser crashes on very many."""
+
+MAX_TERMS = 2**22
+"""The most opening brackets of either kind, and numbers with a point. Each is a node in a tree."""
 
 _REAL_TYPES = {"Real": "real", "F16": "float16", "F32": "float32", "F64": "float64"}
 _REAL_TYPES |= {"BF16": "bfloat16"}
@@ -35,6 +38,7 @@ _Entry = tuple[str, int]
 
 
 def parse_query(text: str) -> Query:
+    check_marks(text, "([.", MAX_TERMS, "terms")
     tree = _syntax_tree(_prepared(text))
     asserted = [part for assertion in tree.assertions for part in _conjuncts(assertion.expr)]
     reader, assertions = _Reader(tree.networks, asserted), Assertions()

@@ -9,6 +9,7 @@ from exactnn.base.numerals import excerpt
 from exactnn.formats.tables.layout import Body, FileRow, check_cell_count, numbered_lines
 
 _OPENING = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+_DATA = re.compile(r"@data\s*(%|$)", re.IGNORECASE)
 _WORD = re.compile(r"""%.*|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}'"]|[^\s,{}%'"]+""")
 _SPECIAL = re.compile(r"""[{}%'"?]""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
@@ -26,18 +27,17 @@ def read_arff(text: str) -> Body | None:
     """None if the text is not ARFF. A missing value gives an empty cell."""
     if not _OPENING.match(text):
         return None
-    lines, attributes = numbered_lines(text, "%")[::-1], []
-    lines.pop()
-    while lines and not re.match(r"@data\s*(%|$)", lines[-1][1], re.IGNORECASE):
-        number, line = lines.pop()
+    lines, attributes = numbered_lines(text, "%")[1:], []
+    width = next((k for k, (_, line) in enumerate(lines) if _DATA.match(line)), len(lines))
+    check_cell_count(len(lines[width + 1 :]), width)
+    for number, line in lines[:width]:
         with located(f"row {number}"):
             attributes.append(_attribute(_words(line)))
-    if len(lines) < 2 or not attributes:
+    if not 0 < width < len(lines) - 1:
         raise InputError("an ARFF file needs attributes, the line @data, and rows below that")
-    check_cell_count(len(lines), len(attributes))
     nominal = [(place, each) for place, each in enumerate(attributes) if each.values is not None]
     rows = []
-    for number, line in reversed(lines[:-1]):
+    for number, line in lines[width + 1 :]:
         try:
             rows.append(FileRow(number, _cells(line, attributes, nominal)))
         except InputError:

@@ -10,13 +10,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.files import check_marks
+from exactnn.base.files import check_line_lengths, check_marks
 from exactnn.base.numerals import counted, excerpt
 from exactnn.formats.tables.cells import is_missing, looks_numeric, may_stand_among_numbers
 from exactnn.tables.columns import is_saved_index
 
 MAX_LINES = 4_000_000
-"""The most rows of a table's file, and the most columns."""
+"""The most rows of a table's file."""
+
+MAX_COLUMNS = 1_000_000
 
 MAX_CELLS = 50_000_000
 """The most cells of a table's file, counting those that a sparse format leaves out."""
@@ -67,6 +69,7 @@ class Body(NamedTuple):
 
 
 def check_size(text: str) -> None:
+    check_line_lengths(text)
     for end in "\n\r":
         check_marks(text, end, MAX_LINES, "rows")
     for delimiter in _DELIMITERS:
@@ -74,10 +77,10 @@ def check_size(text: str) -> None:
 
 
 def check_cell_count(rows: int, columns: int) -> None:
-    if rows * columns > MAX_CELLS or columns > MAX_LINES:
+    if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
         raise LimitError(
             f"{rows:,} rows of {columns:,} cells are past the limit of {MAX_CELLS:,} cells, or of "
-            f"{MAX_LINES:,} columns"
+            f"{MAX_COLUMNS:,} columns"
         )
 
 
@@ -93,8 +96,10 @@ def without_aligning_tabs(text: str) -> str:
     They are if all rows have equally many values, in different places, but not equally many tabs.
     In a file with empty cells, every row has the same number of tabs.
     """
-    if "\t\t" not in text or '"' in text:
+    if "\t\t" not in text:
         return text
+    if '"' in text and any(part.count('"') % 2 for part in re.split(r"[\t\r\n]+", text)):
+        return text  # A tab or the end of a line may stand within quotes.
     tab_counts, places = set(), set()
     for line in io.StringIO(text, newline=None):
         filled = tuple(place for place, cell in enumerate(line.split("\t")) if cell.strip())

@@ -22,12 +22,21 @@ def read_libsvm(text: str, is_named: bool, inputs: int | None) -> Body | None:
     """
     if not (is_named or _looks_sparse(text)):
         return None
-    given = [(number, *_entries(number, line)) for number, line in numbered_lines(text, "#")]
-    indices = {index for _, _, entries in given for index in entries}
+    lines, given, indices = numbered_lines(text, "#"), [], set[int]()
+    for number, line in lines:
+        label, entries = _entries(number, line)
+        given.append((number, label, entries))
+        if not indices.issuperset(entries):
+            indices.update(entries)
+            check_cell_count(len(lines), max(entries))
+    if not lines:
+        raise InputError("it has no rows")
     first = int(0 not in indices)
     needed = max(indices, default=0) + 1 - first
-    if not given or (inputs or needed) < max(needed, 1):
-        raise InputError(f"it has {len(given):,} rows, and their indices need {needed:,} inputs")
+    if not (inputs or needed):
+        raise InputError("no row has an INDEX:VALUE pair")
+    if (inputs or needed) < needed:
+        raise InputError(f"its indices need {needed:,} inputs")
     width = inputs or needed
     check_cell_count(len(given), width)
     rows = []

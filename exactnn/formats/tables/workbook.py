@@ -21,6 +21,11 @@ MAX_TAGS = 2**22
 A cell takes four tags.
 """
 
+MAX_STYLE_TAGS = 2**18
+"""The most tags of its styles and its defined names, which are far slower to read than cells."""
+
+MAX_XML_BYTES = 2**27
+
 _NEVER_CALCULATED = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 """Libraries that write formulas ask for this, and store no results or zeros."""
 _LIKE_THOUSANDS = re.compile(r"-?[0-9]{1,3}\.[0-9]{3}")
@@ -48,9 +53,16 @@ def sheet_text(data: bytes, sheet: str | None, decimal: str | None) -> str:
 def _has_results(data: bytes) -> bool:
     """Whether the results that are stored beside formulas can be used. It also checks the size."""
     with checked_archive(data) as archive:
-        parts = [archive.read(name) for name in archive.namelist() if "/media/" not in name]
-    _check_size(sum(part.count(b"<") for part in parts))
-    return not any(map(_NEVER_CALCULATED.search, parts))
+        parts = {name: archive.read(name) for name in archive.namelist() if "/media/" not in name}
+    if sum(map(len, parts.values())) > MAX_XML_BYTES:
+        raise LimitError(f"its XML is past the limit of {MAX_XML_BYTES:,} bytes: save it as CSV")
+    tags = {name: part.count(b"<") for name, part in parts.items()}
+    _check_size(sum(tags.values()))
+    if tags.get("xl/styles.xml", 0) + tags.get("xl/workbook.xml", 0) > MAX_STYLE_TAGS:
+        raise LimitError(
+            f"its styles are past the limit of {MAX_STYLE_TAGS:,} tags: save it as CSV"
+        )
+    return not any(map(_NEVER_CALCULATED.search, parts.values()))
 
 
 def _check_size(count: int) -> None:

@@ -206,6 +206,11 @@ def test_runs_of_tabs_may_align_the_columns(load, header):
     assert cells(table) == [[1, 2, 0], [10, 3, 1], [4, 5, 0]]
 
 
+def test_aligned_cells_may_stand_in_quotes(load):
+    table = load('"a"\t\t"b"\t"y"\n1.0000000\t2\t"no"\n3\t\t4\t"yes"\n')
+    assert table.columns == ("a", "b") and table.low.floats().tolist() == [[1, 2], [3, 4]]
+
+
 @pytest.mark.parametrize(
     "text",
     ["1\t\t2\t0\n3\t4\t\t1\n", "a\tb\tc\ty\n1\t\t2\t0\t\n3\t4\t\t1\n", "\ta\ty\n0\t\t1\n1\t\t0"],
