@@ -104,6 +104,7 @@ from .piecewise.shape.lipschitz import lipschitz as lipschitz
 from .piecewise.shape.monotonicity import is_monotone as is_monotone
 from .piecewise.shape.stability import StableUnits as StableUnits
 from .piecewise.shape.stability import stable_units as stable_units
+from .piecewise.smooth_optima import SmoothOptimum as SmoothOptimum
 from .piecewise.verdicts import Verdict as Verdict
 from .piecewise.verification.distance import ClassDistance as ClassDistance
 from .piecewise.verification.distance import class_distance as class_distance

@@ -112,7 +112,14 @@ def two_networks_options(command: Callback) -> Callback:
     return _networks_options(command, ["net", "other"], "[NET] [NET]")
 
 
-def _networks_options(command: Callback, keys: Sequence[str], usage: str) -> Callback:
+def optional_networks_options(command: Callback) -> Callback:
+    """As ``two_networks_options``, but one or both may be missing, and are then not passed."""
+    return _networks_options(command, ["net", "other"], "[NET] [NET]", are_optional=True)
+
+
+def _networks_options(
+    command: Callback, keys: Sequence[str], usage: str, are_optional: bool = False
+) -> Callback:
     @click.argument("files", nargs=-1, metavar=usage)
     @click.option(
         "--expr",
@@ -136,7 +143,7 @@ def _networks_options(command: Callback, keys: Sequence[str], usage: str) -> Cal
         **given: Any,
     ) -> Any:
         count = len(files) + len(expressions)
-        if count != len(keys):
+        if count > len(keys) or (count < len(keys) and not are_optional):
             wanted = "one network" if len(keys) == 1 else "two networks"
             listed = ", ".join(map(excerpt, [*files, *expressions]))
             found = f", not {count} ({listed})" if count else ""

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from exactnn.base.errors import InputError
+from exactnn.base.files import suffix_of
 from exactnn.base.numerals import excerpt, parse_number
 from exactnn.formats import FORMATS
 
@@ -105,7 +106,7 @@ def output_file(*suffixes: str) -> Parsed:
 
     def parse(text: str) -> Path:
         path = Path(text)
-        if suffixes and path.suffix.lower() not in suffixes:
+        if suffixes and suffix_of(path) not in suffixes:
             raise InputError(f"{excerpt(text)} must end in one of {', '.join(suffixes)}")
         if os.path.isdir(path):
             raise InputError(f"{excerpt(text)} is a folder")

@@ -49,8 +49,9 @@ LAYOUT_OPTIONS = together(
         type=click.Choice([".", ","]),
         help="The decimal mark, where cells like 1,234 leave it open.",
     ),
+    click.option("--sheet", metavar="NAME", help="The sheet of an .xlsx workbook."),
 )
-LAYOUT_KEYS = ("ignore", "header", "decimal")
+LAYOUT_KEYS = ("ignore", "header", "decimal", "sheet")
 """They say how to read a table and a file of points alike."""
 
 proof_option = click.option(

@@ -79,8 +79,8 @@ class Activation:
     ----------
     kind : str
         linear, relu, leaky_relu, abs, clip, max, min, step (0 or 1), sign (-1 or 1), sigmoid or
-        tanh. The last two are smooth: `enclose` bounds their values, and exact evaluation and the
-        analyses that need linear pieces refuse them.
+        tanh. The last two are smooth: `enclose` bounds their values, and optima, `verify` and level
+        sets see through last ones. Exact evaluation and the other analyses refuse them.
     slope : Fraction
         For leaky_relu, the slope below 0.
     low, high : Fraction

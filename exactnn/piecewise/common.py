@@ -68,9 +68,9 @@ def read_any_domain(
 
 
 def is_one_step(network: Network) -> bool:
-    """Whether the only output is a step unit. Then the value 0 means class 0, and not a tie."""
+    """Whether the only output is a step unit, or a sigmoid. Then its classes meet at 1/2."""
     if network.output_count != 1 or network.outputs[0] < network.input_count:
         return False
     layer = int(np.searchsorted(network.starts, network.outputs[0], "right")) - 1
     unit = network.outputs[0] - network.starts[layer]
-    return network.layers[layer].activations[unit].kind == "step"
+    return network.layers[layer].activations[unit].kind in ("step", "sigmoid")

@@ -47,6 +47,7 @@ from exactnn.geometry.unions.marked import Marked, convex_pieces, enclosed_volum
 from exactnn.geometry.unions.polygons import outline_cells
 from exactnn.network.graph import output_labels, read_output
 from exactnn.network.network import Network, as_network
+from exactnn.network.squashing import piecewise_signs
 from exactnn.piecewise.common import is_one_step, json_alias
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress, watch
@@ -81,17 +82,23 @@ class OutputConditions:
     """The options of the call, which hold anew for each property that is worked out later."""
 
     @cached_property
+    def _piecewise(self) -> tuple[Network, Sequence[Vector]]:
+        return piecewise_signs(self.network, self.forms)
+
+    @cached_property
     def on_gates(self) -> SignConditions:
         """The same conditions, on a gate for each form."""
-        circuit = lower(self.network)
-        circuit = circuit.with_stage(circuit.outputs.combined(Rationals.of(self.forms)))
+        network, forms = self._piecewise
+        circuit = lower(network)
+        circuit = circuit.with_stage(circuit.outputs.combined(Rationals.of(forms)))
         return SignConditions(circuit, self.domain, self.allowed)
 
     def holds(self, point: Row) -> bool:
         if not self.domain.holds(point):
             return False
-        values = (Fraction(1), *self.network(coordinates(point)))
-        sums = (dot(form, values) for form in self.forms)
+        network, forms = self._piecewise
+        values = (Fraction(1), *network(coordinates(point)))
+        sums = (dot(form, values) for form in forms)
         return all("-0+"[(s >= 0) + (s > 0)] in signs for s, signs in zip(sums, self.allowed))
 
     def level_set(self, resources: Resources) -> LevelSet:
@@ -328,7 +335,7 @@ def level_set(
     relation : {">", ">=", "<", "<=", "=="}
         How the output compares with the level.
     level : NumberLike
-        By default 0.
+        By default 0. For a last sigmoid it must be 1/2, and for a last tanh 0.
     domain, output, floats, timeout, workers, executor, progress
 
     Returns
@@ -350,7 +357,7 @@ def level_set(
       components: 1
       Betti numbers: (1, 1)
     """
-    as_network(network).refuse_smooth("a level set")
+    network = as_network(network)
     symbol = _SPELLINGS.get(relation.strip(), relation.strip()) if isinstance(relation, str) else ""
     if symbol not in _RELATIONS:
         raise InputError(f"the relation must be >, >=, <, <= or ==, not {excerpt(relation)}")
@@ -415,7 +422,7 @@ def decision_region(
     """Find the points of a domain at which one output is the largest.
 
     A network with one output has two classes: 1 where it is positive, and 0 where it is negative.
-    If that output is a step unit, its value is the class.
+    If that output is a step unit, its value is the class. A sigmoid's classes meet at 1/2.
 
     Parameters
     ----------
@@ -440,7 +447,7 @@ def decision_region(
     >>> xn.decision_region(scores, 2).pieces, xn.decision_region(scores, 2, ties="all").volume
     (({x < 1, x > -1},), Fraction(2, 1))
     """
-    as_network(network).refuse_smooth("a level set")
+    network = as_network(network)
     winner, domain = _read_label(network, label), read_domain(domain, network.input_names)
     with resources_for("level set", timeout, progress, workers, executor) as resources:
         return _wins(network, winner, domain, ties, timeout, progress).level_set(resources)
@@ -482,7 +489,7 @@ def decision_regions(
       components: 1
       Betti numbers: (1)
     """
-    as_network(network).refuse_smooth("a level set")
+    network = as_network(network)
     domain = read_domain(domain, network.input_names)
     wins = (
         _wins(network, k, domain, ties, timeout, progress) for k in range(_class_count(network))

@@ -34,6 +34,7 @@ from exactnn.network.graph import output_labels, read_output
 from exactnn.network.network import Network, as_network
 from exactnn.piecewise.certify import Certifiable, direction_of_approach, objective_fields
 from exactnn.piecewise.common import MayTimeOut, json_alias, read_any_domain
+from exactnn.piecewise.smooth_optima import smooth_optimum
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 from exactnn.search.finite import FiniteSearch
@@ -136,6 +137,10 @@ class Optimum(MayTimeOut, Certifiable):
         """``argmax``, under the name that suits a minimum."""
         return self.argmax
 
+    def bound_text(self, side: int) -> str:
+        """The lower bound for ``side`` 0, and the upper for 1, as it is printed."""
+        return format_bound(self.bounds[side], readable=True)
+
     def best_found(self) -> str:
         """In words, the best value that was seen and where. There must be a ``point``."""
         value, point = self.bounds[self.sense == "minimum"], self.point or ()
@@ -200,6 +205,7 @@ def maximize(
     -------
     Optimum
         Its ``status``, ``value`` and a ``point``. Past the timeout, the ``bounds`` that are proved.
+        A network that ends in sigmoid or tanh gives a `SmoothOptimum`.
 
     Raises
     ------
@@ -245,6 +251,7 @@ def minimize(
     -------
     Optimum
         Its ``status``, ``value`` and a ``point``. Past the timeout, the ``bounds`` that are proved.
+        A network that ends in sigmoid or tanh gives a `SmoothOptimum`.
 
     Raises
     ------
@@ -274,7 +281,10 @@ def optimize(
     circuit: Circuit | None = None,
 ) -> Optimum:
     """``circuit`` is the lowered network, if the caller has it."""
-    network = as_network(network)
+    if as_network(network).is_smooth:
+        return smooth_optimum(
+            network, output, lambda f, w: optimize(f, domain, w, sense, resources)
+        )
     weights, domain = read_output(network, output), read_any_domain(domain, network.input_names)
     if isinstance(domain, FiniteSet):
         resources.refuse_checkpoint("on a Grid or Points")
@@ -363,7 +373,7 @@ class OutputRange(Result):
         is_open = [
             end.status in ("approached", "unbounded") for end in (self.minimum, self.maximum)
         ]
-        ends = ", ".join(format_bound(end, readable=True) for end in (self.low, self.high))
+        ends = f"{self.minimum.bound_text(0)}, {self.maximum.bound_text(1)}"
         interval = f"{'[('[is_open[0]]}{ends}{'])'[is_open[1]]}"
         name = format_name(self.name)
         if self.is_exact:
@@ -458,7 +468,8 @@ def output_ranges(
     b ranges over [0, 1]
     """
     with resources_for("ranges", timeout, progress, workers, executor) as resources:
-        circuit, domain = lower(network), read_any_domain(domain, network.input_names)
+        circuit = None if as_network(network).is_smooth else lower(network)
+        domain = read_any_domain(domain, network.input_names)
         if not isinstance(domain, FiniteSet) and domain.is_empty:
             raise InputError("the domain is empty, so the outputs have no range")
         count, ends = 2 * network.output_count, []

@@ -19,6 +19,7 @@ from exactnn.piecewise.levels import level_set
 from exactnn.piecewise.optima import Optimum
 from exactnn.piecewise.regions.activation import Regions
 from exactnn.piecewise.regions.activation import regions as find_regions
+from exactnn.piecewise.smooth_optima import SmoothOptimum
 from exactnn.plot import canvas
 from exactnn.plot.canvas import COLORMAP, INK, PLAIN, RED, Canvas, drawable, number_label, picture
 from exactnn.plot.graphs import draw_curve
@@ -181,6 +182,8 @@ def optimum(
     >>> xn.plot.optimum(best).get_title()
     'The maximum of f is 3'
     """
+    if isinstance(best, SmoothOptimum):
+        raise Unsupported("a smooth output has no regions: draw best.inner, its pre-activation's")
     if not isinstance(best, Optimum):
         raise InputError(f"this picture is of what maximize() returns, not of {excerpt(best)}")
     if not isinstance(best.domain, Polyhedron):

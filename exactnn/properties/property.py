@@ -26,6 +26,7 @@ from exactnn.properties import property_json
 from exactnn.properties.cases import Case, normal_form
 from exactnn.properties.conditions import parse_condition
 from exactnn.properties.constraint import Formula, compared
+from exactnn.properties.thresholds import counterexample_test
 
 MAX_VARIABLES = 1_000_000
 """The most inputs, and the most outputs, that a property may have."""
@@ -226,8 +227,7 @@ class Property(Result):
         ``floats`` is as in `Network.evaluate`.
         """
         self.check_fits(net)
-        x = read_vector(point, "the point", floats)
-        return self.is_met(x, net(x))
+        return counterexample_test(self.cases, net)(read_vector(point, "the point", floats))
 
     def to_json(self) -> Json:
         """The property as plain data, which `from_json` and `load_property` read back exactly."""

@@ -9,6 +9,7 @@ from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.sets import Box
 from exactnn.network.network import Network
 from exactnn.properties.property import Property
+from exactnn.properties.thresholds import counterexample_test
 
 _TRIES = 24
 
@@ -18,6 +19,7 @@ def float32_counterexample(
 ) -> np.ndarray | None:
     """One near an exact counterexample, checked exactly. There may be none at all."""
     domain = next(case.domain for case in specification.cases if point in case.domain)
+    is_counterexample = counterexample_test(specification.cases, network)
     with np.errstate(all="ignore"):
         for guess in _near(point, domain.interior_point or point):
             single = guess.astype(np.float32)
@@ -25,7 +27,7 @@ def float32_counterexample(
                 single = _stepped_into(domain, single)
             if np.isfinite(single).all():
                 exact = tuple(map(Fraction, single.tolist()))
-                if specification.is_met(exact, network(exact)):
+                if is_counterexample(exact):
                     return single
     return None
 

@@ -19,7 +19,13 @@ from exactnn.base.files import located
 from exactnn.base.numerals import format_point, format_readable, parse_number
 from exactnn.base.result import plain
 from exactnn.cli.command import Command, Commands
-from exactnn.cli.networks import domain_options, finite_options, network_options, output_option
+from exactnn.cli.networks import (
+    domain_options,
+    finite_options,
+    network_options,
+    optional_networks_options,
+    output_option,
+)
 from exactnn.cli.options import (
     Callback,
     Decorator,
@@ -31,6 +37,7 @@ from exactnn.cli.options import (
 )
 from exactnn.cli.parameters import POINT, Coordinates, Parsed, output_file
 from exactnn.cli.printing import save_plot, save_proof, show, show_json, status_of, wants_json
+from exactnn.cli.queries import named_networks_option, networks_for
 from exactnn.cli.status import ExitStatus
 
 topic = Commands()
@@ -64,17 +71,20 @@ def _has_value(best: xn.Optimum, expected: Fraction | float) -> _Expectation:
     low, high = best.bounds
     if not low <= expected <= high:
         return _Expectation(claim, False)
+    if low != high and best.status != "timeout":
+        return _Expectation(claim, False, "it is irrational")
     approached = "as a bound that is never attained" if best.status == "approached" else ""
     return _Expectation(claim, True if low == high else None, approached)
 
 
-def _attained_at(best: xn.Optimum, point: Coordinates, outputs: Coordinates) -> _Expectation:
+def _attained_at(best: xn.Optimum, point: Coordinates) -> _Expectation:
     claim = f"the {best.sense} is attained at {format_point(point)}"
     if point not in best.domain:
         return _Expectation(claim, False, "that point is outside the domain")
-    value = sum((weight * output for weight, output in zip(best.weights, outputs)), Fraction(0))
-    reason = f"the output there is {format_readable(value)}"
-    return _Expectation(claim, _has_value(best, value).holds, reason)
+    exact, word = (best.inner, "pre-activation") if best.network.is_smooth else (best, "output")  # type: ignore[attr-defined]
+    value = sum((w * y for w, y in zip(exact.weights, exact.network(point))), Fraction(0))
+    reason = f"the {word} there is {format_readable(value)}"
+    return _Expectation(claim, _has_value(exact, value).holds, reason)
 
 
 def _optimum_options(every_point: str) -> Decorator:
@@ -138,13 +148,18 @@ def _optimize(
 ) -> ExitStatus:
     if plot and not isinstance(domain, xn.Polyhedron | None):
         raise click.UsageError("--plot goes with neither --grid nor --points")
-    with located("--at"):
-        outputs_at = None if at is None else net(at)
+    if plot or certificate:
+        net.refuse_smooth("--plot" if plot else "--certificate")
+    if at is not None:
+        from exactnn.network.evaluation import read_point
+
+        with located("--at"):
+            read_point(net, at)
     budget = Budget(given["timeout"])
     best = optimize(net, domain, progress=True, **given)
     claims = [] if expect is None else [_has_value(best, expect)]
-    if at is not None and outputs_at is not None:
-        claims.append(_attained_at(best, at, outputs_at))
+    if at is not None:
+        claims.append(_attained_at(best, at))
     parts, status = None, best.status
     try:
         if in_full and best.status != "timeout":
@@ -239,14 +254,14 @@ def _withdraw_verdict(path: str) -> None:
     python="verify load_property",
     guesses="prove property vnnlib sat robust robustness safety",
 )
-@network_options
+@optional_networks_options
 @click.argument("property_file", metavar="PROPERTY")
+@named_networks_option
 @click.option("--result", "result_file", type=output_file(), help="Write VNN-COMP's result file.")
 @certificate_option
 @search_options
 @checkpoint_option
 def verify(
-    net: xn.Network,
     property_file: str,
     result_file: Path | None,
     certificate: Path | None,
@@ -255,7 +270,8 @@ def verify(
 ) -> ExitStatus:
     """Prove a property of a network, or find a counterexample.
 
-    PROPERTY is a VNN-LIB or JSON file, whose assertions describe the counterexamples.
+    PROPERTY is a VNN-LIB or JSON file, whose assertions describe the counterexamples. Give
+    the networks of a VNN-LIB 2.0 query in its order, or by name with --network.
 
     The status is 0 for unsat (the property holds), 1 for sat, and 3 if time runs out.
 
@@ -265,8 +281,8 @@ def verify(
     budget = Budget(timeout)
     specification = xn.load_property(property_file)
     with located(property_file):
-        specification.check_fits(net)
-    verdict = xn.verify(net, specification, timeout=budget.remaining, progress=True, **given)
+        nets = networks_for(specification, given)
+    verdict = xn.verify(nets, specification, timeout=budget.remaining, progress=True, **given)
     if result_file is not None:
         _write_result(verdict, result_file)
     show(verdict, lambda _: f"{verdict.result}\n{verdict}")
@@ -277,10 +293,12 @@ def verify(
 def _write_result(verdict: xn.Verification, path: Path) -> None:
     """The competition runs the point in float32, so it is given one that needs no rounding."""
     from exactnn.formats.vnnlib import write_result
+    from exactnn.network.squashing import approximately, outputs_or_enclosures
 
     single = verdict.float32_point
     point = verdict.counterexample if single is None else [*map(Fraction, single.tolist())]
-    write_result(path, verdict.result, point or (), verdict.network(point) if point else ())
+    outputs = [*map(approximately, outputs_or_enclosures(verdict.network, point))] if point else ()
+    write_result(path, verdict.result, point or (), outputs, verdict.specification)
 
 
 @topic.command(python="class_distance", guesses="robust robustness adversarial attack radius")

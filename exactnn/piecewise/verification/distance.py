@@ -27,6 +27,7 @@ from exactnn.geometry.sets import Box, DomainLike, Polyhedron, read_domain
 from exactnn.network.combining import scale
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network
+from exactnn.network.squashing import class_scores
 from exactnn.piecewise.common import (
     NORM_NAMES,
     MayTimeOut,
@@ -126,7 +127,7 @@ def class_distance(
 
     The class is robust on every closed ball of a smaller radius. A network with one output has
     class 1 where it is positive, and class 0 where it is negative. If that output is a step unit,
-    its value is the class.
+    its value is the class. A sigmoid's classes meet at 1/2.
 
     Parameters
     ----------
@@ -159,10 +160,11 @@ def class_distance(
     """
     with resources_for("distance", timeout, progress, workers, executor) as resources:
         network, name = as_network(network), read_norm(norm)
-        network.refuse_smooth("class_distance")
         centre = tuple(read_point(network, point, floats).fractions().ravel())
         if is_one_step(network):
             network = scale(network, 2, -1)
+        if network.is_smooth:
+            network = class_scores(network, "class_distance")
         if domain is None:
             domain = Box([(None, None)] * network.input_count)
         scores = _scores(network.output_count, lowest)

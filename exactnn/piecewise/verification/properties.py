@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -20,13 +20,17 @@ from exactnn.base.result import Json
 from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays, frozen
-from exactnn.exact.rationals import Rationals, Vector
+from exactnn.exact.intervals import Interval
+from exactnn.exact.rationals import Rationals
 from exactnn.network.network import Network, as_network
+from exactnn.network.squashing import approximately, outputs_or_enclosures, value_to_json
 from exactnn.piecewise.certify import Certifiable
 from exactnn.piecewise.common import json_alias
 from exactnn.piecewise.verdicts import Verdict
+from exactnn.piecewise.verification.bracketing import decide_by_brackets
 from exactnn.properties import cases
 from exactnn.properties.property import Property
+from exactnn.properties.query import Query
 from exactnn.properties.single_precision import float32_counterexample
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
@@ -70,9 +74,10 @@ class Verification(Certifiable, Verdict, FrozenArrays):
         return "timeout" if self.holds is None else "unsat" if self.holds else "sat"
 
     @cached_property
-    def outputs(self) -> Vector | None:
-        """The network's outputs at the counterexample."""
-        return None if self.counterexample is None else self.network(self.counterexample)
+    def outputs(self) -> tuple[Fraction | Interval, ...] | None:
+        """The network's outputs at the counterexample. An irrational one is an `Interval`."""
+        point = self.counterexample
+        return None if point is None else outputs_or_enclosures(self.network, point)
 
     @cached_property
     def float32_point(self) -> np.ndarray | None:
@@ -91,24 +96,27 @@ class Verification(Certifiable, Verdict, FrozenArrays):
     def to_json(self) -> Json:
         single = self.float32_point
         exact = None if single is None else format_numbers(map(Fraction, single.tolist()))
-        return super().to_json() | {"float32_point": exact}
+        outputs = self.outputs and list(map(value_to_json, self.outputs))
+        return super().to_json() | {"float32_point": exact, "outputs": outputs}
 
     def _claim(self, budget: Budget) -> Json:
+        self.network.refuse_smooth("a certificate")
         networks = [self.network.to_json()]
         claim = {"kind": "property", "property": self.specification.to_json(), "networks": networks}
         return claim | self._refutation()
 
 
-def _about(vector: Vector) -> str:
+def _about(values: Sequence[Fraction | Interval]) -> str:
     """Short numbers exactly, and long ones rounded."""
-    if max(map(len, format_numbers(vector)), default=0) <= 12:
+    vector = tuple(map(approximately, values))
+    if vector == values and max(map(len, format_numbers(vector)), default=0) <= 12:
         return format_point(vector)
     return f"about ({', '.join(f'{value:.7g}' for value in Rationals.of(vector).floats())})"
 
 
 @public
 def verify(
-    network: Network,
+    network: Network | Sequence[Network] | Mapping[str, Network],
     specification: Property,
     *,
     timeout: float | None = None,
@@ -122,10 +130,14 @@ def verify(
     The answer is exact for the network as a function over the reals, so strict and weak comparisons
     are different claims. A property with several input sets, or more than 256 alternatives, is
     searched in portions. The checkpoints of the later ones are ``FILE.1``, ``FILE.2`` and so on.
+    A last sigmoid or tanh may be compared with a number, or with another such output.
 
     Parameters
     ----------
-    network
+    network : Network, or a list or dict of them
+        A VNN-LIB 2.0 query takes the networks that it declares, in order or by name, except those
+        that are ``equal-to`` another. The result's ``network`` then has them side by side. Its
+        inputs are the declared ones, less those that are asserted equal to an earlier network's.
     specification : Property
         From `load_property`, `Property.always`, `Property.never` or `Property.robust`.
     timeout, workers, executor, progress, checkpoint
@@ -145,10 +157,15 @@ def verify(
     (Fraction(1, 1),)
     """
     with resources_for("verifying", timeout, progress, workers, executor, checkpoint) as resources:
+        if isinstance(specification, Query):
+            network = specification.joined(network)
         network = as_network(network)
         if not isinstance(specification, Property):
             raise InputError(f"expected a Property, not {excerpt(specification)}")
         specification.check_fits(network)
+        if network.is_smooth:
+            holds, point = decide_by_brackets(verify, network, specification, resources)
+            return Verification(holds, point, "the property holds", network, specification)
         best, upper_bound = _counterexample(network, specification, resources)
     holds, point = (False, best.point) if best else (True if upper_bound is None else None, None)
     return Verification(holds, point, "the property holds", network, specification)
