@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sized
 from fractions import Fraction
 from typing import Any, ClassVar
 
-from exactnn.base.errors import OutOfTime
 from exactnn.base.decimals import for_people
+from exactnn.base.errors import OutOfTime
 from exactnn.base.notebook import Cells, typeset
 from exactnn.base.numerals import format_number
 

@@ -10,6 +10,7 @@ from exactnn.geometry.finite import hull_of
 from exactnn.geometry.sets import Box
 from exactnn.network.network import Network
 from exactnn.properties.property import Property
+from exactnn.properties.thresholds import counterexample_test
 
 _TRIES = 24
 
@@ -19,6 +20,7 @@ def float32_counterexample(
 ) -> np.ndarray | None:
     """One near an exact counterexample, checked exactly. There may be none at all."""
     domain = hull_of(next(case.domain for case in specification.cases if point in case.domain))
+    is_counterexample = counterexample_test(specification.cases, network)
     with np.errstate(all="ignore"):
         for guess in _near(point, domain.interior_point or point):
             single = guess.astype(np.float32)
@@ -26,7 +28,7 @@ def float32_counterexample(
                 single = _stepped_into(domain, single)
             if np.isfinite(single).all():
                 exact = tuple(map(Fraction, single.tolist()))
-                if specification.is_met(exact, network(exact)):
+                if is_counterexample(exact):
                     return single
     return None
 

@@ -45,5 +45,3 @@ def claim(case, clauses):
     part = {"where": where, "clauses": [[constraint(*each) for each in c] for c in clauses]}
     head = {"format": "exactnn.property", "version": 1, "inputs": size, "outputs": None}
     return xn.Property.from_json(head | {"cases": [part]})
-
-

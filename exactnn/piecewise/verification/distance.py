@@ -31,6 +31,7 @@ from exactnn.network.activation import Activation
 from exactnn.network.combining import compose, scale
 from exactnn.network.evaluation import read_point
 from exactnn.network.network import Network, as_network
+from exactnn.network.squashing import class_scores
 from exactnn.piecewise.certify import Certifiable, direction_of_approach, domain_field
 from exactnn.piecewise.common import NORM_NAMES, NormLike, is_one_step
 from exactnn.runtime.jobs import Resources, resources_for
@@ -157,7 +158,7 @@ def class_distance(
 
     The class is robust on every closed ball of a smaller radius. A network with one output has
     class 1 where it is positive, and class 0 where it is negative. If that output is a step unit,
-    its value is the class.
+    its value is the class. A sigmoid's classes meet at 1/2.
 
     Parameters
     ----------
@@ -191,11 +192,8 @@ def class_distance(
     """
     with resources_for("distance", timeout, progress, workers, executor) as resources:
         given, name = as_network(network), read_norm(norm)
-        given.refuse_smooth("class_distance")
-        centre, network = (
-            tuple(read_point(given, point, floats).fractions().ravel()),
-            _scored(given),
-        )
+        centre = tuple(read_point(given, point, floats).fractions().ravel())
+        network = class_scores(given, "class_distance") if given.is_smooth else _scored(given)
         if domain is None:
             domain = Box([(None, None)] * network.input_count)
         scores = _scores(network.output_count, lowest)

@@ -5,12 +5,12 @@ import pickle
 from fractions import Fraction
 
 import pytest
+from exactnn.search.proving import draft
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import exactnn as xn
 from exactnn.piecewise import certify
-from exactnn.search.proving import draft
 from tests.network.reference import networks
 from tests.piecewise import brute_force
 
