@@ -12,7 +12,7 @@ from exactnn.base.errors import Unsupported
 from exactnn.base.like import OutputLike
 from exactnn.base.numerals import format_point
 from exactnn.base.public import public
-from exactnn.base.result import Json
+from exactnn.base.result import Json, Result
 from exactnn.exact.intervals import Interval, ends
 from exactnn.exact.linear import dot
 from exactnn.exact.rationals import Vector
@@ -20,12 +20,11 @@ from exactnn.geometry.sets import Polyhedron
 from exactnn.network.graph import read_output
 from exactnn.network.network import Network
 from exactnn.network.squashing import Curve, Squashed, as_curve, value_to_json
-from exactnn.piecewise.common import MayTimeOut
 from exactnn.runtime.progress import Progress
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SmoothOptimum(MayTimeOut):
+class SmoothOptimum(Result):
     """What `maximize` and `minimize` give in place of an `Optimum` for a last sigmoid or tanh.
 
     Attributes
@@ -71,7 +70,7 @@ class SmoothOptimum(MayTimeOut):
     argmax = argmin = property(lambda self: self.inner.argmax)
 
     @property
-    def status(self) -> Literal["attained", "approached", "unbounded", "timeout"]:  # type: ignore[override]
+    def status(self) -> Literal["attained", "approached", "unbounded", "timeout"]:
         return "approached" if self.ray is not None and self._curve.rate else self.inner.status
 
     @property

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.numerals import excerpt
+from exactnn.geometry.finite import hull_of
 from exactnn.geometry.sets import Polyhedron
 from exactnn.network.builder import Form, of_node
 from exactnn.network.expressions.operations import IRRATIONAL, Condition, Positivity
@@ -54,7 +55,7 @@ def parse_domain(text: str, inputs: Sequence[str]) -> Polyhedron:
     cases = normal_form(_parsed(text, node, inputs), Polyhedron.space(len(inputs)))
     if len(cases) > 1:
         raise Unsupported("a domain must be convex: ask of each side of an 'or' in turn")
-    return (cases[0].domain if cases else Polyhedron.nothing(len(inputs))).with_names(inputs)
+    return hull_of(cases[0].domain if cases else Polyhedron.nothing(len(inputs))).with_names(inputs)
 
 
 def _parsed(text: str, node: _Lookup, names: Sequence[str]) -> Formula:

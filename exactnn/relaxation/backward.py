@@ -42,7 +42,7 @@ def add_row(graph: Graph, variable: int, multiplier: Lanes, coefficients: np.nda
 
 @hot_step
 def row_sum(graph: Graph, variable: int, values: np.ndarray) -> Lanes:
-    """A variable's pre-activation at each lane's values. Two sums in turn keep the processor busy."""
+    """A variable's pre-activation at each lane's values. Two sums in turn hide the latency."""
     even = odd = filled(0.0)
     for entry in range(graph.starts[variable], graph.starts[variable + 1]):
         even, odd = odd, even + graph.weights[entry] * load(values, graph.columns[entry])

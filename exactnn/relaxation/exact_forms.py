@@ -39,7 +39,7 @@ def exact_forms(system: System, node: np.ndarray, wanted: np.ndarray, merges: bo
     is_unstable, passes = gate_states(system, node)
     is_read, stages = np.zeros(len(system), bool), list(zip(system.starts, system.blocks))[::-1]
     for start, block in stages:
-        own = slice(start, start + len(block))
+        own = np.arange(start, start + len(block))
         is_live = wanted[own] | (is_read[own] & (is_unstable[own] | passes[own]))
         is_read[block.columns[np.repeat(is_live, np.diff(block.starts))]] = True
     variables = np.flatnonzero((wanted | (is_read & is_unstable)) & (system.kinds != r.INPUT))

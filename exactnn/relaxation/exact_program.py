@@ -115,7 +115,7 @@ class ExactProgram:
                 self._pins[variable] = pin
 
     def maximize(self, margins: Sequence[int], sign: int = 1) -> Solution:
-        """The highest level that no margin, times the sign, is below. Strict lines count as weak."""
+        """The highest level that no margin, times the sign, is below. All lines count as weak."""
         return self._solve(self._lines, [Line(margin, 0, sign, 0) for margin in margins])
 
     def inner_point(self, margins: Sequence[int] = (), level: Number = 0) -> Solution:
@@ -233,7 +233,7 @@ def _pin(known: Range, near: float | None, is_used: bool) -> Number | None:
     if known.is_low_open or known.is_high_open:
         return None
     if not is_used or known.low == known.high:
-        return min(max(0, known.low), known.high) if near is None or not ends else ends[0]
+        return ends[0] if ends and not (near is None and known.holds(0)) else 0
     if near is not None and len(ends) == 2:
         low, high = map(as_float, ends)
         if min(near - low, high - near) <= _NEAR * (high - low):

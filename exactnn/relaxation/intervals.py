@@ -1,6 +1,6 @@
 """Narrowing ranges one row at a time, forwards and backwards, and rounding them to multiples.
 
-docs/internals/search.md derives the error bounds. Every test is written so that NaN decides nothing.
+docs/internals/search.md derives the error bounds. In every test, NaN decides nothing.
 """
 
 import math

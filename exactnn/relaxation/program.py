@@ -194,7 +194,7 @@ def follow_node(node: np.ndarray, program: Program, tableau: Tableau) -> None:
 def hull_cut(
     own: np.void, low: float, high: float, first: float, second: float
 ) -> tuple[float, float, float, float]:
-    """Shares a and b and the ends of a first + b second: the side of the hull that the point breaks."""
+    """Shares a and b and the ends of a first + b second: the hull's side that the point breaks."""
     scales = own["scales"]
     if own["role"] == r.RELU:
         least = 1e-6 * scales[0]

@@ -16,7 +16,7 @@ INPUT, LINEAR, RELU, STEP = range(4)
 
 LOW, HIGH, IMPOSED = range(3)
 """The columns of a node. The last is 1 if the lower bound, and -1 if the upper bound, was imposed
-by a split or a constraint and does not follow from the earlier variables. It only guides proposals."""
+by a split or a constraint and does not follow from earlier variables. It only guides proposals."""
 
 POSITIVE = 2.0**-800
 """As a lower bound this stands for "> 0"."""
@@ -46,7 +46,7 @@ class Graph(NamedTuple):
     """For each variable, its entry in ``patterns`` or -1."""
     patterns: np.ndarray
     pieces: np.ndarray
-    """For each piece of a function among the patterns: where it starts, its value there, its slope."""
+    """For each piece of a pattern's function: where it starts, its value there, and its slope."""
 
 
 FUNCTION, MAXIMUM, DIFFERENCE = range(3)
@@ -54,7 +54,8 @@ PATTERN = np.dtype(
     [("kind", np.int64), ("reads", np.int64, 3), ("pieces", np.int64, 2)], align=True
 )
 """What a linear variable is known to be: a function of the first variable that it reads, the larger
-of the first two, which a gate compares, or relu(b + d) - relu(b), where it reads d and those two gates."""
+of the first two, which a gate compares, or relu(b + d) - relu(b), where it reads d and those two
+gates."""
 
 USUAL, EXTRA, GIVEN, TRIAL = range(4)
 """How a variable gets its multiplier: by the usual rule, by that rule plus its extra, as its extra

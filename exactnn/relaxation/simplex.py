@@ -150,7 +150,7 @@ def squared_length(tableau: Tableau, line: int) -> float:
 
 @step
 def steepest_line(tableau: Tableau) -> tuple[int, float]:
-    """The line that is farthest out of its bounds for its length, or -1, and that distance squared."""
+    """The line farthest out of its bounds for its length, or -1; and the square of that."""
     best, farthest = -1, 0.0
     for line in range(FIRST_LINE, tableau.sizes[0]):
         variable = tableau.basic[line]
@@ -164,7 +164,7 @@ def steepest_line(tableau: Tableau) -> tuple[int, float]:
 
 @hot_step
 def _ratios(tableau: Tableau, line: int, sign: float, block: int) -> Lanes:
-    """What each column loses of the objective as it moves a line by 1 in the direction of a sign."""
+    """What each column loses of the objective as it moves a line by 1 times the sign."""
     blocks = tableau.sizes[2]
     rates = sign * load(tableau.cells, line * blocks + block) * load(tableau.cells, block)
     costs = magnitude(load(tableau.cells, OBJECTIVE * blocks + block))

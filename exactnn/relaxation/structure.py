@@ -179,7 +179,7 @@ class _Rewriter:
         elif len(terms) <= 1 and self._ranges[variable].low >= 0:
             self._values[variable] = row
         elif opposite is not None:  # relu(s) = relu(-s) + s
-            own = row if len(terms) <= 2 else {self._new(row): 1}
+            own: AffineForm = row if len(terms) <= 2 else {self._new(row): 1}
             self._values[variable] = _combined(
                 (1, self._values.get(opposite, {opposite: 1})), (1, own)
             )
@@ -224,7 +224,7 @@ class _Rewriter:
                     ends[side] = math.inf if side else -math.inf
                 elif end and not isinstance(ends[side], float):
                     ends[side] += weight * end
-        return Range(*ends)
+        return Range(ends[0], ends[1])
 
     def _new(self, row: AffineForm, pattern: Pattern | None = None) -> int:
         """A linear variable with this row. It is made only once."""
@@ -269,7 +269,7 @@ class _Rewriter:
     def _as_function(
         self, row: AffineForm, form: tuple[tuple[int, Number], ...], gates: list[int]
     ) -> Iterable[tuple[float, Callable[[], AffineForm]]]:
-        """Ways to take the gates, and a multiple of their form, as one function; with their gains."""
+        """Ways to take the gates, and a multiple of their form, as one function; and the gains."""
         slopes = {_ratio(row[v], w) for v, w in form} if all(v in row for v, _ in form) else set()
         if len(slopes) > 4:
             return
@@ -337,7 +337,7 @@ class _Rewriter:
     def _as_maximum(
         self, row: AffineForm, gates: list[int]
     ) -> Iterable[tuple[float, Callable[[], AffineForm]]]:
-        """Ways to write a gate on two variables, relu(b - a), as max(a, b) - a; with their gains."""
+        """Ways to write a gate on two variables, relu(b - a), as max(a, b) - a; and the gains."""
         gate = gates[0]
         form, factor, shift = self._gates[gate]
         for variable, weight in form if len(form) == 2 and len(gates) == 1 else ():

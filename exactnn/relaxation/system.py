@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -152,7 +153,7 @@ class System:
             values, denominator = block.entries.integers
             numbers = values.tolist() if denominator == 1 else block.entries.fractions().tolist()
             pairs, starts = list(zip(block.columns.tolist(), numbers)), block.starts.tolist()
-            rows += [dict(pairs[start:end]) for start, end in zip(starts, starts[1:])]
+            rows += [dict(pairs[start:end]) for start, end in pairwise(starts)]
         return rows
 
     def sums_at(self, point: Sequence[Number]) -> Evaluation:
@@ -182,7 +183,7 @@ class System:
                 near = as_float(quantum)
                 is_misleading = near != quantum and math.frexp(near)[0] == 0.5
                 quanta[variable] = math.nextafter(near, 0) if is_misleading else near
-        patterns, pieces = np.zeros(len(self.patterns), r.PATTERN), []
+        patterns, pieces = np.zeros(len(self.patterns), r.PATTERN), list[list[float]]()
         for place, (variable, (kind, reads, own)) in enumerate(self.patterns.items()):
             shapes[variable] = place
             patterns[place] = kind, (*reads, 0, 0)[:3], (len(pieces), len(pieces) + len(own) - 1)
@@ -223,7 +224,7 @@ def quantum_of(
     top = math.gcd(*(term.numerator for term in terms))
     bottom = math.lcm(*(term.denominator for term in terms))
     quantum = top if bottom == 1 else Fraction(top, bottom)
-    return quantum if top and quantum > _FINEST_QUANTUM * max(map(abs, terms)) else None
+    return quantum if top and quantum > _FINEST_QUANTUM * max(max(terms), -min(terms)) else None
 
 
 def all_quanta(system: System, step: Number | None) -> dict[int, Number]:
@@ -245,7 +246,7 @@ def in_stages(
     variables: Iterable[int],
     patterns: Mapping[int, Pattern] | None = None,
 ) -> tuple[tuple[SparseRationals, ...], list[int]]:
-    """Some variables, each after all that it reads, as blocks; and the old number of each new one."""
+    """Some variables, each after all that it reads, as blocks; and their old numbers in order."""
     levels = dict.fromkeys(range(first), 0)
     for variable in variables:
         reads = reads_of(variable, rows, patterns or {})

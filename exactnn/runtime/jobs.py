@@ -65,7 +65,7 @@ class Resources:
             )
 
     def for_portion(self, number: int) -> "Resources":
-        """For one of several searches in a row. The later checkpoints are FILE.1, FILE.2 and so on."""
+        """For one of several searches. The later checkpoints are FILE.1, FILE.2 and so on."""
         has_own = number and self.checkpoint is not None
         return replace(self, checkpoint=f"{self.checkpoint}.{number}") if has_own else self
 

@@ -75,7 +75,7 @@ def try_point(state: State, clause: int) -> None:
 
 @step
 def weigh_point(state: State, clause: int) -> int:
-    """Keep ``scratch.point`` if it is the best so far. Returns the variable that holds it back most."""
+    """Keep ``scratch.point`` if it is the best so far. Returns the row that limits it most."""
     clauses, cursor, point = state.clauses, state.stack.cursor[0], state.scratch.point
     lowest, broken = clauses.variables[clauses.starts[clause]], 0
     for place in range(clauses.starts[clause], clauses.starts[clause + 1]):

@@ -62,7 +62,7 @@ def propagate(state: State, node: np.ndarray, level: np.void) -> int:
 
 @step
 def suppose(state: State, node: np.ndarray, clause: int) -> int:
-    """Impose a clause's bounds. With a log the floor never moves, so they are those of the claim."""
+    """Impose a clause's bounds. With a log the floor never moves, so they are the claim's."""
     clauses = state.clauses
     for place in range(clauses.starts[clause], clauses.starts[clause + 1]):
         variable = clauses.variables[place]
@@ -182,7 +182,7 @@ def bound_clauses(state: State, node: np.ndarray, level: np.void) -> int:
 def _leading_clause(
     state: State, node: np.ndarray, level: np.void, alive: np.ndarray
 ) -> tuple[int, int, int]:
-    """Drop the refuted clauses. Returns the best of the rest, its lowest margin, and how many more."""
+    """Drop the refuted clauses. Returns the best one, its lowest margin, and how many others."""
     clauses, leader, lowest, others = state.clauses, -1, 0, -1
     for clause in range(len(alive)):
         was_alive, margin = alive[clause], clauses.variables[clauses.starts[clause]]

@@ -26,7 +26,7 @@ def is_worth_splitting(state: State, node: np.ndarray, variable: int) -> bool:
 
 @hot_step
 def set_ends(graph: Graph, level: np.void, variable: int, at: float) -> None:
-    """Say where the lower child's range ends and the upper child's starts. No value lies between."""
+    """Say where the lower child's range ends and the upper child's starts. No value is between."""
     quantum, ends = graph.quanta[variable], level["at"]
     ends[0], ends[1] = at, POSITIVE if at == 0 else at
     if abs(at) < quantum * 2.0**39:

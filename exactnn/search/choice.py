@@ -85,9 +85,8 @@ def structured(problem: Problem) -> tuple[Problem, Structure]:
 def search_for(problem: Problem, *, only_gates: bool = False, **fields: Any) -> Search:
     """With ``only_gates``, every range follows from the domain and the signs of some gates."""
     method, system = _chosen.get()[0], problem.system
-    inputs = np.count_nonzero(
-        system.root[: system.first, r.LOW] < system.root[: system.first, r.HIGH]
-    )
+    box = system.root[: system.first]
+    inputs = int(np.count_nonzero(box[:, r.LOW] < box[:, r.HIGH]))
     halves = inputs <= _HALVED_INPUTS if method.halves is None else method.halves
     is_large = system.size > _LARGE_SYSTEM
     if is_large:

@@ -63,8 +63,7 @@ class Descent:
             r.Sweep(
                 np.zeros(count),
                 np.zeros(count, np.int8),
-                *(lane_array(count) for _ in range(5)),
-                lane_array(3),
+                *(lane_array(rows) for rows in (*[count] * 5, 3)),
             ),
             program,
             Ascent(lane_array(count), lane_array(4 * count), np.zeros(count, bool)),
@@ -72,8 +71,8 @@ class Descent:
                 np.zeros((WIDTH, 2), np.int64),
                 free,
                 np.zeros((count, len(free) * bool(settings.halvings))),
-                *(np.zeros(count) for _ in range(3)),
-                np.zeros(WIDTH, np.int64),
+                *np.zeros((3, count)),
+                aims=np.zeros(WIDTH, np.int64),  # type: ignore[misc]
             ),
             r.Log(np.empty(_log_size(problem, clauses) * logs), np.zeros(2, np.int64)),
         )
@@ -197,7 +196,7 @@ def _programs(count: int, cells: int, levels: int) -> tuple[Program, simplex.Tab
 def _log_size(problem: Problem, clauses: s.Clauses) -> int:
     """The kernel pauses when its log is half full, and no phase of a node writes more than half."""
     system = problem.system
-    gates = np.count_nonzero(system.kinds > r.LINEAR)
+    gates = int(np.count_nonzero(system.kinds > r.LINEAR))
     return 2 * (
         2**16 + 16 * system.size + 128 * len(system) + len(clauses.floors) * (2 * gates + 16)
     )

@@ -31,7 +31,7 @@ class Goal:
     """Their margins and conditions are numbers of forms."""
     domain: Polyhedron | FiniteSet
     strict: frozenset[int] | None = None
-    """If given, any point will do at which a clause has these margins positive and none negative."""
+    """If given, any point will do where a clause has these margins positive and none negative."""
 
     @staticmethod
     def of_output(
@@ -85,7 +85,7 @@ class Goal:
 
     @cached_property
     def problem(self) -> Problem:
-        """The same in plain variables. The rows that the box does not imply come before the forms."""
+        """The same in plain variables. Rows that the box does not imply come before the forms."""
         region, first = self.region, 1 + self.network.input_count
         rows, flags = [], []
         for k, row in enumerate(() if isinstance(region, Box) else region.rows):

@@ -52,7 +52,9 @@ class Lemmas:
         else:
             assert side is not None
             prove = self._of_maximum if kind == r.MAXIMUM else self._of_difference
-            yield from prove(variable, *reads, known, 1 if side.low == -math.inf else -1)
+            yield from prove(
+                variable, reads[0], reads[1], reads[2], known, 1 if side.low == -math.inf else -1
+            )
 
     def _rounded(self, variable: int, known: Range) -> Generator[Step, None, Range]:
         if (rounded := known.rounded(self._structure.quanta.get(variable))) != known:
@@ -103,7 +105,7 @@ class Lemmas:
         if (piece := (yield from self._rounded(argument, piece))).is_empty:
             yield ["close"]
             return
-        rate, constant, passed = row.get(argument, 0), 0, {}
+        rate, constant, passed = row.get(argument, 0), Fraction(0), {}
         for gate, (factor, shift) in gates.items():
             lowest = piece.low if factor > 0 else piece.high
             is_on = not isinstance(lowest, float) and factor * lowest + shift >= 0
@@ -118,7 +120,7 @@ class Lemmas:
             given = {gate: sign * weight for gate, weight in passed.items()}
             if rate:
                 least = Range(
-                    Fraction(side.low - sign * constant, abs(rate)), math.inf, side.is_low_open
+                    (side.low - sign * constant) / max(rate, -rate), math.inf, side.is_low_open
                 )
                 left = (least if sign * rate > 0 else -least).rounded(
                     self._structure.quanta.get(argument)

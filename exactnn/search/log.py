@@ -158,7 +158,7 @@ class Writer:
 
     def _conclusions(self, entries: list[float], at: int) -> tuple[int, list[Any]]:
         """Where the record ends, and what it says."""
-        said, end = [], at + 1 + 3 * int(entries[at])
+        said, end = list[Any](), at + 1 + 3 * int(entries[at])
         for place in range(at + 1, end, 3):
             variable, side, bound = entries[place : place + 3]
             if variable:

@@ -61,7 +61,7 @@ class Problem:
     system: System
     clauses: tuple[Clause, ...]
     strict: frozenset[int] | None
-    """If given, any point will do at which a clause has these margins positive and none negative."""
+    """If given, any point will do where a clause has these margins positive and none negative."""
     step: Fraction | None = None
     """If given, every input is a multiple of it."""
     is_rewritten: bool = False

@@ -5,7 +5,7 @@ It runs on the checker's own variables, so that both number the gates and the ro
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -34,10 +34,9 @@ def refute(circuit: Circuit, case: Case, resources: Resources) -> Iterator[Step]
         return iter([["close"]])
     first, starts, later = circuit.first_gate, first_rows(circuit, case), variables(circuit, case)
     kinds = [r.INPUT] * first + [_KINDS[each.kind] for each in later]
-    rows: list[AffineForm] = [{}] * first + [
-        terms if bottom == 1 else {v: Fraction(top, bottom) for v, top in terms.items()}
-        for _, terms, bottom in later
-    ]
+    rows: list[AffineForm] = [{} for _ in range(first)]
+    for _, terms, bottom in later:
+        rows.append({v: top if bottom == 1 else Fraction(top, bottom) for v, top in terms.items()})
     opening: list[Step] = []
     if not all(case.clauses):  # The constant 0 is the margin of a clause with no constraints.
         rows, kinds, opening = [*rows, {}], [*kinds, r.LINEAR], [["define", []]]
@@ -58,7 +57,7 @@ def refute(circuit: Circuit, case: Case, resources: Resources) -> Iterator[Step]
         {number[v]: known for v, known in ranges.items()},
         frozenset(map(number.__getitem__, where)),
     )
-    clauses = (Clause(tuple(range(a, b)) or (len(rows) - 1,)) for a, b in zip(starts, starts[1:]))
+    clauses = (Clause(tuple(range(a, b)) or (len(rows) - 1,)) for a, b in pairwise(starts))
     strict = (v for v, row in enumerate(chain(*case.clauses), starts[0]) if row.strict)
     given = Problem(
         system,
@@ -90,7 +89,7 @@ def _bound_inputs(
     for variable in where:
         if len(terms := [term for term in rows[variable].items() if term[0]]) == 1:
             ((read, weight),) = terms
-            side = Range(Fraction(-rows[variable].get(0, 0), abs(weight)))
+            side = Range(Fraction(-rows[variable].get(0, 0), max(weight, -weight)))
             ranges[read] &= (side := side if weight > 0 else -side)
             yield steps.bound({}, {variable: 1}, {read: side})
     inputs = [v for v in ranges if v not in where]

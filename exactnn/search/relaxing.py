@@ -191,7 +191,7 @@ def _by_trials(state: State, node: np.ndarray, level: np.void, count: int) -> in
 
 @hot_step
 def _best_pair(bounds: np.ndarray, before: float) -> int:
-    """The pair with the largest product of gains, among those with a refuted side if there are any."""
+    """The pair with the largest product of gains, if possible among those with a refuted side."""
     top, best, highest = before, 0, -np.inf
     for bound in bounds:
         top = max(top, bound)

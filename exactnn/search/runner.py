@@ -136,7 +136,7 @@ class _Runner:
             self._wanted = -1e-9
 
     def attack(self, part: Part, seed: int) -> None:
-        """Look for good points. Far out in an unbounded domain, the best may be in a cell with a ray."""
+        """Look for good points. In an unbounded domain, the cell of the best may have a ray."""
         problem, is_bounded = self._problem, self._search.is_bounded(part)
         box = problem.system.root[1 : problem.system.first, :2]
         near, reach = np.clip(0.0, box[:, :1], box[:, 1:]), 1e6 if seed % 2 else 1.0
@@ -160,7 +160,7 @@ class _Runner:
             return []
         if part.phase == EXACT or not (self._search.uses_floats and self._search.is_bounded(part)):
             return self._settle(part)
-        descent, children, left = self._search.descent(), [], []
+        descent, children, left = self._search.descent(), list[None](), list[Part]()
         status = s.PAUSED if descent.start(part) else s.FINISHED
         if status == s.PAUSED and not descent.has_finite_errors:
             status = s.UNDECIDED if part.phase != s.DESCEND else status

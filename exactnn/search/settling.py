@@ -147,7 +147,7 @@ class Settlement:
         return self._split(1 + axis, Range(high=found.point[axis] // step * step))
 
     def _without_optimum(self, program: ExactProgram, top: Solution) -> list[Part] | None:
-        """The level is unbounded, or approached at a strict line. That counts once all is affine."""
+        """The level is unbounded, or approached at a strict line. It counts once all is affine."""
         if not (inner := program.inner_point()).is_inside:
             return []
         if program.open:

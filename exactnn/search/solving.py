@@ -113,7 +113,7 @@ def _run_beside_walk(goal: Goal, job: SearchJob, resources: Resources) -> None:
 
 
 def _narrowed(job: SearchJob, resources: Resources) -> SearchOutcome:
-    """Depth-first search leaves high parts untouched. So refute ever lower values while time lasts."""
+    """Depth-first search leaves high parts untouched. So refute ever lower values in turn."""
     search, ceiling = job.search, job.ceiling
     while job.found.best and math.isfinite(ceiling) and not resources.budget.expired:
         gap = ceiling - as_float(job.found.best.value)

@@ -151,7 +151,7 @@ def close(state: State) -> int:
 
 @hot_step
 def split(state: State, level: np.void, variable: int) -> int:
-    """Split the node at the top at the level's ends, or on the clause of which this is the complement."""
+    """Split the node at the top at the level's ends, or on the clause ``~variable``."""
     cursor, log = state.stack.cursor[0], state.log
     level["variable"], level["children"], level["last"] = variable, 0, 2
     level["rounds"], cursor["phase"] = 0, DESCEND

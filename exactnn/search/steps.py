@@ -52,7 +52,7 @@ class Steps:
 
 
 def _written(value: Number) -> int | str:
-    return int(value) if value.denominator == 1 and abs(value) < _LONG else format_number(value)
+    return int(value) if value.denominator == 1 and -_LONG < value < _LONG else format_number(value)
 
 
 def written_float(value: float) -> int | list[int]:

@@ -157,7 +157,7 @@ def _sides_met(program: ExactProgram, gate: int, kind: int) -> list[Range]:
 
 def _in_inputs(goal: Goal, part: Part, program: ExactProgram, value: Fraction) -> Polyhedron:
     """The points at which the imposed gates have their states, and the margin has its value."""
-    system, forms, rows, strict = goal.problem.system, program.forms, [], 0
+    system, forms, rows, strict = goal.problem.system, program.forms, list[tuple[int, ...]](), 0
     for variable, row in zip(forms.variables.tolist(), forms.numerators.tolist()):
         kind, is_on = system.kinds[variable], part.node[variable, r.HIGH] > 0
         if variable in goal.problem.clauses[0].margins:

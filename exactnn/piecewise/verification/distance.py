@@ -110,6 +110,7 @@ class ClassDistance(Certifiable):
         if self.squared:
             raise Unsupported("a distance has a certificate only in the 1-norm and the max-norm")
         network, centre, domain, rival, lowest, leads = self._asked
+        network.refuse_smooth("a certificate")
         claim: Json = {"kind": "distance", "status": self.status, "norm": self.norm}
         claim |= {"centre": format_numbers(centre), "label": self.label}
         claim |= {"rival": rival, "lowest": lowest}
