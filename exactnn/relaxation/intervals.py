@@ -68,7 +68,7 @@ def narrow(node: np.ndarray, variable: int, side: int, bound: float, log: Log) -
 
 
 @hot_step
-def _activity(graph: Graph, node: np.ndarray, variable: int) -> tuple[float, float, float, int]:
+def activity(graph: Graph, node: np.ndarray, variable: int) -> tuple[float, float, float, int]:
     """The ends of a row by intervals, the sizes of its terms, and which signs no term can have."""
     low = high = size = 0.0
     absent = 3
@@ -88,7 +88,7 @@ def measure(
     graph: Graph, node: np.ndarray, slack: np.ndarray, unit: float, variable: int, log: Log
 ) -> int:
     """Bound a variable by intervals, and set a slack that holds in this node and all below it."""
-    size, outcome = _activity(graph, node, variable)[2], UNCHANGED
+    size, outcome = activity(graph, node, variable)[2], UNCHANGED
     slack[variable] = unit * size + r.UNDERFLOW if size < r.LARGEST else np.inf
     if variable >= graph.first:
         outcome = revise(graph, node, slack, variable, False, log)
@@ -102,7 +102,7 @@ def revise(
     graph: Graph, node: np.ndarray, slack: np.ndarray, variable: int, backwards: bool, log: Log
 ) -> int:
     """Narrow a variable by the values that it reads, and if asked, those by the variable."""
-    low, high, _, absent = _activity(graph, node, variable)
+    low, high, _, absent = activity(graph, node, variable)
     error, outcome = slack[variable] * SLACK, UNCHANGED
     low, high = low - error, high + error
     ends = max(low, 0.0) if absent & 1 else low, min(high, 0.0) if absent & 2 else high

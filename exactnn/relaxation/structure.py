@@ -114,7 +114,8 @@ def _near_copies(system: System, wanted: Sequence[int]) -> dict[int, int]:
                     partners[start + other] = start + one
             own = np.where(kinds == r.STEP, sums > 0, np.where(kinds == r.RELU, sums.clip(0), sums))
             values = np.vstack([values, own])
-    return partners
+    # In any trained network, a few units are nearly equal by chance.
+    return partners if 4 * len(partners) >= np.count_nonzero(system.kinds == r.RELU) else {}
 
 
 def _combined(*parts: tuple[Number, AffineForm]) -> AffineForm:

@@ -3,11 +3,14 @@
 import numpy as np
 
 from exactnn.relaxation import records as r
-from exactnn.relaxation.intervals import multiple_above
-from exactnn.relaxation.records import HIGH, LOW, POSITIVE, Graph
+from exactnn.relaxation.intervals import activity, multiple_above
+from exactnn.relaxation.records import HIGH, IMPOSED, LOW, POSITIVE, Graph
 from exactnn.relaxation.simplex import Tableau, value_of
 from exactnn.runtime.kernels import hot_step, step
 from exactnn.search.stack import State
+
+_CLEAR = 1e-3
+"""A share of a range that is too large to come from rounding."""
 
 
 @hot_step
@@ -98,9 +101,36 @@ def choose_by_gaps(state: State, node: np.ndarray, level: np.void, tableau: Tabl
     return best
 
 
+@hot_step
+def _is_ambiguous(state: State, node: np.ndarray, variable: int) -> bool:
+    """Whether a gate is unstable by more than the errors that propagation piles up."""
+    low, high = node[variable, LOW], node[variable, HIGH]
+    is_clear = state.graph.kinds[variable] == r.STEP or min(-low, high) > _CLEAR * (high - low)
+    is_wide = high - low > 1e4 * state.sweep.slack[variable] or state.graph.kinds[variable] == r.STEP
+    return is_clear and is_wide and is_worth_splitting(state, node, variable)
+
+
+@hot_step
+def _may_halve(state: State, node: np.ndarray, level: np.void, variable: int) -> bool:
+    """Only on a grid does halving come to an end by itself."""
+    is_wide = node[variable, HIGH] - node[variable, LOW] > _CLEAR * state.scratch.widths[variable]
+    is_due = state.graph.quanta[variable] > 0 or (is_wide and level["splits"] < state.graph.first + 4)
+    return is_due and state.stack.cursor[0]["narrows"] and can_halve(state, node, variable)
+
+
+@hot_step
+def _is_open(state: State, node: np.ndarray, variable: int) -> bool:
+    """Whether a range is imposed, and its row can still leave it."""
+    if node[variable, IMPOSED] == 0 or state.graph.shapes[variable] >= 0:
+        return False
+    low, high, _, _ = activity(state.graph, node, variable)
+    excess = max(node[variable, LOW] - low, high - node[variable, HIGH])
+    return excess > _CLEAR * (high - low) + 16 * state.sweep.slack[variable]
+
+
 @step
 def choose_by_readers(state: State, node: np.ndarray, level: np.void) -> int:
-    """The variable that most unstable gates read with either sign, as in solvers for SAT.
+    """The variable that most open constraints and unstable gates read with either sign.
 
     Fills in the level's split, and returns its variable or 0.
     """
@@ -108,21 +138,18 @@ def choose_by_readers(state: State, node: np.ndarray, level: np.void) -> int:
     for variable in range(len(node)):
         rising[variable] = falling[variable] = 0.0
     for variable in range(len(node) - 1, graph.first - 1, -1):
-        count = 1.0 * is_worth_splitting(state, node, variable)
+        count = 1.0 * (_is_ambiguous(state, node, variable) or _is_open(state, node, variable))
         if r.passes_on(graph.kinds[variable], node[variable, LOW], node[variable, HIGH]):
-            count = min(rising[variable] + falling[variable], 1.0)
+            count = max(count, min(rising[variable] + falling[variable], 1.0))
         for entry in range(graph.starts[variable], graph.starts[variable + 1] * (count > 0)):
             (rising if graph.weights[entry] > 0 else falling)[graph.columns[entry]] += count
     best, highest = 0, 0.0
     for variable in range(1, len(node)):
         is_input = variable < graph.first
         score = rising[variable] * falling[variable] + 0.01 * (rising[variable] + falling[variable])
-        # Only on a grid does halving come to an end by itself.
-        may_halve = graph.quanta[variable] > 0 or level["splits"] < graph.first + 4
-        may_halve &= is_input and state.stack.cursor[0]["narrows"]
-        if may_halve and score > highest and can_halve(state, node, variable):
+        if is_input and score > highest and _may_halve(state, node, level, variable):
             best, highest = variable, score
-        elif not is_input and score + 1e-3 > highest and is_worth_splitting(state, node, variable):
+        elif not is_input and score + 1e-3 > highest and _is_ambiguous(state, node, variable):
             best, highest = variable, score + 1e-3
     if best:
         middle = (node[best, LOW] + node[best, HIGH]) / 2

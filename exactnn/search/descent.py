@@ -70,6 +70,7 @@ class Descent:
             s.Scratch(
                 np.zeros((WIDTH, 2), np.int64),
                 free,
+                self._root[: self._first, r.HIGH] / 2 - self._root[: self._first, r.LOW] / 2,
                 np.zeros((count, len(free) * bool(settings.halvings))),
                 *np.zeros((3, count)),
                 aims=np.zeros(WIDTH, np.int64),  # type: ignore[misc]

@@ -27,14 +27,19 @@ _OWN = 2
 def relax(state: State, node: np.ndarray, level: np.void) -> int:
     """By a linear program if its tableau fits, and else by gradient steps on the multipliers."""
     cursor, tableau = state.stack.cursor[0], tableau_at(state.stack, level["slot"])
+    margins = state.clauses.variables[margins_of(state.clauses, level["clause"])]
+    if cursor["propagates"] and not (level["is_relaxed"] or cursor["settles_ties"]):
+        for margin in margins:  # A margin that is pinned to its highest value leaves no room.
+            width = node[margin, HIGH] - node[margin, LOW]
+            level["counts"] |= width <= 16 * state.sweep.slack[margin]
     level["is_relaxed"] = True
     if level["counts"]:
         variable = choose_by_readers(state, node, level)
         if variable:
+            cursor["tally"][s.COUNTS] += 1
             return split(state, level, variable)
         level["counts"] = False
     if not level["has_program"]:
-        margins = state.clauses.variables[margins_of(state.clauses, level["clause"])]
         level["has_program"] = lp.build(
             state.graph, node, margins, state.program, tableau, state.sweep
         )

@@ -79,7 +79,7 @@ class SearchJob(Job[Task, Findings]):
     def progress(self, tasks: list[Task]) -> tuple[float | None, str]:
         left = sum(0.5**part.splits for task in tasks for part in task)
         nodes = sum(
-            self.found.tally[kind] for kind in ("bounds", "programs", "ascents", "exact nodes")
+            self.found.tally[kind] for kind in ("bounds", "programs", "ascents", "counts")
         )
         return max(0.0, 1 - left), f"{nodes:,} nodes"
 

@@ -40,7 +40,7 @@ CURSOR = np.dtype(
         ("depth", np.int64),
         ("variable", np.int64),  # The next to be tightened.
         ("work", np.int64),  # About how many more operations on lanes may be spent.
-        ("tally", np.int64, 4),  # For each of TALLIED, how often it was done.
+        ("tally", np.int64, 5),  # For each of TALLIED, how often it was done.
         ("floor", np.float64),  # Points below this are of no interest.
         ("estimate", np.float64),  # The value of the candidate, unproved.
         ("patience", np.int64),  # The work that may follow a candidate before it is checked.
@@ -62,8 +62,8 @@ CURSOR = np.dtype(
 MEASURE, PROPAGATE, TIGHTEN, BOUND, RELAX, DESCEND, ATTACK = range(7)
 """Phases of the node at the top of the stack. In DESCEND that node has been split. ATTACK only
 looks for good points."""
-TALLIED = ("bounds", "halvings", "programs", "ascents")
-BOUNDS, HALVINGS, PROGRAMS, ASCENTS = range(4)
+TALLIED = ("bounds", "halvings", "programs", "ascents", "counts")
+BOUNDS, HALVINGS, PROGRAMS, ASCENTS, COUNTS = range(5)
 RUNNING, FINISHED, PAUSED, UNDECIDED, FULL = range(5)
 
 
@@ -95,6 +95,8 @@ class Scratch(NamedTuple):
     targets: np.ndarray
     free: np.ndarray
     """The inputs that are not fixed."""
+    widths: np.ndarray
+    """Half of each input's range in the whole domain."""
     influence: np.ndarray
     """[variable, free input]: how fast the variable's bounds move with the input."""
     scores: np.ndarray
