@@ -15,6 +15,7 @@ from exactnn.cells.kernel import records as r
 from exactnn.cells.sign_vectors import GeneratorArrays, has_sign, is_point, on_gates, unpacked
 from exactnn.cells.vertices import Vertices, exact_generator
 from exactnn.cells.walk import Walk, bitset
+from exactnn.circuit.choices import unit_states
 from exactnn.circuit.floats import FloatCircuit
 from exactnn.circuit.integers import ExactForms
 from exactnn.circuit.modular import form_bound
@@ -133,12 +134,16 @@ class Cells:
             found[chunk] = floats.gradients(on, floats.outputs[:1].T.repeat(on.shape[1], 1)).T
         return found, floats.gradient_errors() + (0 if np.isfinite(found).all() else np.inf)
 
+    def patterns(self, leaves: slice = slice(None)) -> np.ndarray:
+        """[leaf, unit]: the state of each of the network's units."""
+        return unit_states(self.walk.circuit, lambda columns: self.on(columns, leaves))
+
     def pattern(self, index: int) -> tuple[int, ...]:
-        """The state of each of the network's units on a leaf."""
+        """One row of ``patterns``, as integers."""
         block, place = divmod(index, _PATTERNS_AT_ONCE)
         if self._patterns is None or self._patterns[0] != block:
             leaves = slice(block * _PATTERNS_AT_ONCE, (block + 1) * _PATTERNS_AT_ONCE)
-            self._patterns = block, self.on(self.walk.circuit.unit_columns, leaves).view(np.uint8)
+            self._patterns = block, self.patterns(leaves) + np.uint8(0)
         return tuple(self._patterns[1][place].tolist())
 
     def exact_generator(self, index: int, row: int) -> Row:

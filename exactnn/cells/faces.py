@@ -14,7 +14,7 @@ import numpy as np
 from exactnn.cells.cells import Cells
 from exactnn.cells.kernel import records as r
 from exactnn.cells.running import WalkJob, collect
-from exactnn.cells.sign_vectors import unpacked
+from exactnn.cells.sign_vectors import sign_mask, unpacked
 from exactnn.cells.walk import Walk, walk_of_faces
 from exactnn.circuit.circuit import Circuit
 from exactnn.exact.rationals import Vector
@@ -63,7 +63,7 @@ class Faces:
         self.codimensions = _codimensions(signs)
         # Before the first step, pre-activations are continuous, so a nonzero sign holds nearby too.
         early = _first_column_behind_a_step(circuit) + walk.shift
-        self._signs = _SignIndex([_sign_bytes(cells.sign_bits)[:, :early] for cells in batches])
+        self._signs = _SignIndex([_sign_bytes(cells)[:, :early] for cells in batches])
         self._line_up = not unpacked(np.bitwise_or.reduce(signs[:, r.CUT]))[early:].any()
         self.polyhedron, self.form = cache(self._polyhedron), cache(self._form)
 
@@ -121,7 +121,8 @@ class _SignIndex:
         return place < len(self._sorted) and self._sorted[place].startswith(start)
 
 
-def _sign_bytes(signs: np.ndarray) -> np.ndarray:
+def _sign_bytes(cells: Cells) -> np.ndarray:
+    signs = cells.sign_bits & sign_mask(cells.walk)
     return unpacked(signs[:, r.NEGATIVE]) + np.uint8(2) * unpacked(signs[:, r.POSITIVE])
 
 

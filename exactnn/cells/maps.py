@@ -8,7 +8,7 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.cells.cells import Cells
 from exactnn.cells.kernel import records as r
-from exactnn.cells.sign_vectors import on_gates, unpacked
+from exactnn.cells.sign_vectors import on_gates, sign_mask, unpacked
 from exactnn.cells.walk import Walk, bitset
 from exactnn.circuit.integers import ExactForms
 from exactnn.circuit.modular import ModularCircuit, forms_in_bulk
@@ -71,9 +71,11 @@ class AffineMaps:
         """For pairs of neighbours, a form that is zero on their facet and positive on the later.
 
         It is the first gate on which they differ, as the walk takes a gate's negative side first.
+        Where a max changes its winner, that is the earlier winner's gap.
         """
-        differ = unpacked(self._signs[earlier, r.POSITIVE] ^ self._signs[later, r.POSITIVE])
-        return self._forms(earlier, differ.argmax(axis=1) - self._walk.shift)
+        differ = self._signs[earlier, r.POSITIVE] ^ self._signs[later, r.POSITIVE]
+        columns = unpacked(differ & sign_mask(self._walk)).argmax(axis=1)
+        return self._forms(later, columns - self._walk.shift)
 
     def _forms(self, leaves: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """For each leaf, a positive multiple of the pre-activation of its own column."""

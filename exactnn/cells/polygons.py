@@ -103,8 +103,9 @@ def default_window(batches: Sequence[Cells], only: int | None = None) -> Box:
 
 
 def _keys(batches: Sequence[Cells]) -> list[bytes]:
-    units = batches[0].walk.circuit.unit_columns
-    return [row.tobytes() for cells in batches for row in np.packbits(cells.on(units), axis=1)]
+    circuit = batches[0].walk.circuit
+    gates = np.arange(circuit.starts[0], circuit.starts[-1])
+    return [row.tobytes() for cells in batches for row in np.packbits(cells.on(gates), axis=1)]
 
 
 def _polygons(walk: Walk, batches: Sequence[Cells], exact_up_to: float) -> np.ndarray:

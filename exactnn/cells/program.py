@@ -34,7 +34,7 @@ def build_program(
     starts, columns = circuit.starts, circuit.starts[-1]
     pieces = np.zeros((columns, 2, 2))
     pieces[:, :, 0] = 1
-    flags = np.zeros((r.LIVE_WHEN_OFF + 1, -(-columns // 64) * 64), dtype=bool)
+    flags = np.zeros((r.CHOICE + 1, -(-columns // 64) * 64), dtype=bool)
     scales = np.ones(columns)
     fields, sources, matrices = [], [], []
     source_end = weight_end = 0
@@ -52,13 +52,17 @@ def build_program(
         for gate, positions in stage.kinds:
             where = starts[index] + positions
             pieces[where] = integer_pieces(gate) if integral else _float_pieces(gate)
-            flags[r.TWO_WAY, where] = gate.kind != "linear"
+            flags[r.TWO_WAY, where] = gate.kind in ("relu", "step")
+            flags[r.CHOICE, where] = flags[r.BANNED + r.ON, where] = gate.kind == "choice"
             flags[r.ON_AT_ZERO, where] = gate.on_at_zero
         used = np.flatnonzero(matrix.any(axis=0))
         sources.append(stage.sums.sources[used])
         matrices.append(matrix.T[used].ravel())
         end = source_end + len(used)
-        fields.append((starts[index], starts[index + 1], source_end, end, weight_end, integral))
+        first, last = starts[index : index + 2]
+        choices = starts[index - 1] if flags[r.CHOICE, first - 1] else 0
+        flags[r.BANNED + r.BELOW, first:last] = choices > 0  # No gap is negative.
+        fields.append((first, last, source_end, end, weight_end, integral, choices))
         source_end, weight_end = end, weight_end + _padded(len(matrices[-1]))
     flags[r.LIVE_WHEN_OFF, :columns] = pieces[:, 0].any(axis=1)
     for column, signs in banned.items():

@@ -7,6 +7,7 @@ import numpy as np
 
 from exactnn.cells.kernel import records as r
 from exactnn.cells.walk import Walk
+from exactnn.circuit.choices import choice_stages
 
 _CACHED_WORDS = 2**15
 """So many are worked on at once, to stay in the cache."""
@@ -49,6 +50,22 @@ def on_gates(walk: Walk, signs: np.ndarray) -> np.ndarray:
     """For the sign vector of each leaf, whether each of the kernel's columns is on."""
     at_zero = walk.program.masks[r.ON_AT_ZERO] & ~signs[..., r.NEGATIVE, :]
     return unpacked(signs[..., r.POSITIVE, :] | at_zero)
+
+
+def with_winners(walk: Walk, signs: np.ndarray) -> np.ndarray:
+    """The sign vectors of generators, with the first term of each choice that has no gap turned on.
+
+    That term's gap is marked as positive too, since it is zero nearby and so lies on no wall.
+    """
+    sizes = choice_stages(walk.integers.circuit)
+    if not sizes:
+        return signs
+    positive, every = unpacked(signs[:, r.POSITIVE]), np.arange(len(signs))
+    for first, size in sizes.items():
+        winners = first + positive[:, first + size : first + 2 * size].argmin(axis=1)
+        positive[every, winners] = positive[every, winners + size] = True
+    packed = np.packbits(positive, axis=1, bitorder="little").view(np.int64)
+    return np.stack([signs[:, r.NEGATIVE], packed], axis=1)
 
 
 def sign_mask(walk: Walk) -> np.ndarray:

@@ -161,6 +161,7 @@ def _before_jumps(circuit: Circuit) -> Circuit:
     stages = []
     for start, stage in zip(circuit.starts, circuit.stages):
         fed = (stage.sums.weights.values[:, jumps[stage.sums.sources]] != 0).any(axis=1)
+        fed |= fed.any() and stage.gates[0].kind == "choice"
         steps = np.array([gate.kind == "step" for gate in stage.gates])
         jumps[start : start + len(fed)] = fed | steps
         gates = (

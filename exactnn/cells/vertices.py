@@ -15,7 +15,13 @@ from exactnn.base.memory import long_lived_objects
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.bounds import EXACT_LIMIT
 from exactnn.cells.kernel.records import Pool, Stack, set_bit
-from exactnn.cells.sign_vectors import GeneratorArrays, is_point, vertex_numbers, zero_columns
+from exactnn.cells.sign_vectors import (
+    GeneratorArrays,
+    is_point,
+    vertex_numbers,
+    with_winners,
+    zero_columns,
+)
 from exactnn.cells.walk import Walk, bitset
 from exactnn.circuit.integers import ExactForms
 from exactnn.circuit.modular import forms_in_bulk
@@ -90,6 +96,7 @@ def solve_points(walk: Walk, signs: np.ndarray, budget: Budget) -> np.ndarray:
     points = np.ones((len(signs), dimension + 1), dtype=object)
     if not (dimension and len(signs)):
         return points
+    signs = with_winners(walk, signs)
     starts, columns = zero_columns(walk, signs)
     counts = np.diff(starts)
     forms, numbers = _forms(walk, columns, np.repeat(signs[:, r.POSITIVE], counts, axis=0), budget)

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from exactnn.circuit.choices import CHOICE_GATE
 from exactnn.circuit.circuit import LINEAR_GATE, RELU_GATE, Circuit, Gate, Stage, Sums
 from exactnn.exact.arithmetic import reduced
 from exactnn.exact.linear import primitive
@@ -34,8 +35,11 @@ _WeightedSignals = list[tuple[Signal, Fraction | int]]
 _CONSTANT = Signal(0)
 
 
-def lower(network: Network) -> Circuit:
-    """The circuit that computes the same function. Smooth units are refused by name."""
+def lower(network: Network, chains: bool = True) -> Circuit:
+    """The circuit that computes the same function. Smooth units are refused by name.
+
+    Without ``chains``, a max or min of three or more terms stays one unit, as ``choices`` tells.
+    """
     as_network(network).refuse_smooth("this analysis")
     builder = _Stages(network.input_count)
     signals = [Signal(1 + index) for index in range(network.input_count)]
@@ -44,7 +48,7 @@ def lower(network: Network) -> Circuit:
     units: list[int] = []
     unit_layers: list[int] = []
     for index, layer in enumerate(layers):
-        values, columns = _lower_layer(builder, layer, _layer_sums(layer, signals))
+        values, columns = _lower_layer(builder, layer, _layer_sums(layer, signals), chains)
         signals += values
         units += columns
         unit_layers += [index] * len(columns)
@@ -104,14 +108,19 @@ def _gate(unit: Activation) -> Gate:
     return LINEAR_GATE
 
 
-def _lower_layer(builder: "_Stages", layer: Layer, sums: Sums) -> tuple[list[Signal], list[int]]:
-    """The value of each unit, and the columns of the layer's two-way units."""
+def _lower_layer(
+    builder: "_Stages", layer: Layer, sums: Sums, as_chains: bool
+) -> tuple[list[Signal], list[int]]:
+    """The value of each unit, and the column of each entry of the layer's pattern."""
     units = layer.activations
     if units.count(units[0]) == len(units) and (gate := _gate(units[0])) != LINEAR_GATE:
         signals = builder.add(sums, [gate] * len(units))
         return signals, [signal.column for signal in signals]
     rows = iter(builder.add(sums, [_gate(u) for u in units for _ in range(u.arity)]))
     chains = [_Chain(unit, [next(rows) for _ in range(unit.arity)]) for unit in units]
+    for chain, unit in zip(chains, units):
+        if unit.arity > 2 and not as_chains:
+            chain.choose_at_once(builder)
     while growing := [chain for chain in chains if chain.pending]:
         links = _sums([chain.next_sum() for chain in growing])
         for chain, signal in zip(growing, builder.add(links, [RELU_GATE] * len(growing))):
@@ -147,6 +156,13 @@ class _Chain:
         self.pending.pop(0)
         self.value.append((signal, -1 if self._clip and not self.pending else self._direction))
         self.columns.append(signal.column)
+
+    def choose_at_once(self, builder: "_Stages") -> None:
+        """Finish a max or min with one choice among all its terms."""
+        terms = [self._first, *(signal for signal, _ in self.pending)]
+        chosen = builder.add_choice(tuple(terms), self._direction)
+        self.value = [(signal, self._direction) for signal in chosen]
+        self.pending, self.columns = [], [chosen[0].column]
 
 
 class Hyperplanes(Generic[_Label]):
@@ -191,6 +207,7 @@ class _Stages:
         self._hyperplanes: Hyperplanes[int] = Hyperplanes()
         self._kept: dict[tuple[int, Gate, bool], tuple[int, Fraction]] = {}
         self._first_to_switch: dict[int, int] = {}
+        self._choices: dict[tuple[tuple[Signal, ...], int], list[Signal]] = {}
 
     def add(self, sums: Sums, gates: Sequence[Gate]) -> list[Signal]:
         """Add a stage, and give the value of each of its gates."""
@@ -210,6 +227,21 @@ class _Stages:
             own = sums if len(kept) == len(sums) else sums.take(kept)
             self.stages.append(Stage(own, tuple(gates[k] for k in kept)))
         return signals
+
+    def add_choice(self, terms: tuple[Signal, ...], sign: int) -> list[Signal]:
+        """Add the stages of a choice among the terms times a sign, and give its choice gates."""
+        if (terms, sign) not in self._choices:
+            chosen = [Signal(self._count + k) for k in range(len(terms))]
+            signed = _sums([[(term, sign)] for term in terms])
+            values, denominator = signed.weights.integers
+            total = np.full((len(terms), len(terms)), denominator, values.dtype)
+            sources = np.concatenate([signed.sources, [signal.column for signal in chosen]])
+            gaps = Sums(sources, Rationals(np.hstack([-values, total]), denominator))
+            self.stages.append(Stage(signed, (CHOICE_GATE,) * len(terms)))
+            self.stages.append(Stage(gaps, (RELU_GATE,) * len(terms)))
+            self._count += 2 * len(terms)
+            self._choices[terms, sign] = chosen
+        return self._choices[terms, sign]
 
     def _merge(self, new: _NewGate) -> Signal:
         """A gate's value, as a multiple of an earlier gate's if it is one."""

@@ -51,14 +51,16 @@ def forms_in_bulk(
 
 def form_bound(integers: IntegerCircuit, last: int) -> int:
     """A bound on the coefficients of every pre-activation and value, up to the stage ``last``."""
-    bound = 1
+    starts = integers.circuit.starts
+    bounds = np.ones(starts[-1], object)
     for index, stage in enumerate(integers.circuit.stages[: last + 1]):
         matrix = integers.stage(index).weights
         biases, weights = matrix[:, :1], matrix[:, 1:]
-        sums = largest(biases) + largest(weights) * weights.shape[1] * bound
+        read = bounds[stage.sums.sources].max()
+        sums = largest(biases) + largest(weights) * weights.shape[1] * read
         slopes = (abs(slope) for gate, _ in stage.kinds for slope, _ in integer_pieces(gate))
-        bound = max(bound, sums * max(slopes, default=1))
-    return bound
+        bounds[starts[index] : starts[index + 1]] = sums * max(slopes, default=1)
+    return bounds.max()
 
 
 class ModularCircuit:

@@ -83,7 +83,7 @@ class OutputConditions:
     @cached_property
     def on_gates(self) -> SignConditions:
         """The same conditions, on a gate for each form."""
-        circuit = lower(self.network)
+        circuit = lower(self.network, chains=False)
         circuit = circuit.with_stage(circuit.outputs.combined(Rationals.of(self.forms)))
         return SignConditions(circuit, self.domain, self.allowed)
 

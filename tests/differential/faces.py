@@ -148,10 +148,12 @@ def _pieces(unit, sums, one, face, regions):
         yield face, (), total
     elif kind in ("max", "min"):
         way = 1 if kind == "max" else -1
-        for sign, part in sides(face, combination([-way, way], sums[:2])):
-            rest = unit | {"arity": len(sums) - 1}, [sums[sign > 0], *sums[2:]]
-            for piece, states, value in _pieces(*rest, one, part, regions):
-                yield piece, (int(sign > 0), *states), value
+        for winner, value in enumerate(sums):
+            parts = [face]
+            for other, term in enumerate(sums):
+                lead, least = combination([way, -way], [value, term]), int(other < winner)
+                parts = [part for p in parts for sign, part in sides(p, lead) if sign >= least]
+            yield from ((part, (winner,), value) for part in parts)
     elif kind == "clip":
         low, high = (combination([unit[end]], [one]) for end in ("low", "high"))
         for first, part in sides(face, combination([1, -1], [total, low])):

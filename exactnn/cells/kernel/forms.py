@@ -84,6 +84,7 @@ def _sort_sources(
             word = column >> 6
             live = _on_gates(program, cell, word) | program.masks[r.LIVE_WHEN_OFF, word]
             varies = cell[r.VARYING, word] & stage_mask(program, stage - 1, word) if stage else 0
+            varies |= program.masks[r.CHOICE, word]
         forms.term_rows[fixed] = varying[moving] = row
         fixed += ((live & ~varies) >> (column & 63)) & 1
         moving += (varies >> (column & 63)) & 1

@@ -37,10 +37,12 @@ class Program(NamedTuple):
     rules: np.ndarray
 
 
-FIRST_COLUMN, END_COLUMN, FIRST_SOURCE, END_SOURCE, FIRST_WEIGHT, INTEGRAL = range(6)
+FIRST_COLUMN, END_COLUMN, FIRST_SOURCE, END_SOURCE, FIRST_WEIGHT, INTEGRAL, FIRST_CHOICE = range(7)
+"""FIRST_CHOICE is 0, unless the stage holds the gaps of the choice gates from that column on."""
 BANNED = 0
 """Rows BANNED + branch of ``masks``: a cell in which a gate has this sign is dropped."""
-TWO_WAY, ON_AT_ZERO, LIVE_WHEN_OFF = 3, 4, 5
+TWO_WAY, ON_AT_ZERO, LIVE_WHEN_OFF, CHOICE = 3, 4, 5, 6
+"""A choice gate is not two-way. It has no sign at a generator, and in a cell POSITIVE means on."""
 CONTINUOUS, FACES, OBJECTIVE = range(3)
 """The entries of ``rules``: no gate is a step; splits are three-way; there is an objective."""
 FIXED_CUTOFF, RISING_CUTOFF = 1, 2

@@ -52,6 +52,15 @@ def split_cell(rows: np.ndarray, pool: Pool, stack: Stack, cell: np.ndarray, wor
     return work
 
 
+@scalar_step
+def copy_cell(pool: Pool, cell: np.ndarray, level: np.ndarray) -> None:
+    """Fill in a level's ranges so that each branch has the whole cell."""
+    for i in range(len(cell)):
+        pool.members[level[r.START] + i] = cell[i]
+    level[r.START_ON] = level[r.START]
+    level[r.START_ABOVE] = level[r.END] = level[r.START] + len(cell)
+
+
 @hot_step
 def _classify_generators(pool: Pool, cell: np.ndarray, level: np.ndarray) -> tuple[int, int, int]:
     """Append those below and then those on the cut to ``members``; ``scratch[0]`` gets the rest."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from exactnn.cells.kernel import records as r
+from exactnn.cells.kernel.choosing import choose_term, chosen_term, ties_with_earlier_term
 from exactnn.cells.kernel.forms import compute_forms, expect_variation
 from exactnn.cells.kernel.leaves import keep_leaf, objective_bounds
 from exactnn.cells.kernel.records import (
@@ -19,11 +20,12 @@ from exactnn.cells.kernel.records import (
     stage_words,
 )
 from exactnn.cells.kernel.signs import filter_stage, settle
-from exactnn.cells.kernel.split import crosses, split_cell, split_line
+from exactnn.cells.kernel.split import copy_cell, crosses, split_cell, split_line
 from exactnn.runtime.kernels import Kernel, count_bits, hot_step, lowest_bit
 
-ENTER, ENTERED, SPLIT, LEAF, BACKTRACK = range(5)
-"""The phases. ENTERED and SPLIT both mean that a cell is to be examined."""
+ENTER, NEXT_TERM, ENTERED, SPLIT, LEAF, BACKTRACK = range(6)
+"""The phases. NEXT_TERM enters a stage of gaps again, for another winner. ENTERED and SPLIT both
+mean that a cell is to be examined."""
 
 _FEW_GATES = 16
 """Once no more gates cross a cell, its parts share a partial sum for the next stage."""
@@ -43,7 +45,7 @@ def _advance(program: Program, forms: Forms, pool: Pool, stack: Stack, leaves: L
             if not _reach_leaf(program, forms, pool, stack, leaves, cell):
                 return r.LEAVES_FULL
             cursor[r.PHASE], cursor[r.GUIDED] = BACKTRACK, 0
-        elif cursor[r.PHASE] == ENTER:
+        elif cursor[r.PHASE] <= NEXT_TERM:
             _enter_stage(program, forms, pool, stack, cell)
         else:
             while cursor[r.UNSETTLED] < cursor[r.SETTLED_END]:
@@ -64,6 +66,9 @@ def _enter_stage(
 ) -> None:
     cursor = stack.cursor
     stage = cursor[r.AT_STAGE]
+    own_gap = 0
+    if program.stages[stage, r.FIRST_CHOICE]:
+        own_gap = choose_term(program.stages[stage], stack.cell, cursor[r.PHASE] == ENTER)
     cursor[r.WORK] -= compute_forms(program, forms, stack.cell, stage) + 10 * len(cell)
     two_way = 0
     first_word, end_word = stage_words(program, stage)
@@ -72,9 +77,12 @@ def _enter_stage(
         two_way |= stack.cell[r.UNSTABLE, word]
     for generator in cell if two_way else cell[:0]:
         # Without steps, a gate's sign at a generator is the same in all cells that share it.
-        if pool.known[generator] <= stage or not program.rules[r.CONTINUOUS]:
+        if pool.known[generator] <= stage or own_gap or not program.rules[r.CONTINUOUS]:
             filter_stage(program, forms, pool, stage, generator)
             pool.known[generator] = stage + 1
+        if own_gap:  # It is zero, which floats cannot prove.
+            set_bit(pool.signs[generator, NEGATIVE], own_gap, False)
+            set_bit(pool.signs[generator, POSITIVE], own_gap, False)
     cursor[r.UNSETTLED], cursor[r.SETTLED_END] = cursor[r.FIRST], cursor[r.LAST]
     cursor[r.PHASE] = ENTERED
 
@@ -105,16 +113,25 @@ def _examine(program: Program, forms: Forms, pool: Pool, stack: Stack, cell: np.
         expect_variation(program, forms, signs, stage)
     cursor[r.WORK] -= 20 + len(cell)
     is_last = stage + 1 == len(program.stages)
-    if banned:
+    fork = 0
+    if program.stages[stage, r.FIRST_CHOICE]:
+        fields = program.stages[stage]
+        chosen = chosen_term(fields, signs)
+        banned |= ties_with_earlier_term(fields, signs, chosen)
+        # The terms before the last are tried on the whole cell, before any of their gaps cuts it.
+        fork = chosen if cursor[r.PHASE] == ENTERED and chosen + 1 < fields[r.FIRST_COLUMN] else 0
+    if banned and fork:
+        cursor[r.PHASE] = NEXT_TERM
+    elif banned:
         cursor[r.PHASE], cursor[r.GUIDED] = BACKTRACK, 0
     elif gate < 0:
         cursor[r.PHASE] = LEAF if is_last else ENTER
         cursor[r.AT_STAGE] += not is_last
     else:
-        cursor[r.PHASE] = SPLIT
+        cursor[r.PHASE] = ENTERED if fork else SPLIT
         # The children of the very last split are leaves, whose signs need no generators.
-        childless = is_last and after == 1 and cursor[r.KEEP] != r.KEEP_GENERATORS
-        return _push(program, forms, pool, stack, cell[:0] if childless else cell, gate)
+        childless = is_last and after == 1 and cursor[r.KEEP] != r.KEEP_GENERATORS and not fork
+        return _push(program, forms, pool, stack, cell[:0] if childless else cell, fork or gate)
     return r.RUNNING
 
 
@@ -134,7 +151,10 @@ def _signs_taken(pool: Pool, cell: np.ndarray, word: int) -> tuple[int, int]:
 def _push(
     program: Program, forms: Forms, pool: Pool, stack: Stack, cell: np.ndarray, gate: int
 ) -> int:
-    """Split the cell and add a level to the stack, just before its first branch."""
+    """Split the cell and add a level to the stack, just before its first branch.
+
+    At a choice gate both branches have the whole cell: BELOW this term wins, ABOVE a later one.
+    """
     cursor = stack.cursor
     depth, size = cursor[r.DEPTH], pool.vectors.shape[1] - 2
     if depth == len(stack.levels):
@@ -154,7 +174,10 @@ def _push(
     for generator in cell:
         if pool.lines[generator] and crosses(pool.signs[generator], gate):
             line = generator
-    if line >= 0:
+    is_fork = has_bit(program.masks[r.CHOICE], gate)
+    if is_fork:
+        copy_cell(pool, cell, level)
+    elif line >= 0:
         split_line(forms.rows, pool, cell, level, size + depth, line, crossing[:end_word])
     else:
         work = split_cell(forms.rows, pool, stack, cell, end_word)
@@ -162,7 +185,7 @@ def _push(
             return r.POOL_FULL
         cursor[r.WORK] -= work
     set_bit(crossing, gate, False)
-    set_bit(stack.cell[r.CUT], gate, True)
+    set_bit(stack.cell[r.CUT], gate, not is_fork)
     level[r.BRANCH] = (stack.route[depth] if depth < cursor[r.GUIDED] else r.BELOW) - 1
     cursor[r.DEPTH], cursor[r.PHASE] = depth + 1, BACKTRACK
     cursor[r.UNSETTLED], cursor[r.SETTLED_END] = level[r.START_ON], level[r.START_ABOVE]
@@ -204,8 +227,11 @@ def _take_branch(program: Program, stack: Stack, depth: int) -> None:
     first_word, end_word = stage_words(program, level[r.STAGE])
     for word in range(first_word, end_word):
         stack.cell[r.UNSTABLE, word] = stack.crossing[depth, word]
-    set_bit(stack.cell[NEGATIVE], level[r.GATE], branch == r.BELOW)
-    set_bit(stack.cell[POSITIVE], level[r.GATE], branch == r.ABOVE)
+    if not has_bit(program.masks[r.CHOICE], level[r.GATE]):
+        set_bit(stack.cell[NEGATIVE], level[r.GATE], branch == r.BELOW)
+        set_bit(stack.cell[POSITIVE], level[r.GATE], branch == r.ABOVE)
+    elif branch == r.ABOVE:
+        cursor[r.PHASE] = NEXT_TERM
 
 
 @hot_step

@@ -21,6 +21,7 @@ from exactnn.cells.faces import count_by_dimension
 from exactnn.cells.polygons import Polygons
 from exactnn.cells.running import TooMuchToKeep, WalkJob, collect, stream
 from exactnn.cells.walk import Walk, walk_of_faces
+from exactnn.circuit.choices import format_pattern, unit_states
 from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.geometry.sets import DomainLike, Polyhedron, read_domain
@@ -95,12 +96,12 @@ class Regions(ResultSequence[Region], FrozenArrays):
 
     @cached_property
     def patterns(self) -> np.ndarray:
-        """Every region's pattern, as one array of booleans: regions by units."""
-        units = self._walk.circuit.unit_columns
-        found = np.concatenate(
-            [np.zeros((0, len(units)), bool), *(c.on(units) for c in self._batches)]
-        )
-        return frozen(found)
+        """Every region's pattern, as one array: regions by units.
+
+        It holds booleans, or integers if some max or min has three or more terms.
+        """
+        none = unit_states(self._walk.circuit, lambda gates: np.zeros((0, len(gates)), bool))
+        return frozen(np.concatenate([none, *(cells.patterns() for cells in self._batches)]))
 
     @property
     def window(self) -> Polyhedron:
@@ -119,7 +120,7 @@ class Regions(ResultSequence[Region], FrozenArrays):
         return self._polygons.within(window).copy()
 
     def __str__(self) -> str:
-        lines = (f"{''.join(map(str, each.pattern))}  {each.affine}" for each in self[:SHOWN])
+        lines = (f"{format_pattern(each.pattern)}  {each.affine}" for each in self[:SHOWN])
         return listing(
             f"{counted(len(self), 'activation region')} on {self.domain}", lines, len(self)
         )
@@ -140,7 +141,7 @@ def listing(title: str, first_lines: Iterable[str], count: int) -> str:
 
 
 def walk_of_regions(network: Network, domain: DomainLike) -> Walk:
-    circuit = lower(network)
+    circuit = lower(network, chains=False)
     return Walk(circuit, read_domain(domain, network.input_names))
 
 
@@ -156,8 +157,8 @@ def regions(
 ) -> Regions:
     """Cut a domain into the activation regions, the pieces on which no unit changes state.
 
-    Regions have the domain's own dimension, and an empty domain has none. Only their patterns are
-    stored, and the rest is computed on demand.
+    The state of a max or min is the term that wins. Regions have the domain's own dimension, and an
+    empty domain has none. Only their patterns are stored, and the rest is computed on demand.
 
     Parameters
     ----------
@@ -286,8 +287,8 @@ def count_faces(
     """Count the vertices, the edges, and so on up to the activation regions.
 
     A face is a largest set on which each unit's pre-activation keeps its sign (negative, zero or
-    positive), and each inequality of the domain stays tight or stays slack. The faces partition the
-    domain.
+    positive), the same terms of each max or min tie for it, and each inequality of the domain stays
+    tight or stays slack. The faces partition the domain.
 
     Parameters
     ----------
@@ -310,6 +311,6 @@ def count_faces(
     >>> xn.count_faces(cross), xn.count_faces(cross, [(-1, 1), (-1, 1)])
     ((1, 4, 4), (9, 12, 4))
     """
-    walk = walk_of_faces(lower(network), read_domain(domain, network.input_names))
+    walk = walk_of_faces(lower(network, chains=False), read_domain(domain, network.input_names))
     with resources_for("faces", timeout, progress, workers, executor) as resources:
         return count_by_dimension(walk, resources)

@@ -17,6 +17,7 @@ from exactnn.base.result import Json, Result
 from exactnn.cells.maps import AffineMaps
 from exactnn.cells.running import collect
 from exactnn.cells.skeleton import connected_labels, graph, neighbours
+from exactnn.circuit.choices import pattern_of
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.reading import Floats
 from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron
@@ -176,7 +177,7 @@ class LinearRegions(ResultSequence[LinearRegion], FrozenArrays):
         """
         circuit = self.activation_regions._walk.circuit
         _, on = signs_near(self.network, circuit, self.domain, point, floats)
-        pattern = np.array([on >> column & 1 for column in circuit.unit_columns.tolist()], bool)
+        pattern = np.array(pattern_of(circuit, on))
         return self[self.labels[(self.activation_regions.patterns == pattern).all(axis=1).argmax()]]
 
     def to_shapely(self, window: DomainLike = None) -> np.ndarray:

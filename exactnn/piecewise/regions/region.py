@@ -23,6 +23,7 @@ from exactnn.cells.cells import Cells
 from exactnn.cells.polygons import Polygons, default_window
 from exactnn.cells.running import stream
 from exactnn.cells.walk import Walk
+from exactnn.circuit.choices import format_pattern, pattern_of
 from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.integers import ExactForms, IntegerCircuit
 from exactnn.circuit.lowering import lower
@@ -121,7 +122,8 @@ class Region(Result):
     def pattern(self) -> tuple[int, ...]:
         """1 for each unit that is on and 0 for each that is off, layer by layer.
 
-        A linear unit has no entry, a clip has two, and a max or min of k terms has k - 1.
+        A max or min has the index of the term that wins, from 0; of equal terms, the first. A
+        linear unit has no entry, and a clip has two.
         """
         return self._cells.pattern(self._index)
 
@@ -184,7 +186,7 @@ class Region(Result):
         names = self.network.input_names
         conditions = ", ".join(each.format(names) for each in self.inequalities)
         lines = [
-            f"pattern   {''.join(map(str, self.pattern))}",
+            f"pattern   {format_pattern(self.pattern)}",
             f"output    {self.affine}",
             f"where     {conditions or 'anywhere'}",
             f"vertices  {' '.join(map(format_point, self.vertices))}",
@@ -236,7 +238,7 @@ class _LargeRegion(Region):
         outputs = [forms.true_form(first + k) for k in range(len(circuit.outputs))]
         region = _LargeRegion(network, None, 0)  # type: ignore[arg-type]
         vars(region).update(
-            pattern=tuple(on >> column & 1 for column in circuit.unit_columns.tolist()),
+            pattern=pattern_of(circuit, on),
             affine=AffineMap.of_forms(outputs, network.input_names),
             polyhedron=Polyhedron.of_rows(
                 rows, circuit.input_count, domain.strict, names=domain.names
@@ -265,7 +267,7 @@ class _LargeRegion(Region):
 
     def __str__(self) -> str:
         return (
-            f"pattern   {''.join(map(str, self.pattern))}\n"
+            f"pattern   {format_pattern(self.pattern)}\n"
             f"output    {self.affine}\n"
             f"where     {len(self.polyhedron.rows):,} inequalities hold"
         )
@@ -315,7 +317,7 @@ def region_at(
     >>> xn.region_at(xn.Network.from_expression("relu(x) - relu(x - y)"), [1, 2]).inequalities
     (x >= 0, x - y <= 0)
     """
-    circuit = lower(network)
+    circuit = lower(network, chains=False)
     domain = read_domain(domain, network.input_names, floats)
     with watch("region", timeout, False) as budget:
         signs, on = signs_near(network, circuit, domain, point, floats)
@@ -345,8 +347,12 @@ def signs_near(
     forms, signs, on = ExactForms(IntegerCircuit(circuit)), {}, 0
     for first, stage in zip(circuit.starts, circuit.stages):
         forms.move_to(on)
+        if stage.gates[0].kind == "choice":
+            terms = [forms.form(first + k) for k in range(len(stage.gates))]
+            values = [[dot(term, move) for move in moves] for term in terms]
+            on |= 1 << first + values.index(max(values))
         for column, gate in enumerate(stage.gates, first):
-            if gate.kind != "linear":
+            if gate.kind in ("relu", "step"):
                 form: Any = forms.form(column)
                 value = next(filter(None, (dot(form, move) for move in moves)), 0)
                 signs[column] = "+" if value > 0 else "-" if value < 0 else "0"

@@ -54,9 +54,10 @@ def test_a_unit_that_is_zero_all_over_is_off_unless_it_fires_on_equality():
     assert patterns("relu(x) + step(x > 0) + step(x >= 0)", [(0, 0)]) == [(0, 0, 1)]
 
 
-def test_max_is_a_chain_from_the_left_and_clip_is_two_units():
-    assert patterns("max(-x, 1, x)") == [(0, 0), (1, 0), (1, 1)]
-    assert patterns("min(x, -1, -x)") == [(0, 0), (1, 0), (1, 1)]
+def test_the_state_of_a_max_is_its_winner_and_clip_is_two_units():
+    assert patterns("max(-x, 1, x)") == [(0,), (1,), (2,)]
+    assert patterns("min(x, -1, 0, -x)") == [(0,), (1,), (3,)]
+    assert patterns("max(-1, x, x, 0) + min(x, 0)") == [(1, 1), (3, 0)]
     assert patterns("clip(x, 0, 1)") == [(0, 0), (1, 0), (1, 1)]
 
 
