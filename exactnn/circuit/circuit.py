@@ -19,8 +19,9 @@ from exactnn.exact.rationals import Rationals
 class Gate(NamedTuple):
     """A function of one pre-activation u."""
 
-    kind: Literal["relu", "step", "linear"]
-    """relu: u if u > 0, else ``below * u``. step: 1 if it fires, else ``below``. linear: u."""
+    kind: Literal["relu", "step", "linear", "choice"]
+    """relu: u if u > 0, else ``below * u``. step: 1 if it fires, else ``below``. linear: u.
+    choice: u or 0; see ``choices``. It comes only from ``lower(network, chains=False)``."""
     below: Fraction = Fraction(0)
     on_at_zero: bool = False
     """True for a step that fires on ``>=``."""
