@@ -70,12 +70,15 @@ class AffineMaps:
     def walls(self, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
         """For pairs of neighbours, a form that is zero on their facet and positive on the later.
 
-        It is the first gate on which they differ, as the walk takes a gate's negative side first.
-        Where a max changes its winner, that is the earlier winner's gap.
+        It is the first gate on which they differ. Where a max changes its winner, that is the
+        earlier winner's gap. The walk takes a gate's negative side first, so only a gate that a
+        step feeds, and that does not cut, can be positive on the earlier one.
         """
         differ = self._signs[earlier, r.POSITIVE] ^ self._signs[later, r.POSITIVE]
         columns = unpacked(differ & sign_mask(self._walk)).argmax(axis=1)
-        return self._forms(later, columns - self._walk.shift)
+        forms = self._forms(later, columns - self._walk.shift)
+        rises = self._signs[later, r.POSITIVE, columns >> 6] & r.BITS[columns & 63] != 0
+        return np.negative(forms, out=forms, where=~rises[:, None])
 
     def _forms(self, leaves: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """For each leaf, a positive multiple of the pre-activation of its own column."""

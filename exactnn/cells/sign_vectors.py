@@ -27,6 +27,9 @@ class GeneratorArrays(NamedTuple):
     vectors: np.ndarray
     signs: np.ndarray
     lines: np.ndarray
+    values: np.ndarray
+    """For each generator, the objective's form there and a bound on its error. Without an
+    objective, it has no columns."""
 
 
 def unpacked(words: np.ndarray) -> np.ndarray:

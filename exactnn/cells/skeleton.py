@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactnn.base.budget import Budget
+from exactnn.base.errors import LimitError
 from exactnn.base.signals import uninterrupted
 from exactnn.cells.cells import Cells
 from exactnn.cells.faces import Faces
@@ -21,17 +22,20 @@ from exactnn.cells.vertices import solve_points
 from exactnn.cells.walk import Walk
 from exactnn.exact.linear import primitive
 from exactnn.geometry.homogeneous import Row
-from exactnn.geometry.topology.cells import Complex, check_faces
+from exactnn.geometry.topology.cells import MAX_FACES, Complex, check_faces
 from exactnn.geometry.topology.lattice import Lists, face_lattice, facets_of_cells
 from exactnn.runtime.jobs import Resources
 
 with uninterrupted():
     from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
 
 
 LeafFilter = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From the sign vectors of the generators, and each leaf's first row, to the leaves to keep."""
+
+
+class TooManyCorners(LimitError):
+    """A walk was stopped at a bound that its caller set."""
 
 
 class _KeptBatch(NamedTuple):
@@ -45,6 +49,7 @@ class _KeptBatch(NamedTuple):
     signs: np.ndarray
     rows: np.ndarray
     """For each row of ``signs``, a row of the batch's generators that has it."""
+    estimates: np.ndarray
     lines: int
 
 
@@ -55,19 +60,29 @@ class Skeleton:
         self.walk = walk
         signs = np.concatenate([each.signs for each in kept_batches])
         numbers, places = vertex_numbers(signs)
+        offsets = np.cumsum([0, *(len(each.signs) for each in kept_batches)])
+        corners = numbers[
+            np.concatenate([o + each.corners for o, each in zip(offsets, kept_batches)])
+        ]
+        sizes = np.concatenate([each.sizes for each in kept_batches])
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        # In the order of their first leaves, neighbours lie close in memory.
+        firsts = np.full(len(places), len(sizes))
+        np.minimum.at(firsts, corners, owners)
+        order = np.sort(firsts << 32 | np.arange(len(places))).astype(np.int32)
+        numbers, places = np.empty_like(order), places[order]
+        numbers[order] = np.arange(len(order))
         self.sign_bits = signs[places]
         """The bitsets NEGATIVE and POSITIVE of each vertex."""
-        offsets = np.cumsum([0, *(len(each.signs) for each in kept_batches)])
-        corners = [numbers[offset + each.corners] for offset, each in zip(offsets, kept_batches)]
-        sizes = np.concatenate([each.sizes for each in kept_batches])
-        owners = np.repeat(np.arange(len(sizes)) << 32, sizes)
-        ordered = np.sort(owners | np.concatenate(corners)).astype(np.int32)
+        ordered = np.sort(owners << 32 | numbers[corners]).astype(np.int32)
         self._corners = Lists(np.concatenate([[0], np.cumsum(sizes)]), ordered)
         self.batches = [each.leaves for each in kept_batches]
         self._kept = [each.kept for each in kept_batches]
         self._owners = (np.searchsorted(offsets, places, "right") - 1).astype(np.int32)
         self._rows = np.concatenate([each.rows for each in kept_batches])[places]
         """For each vertex a batch, and a row of its generators."""
+        self.estimates = np.concatenate([each.estimates for each in kept_batches])[places]
+        """If the walk has an objective, its form and then w at each vertex, each with its error."""
         self._lines = kept_batches[0].lines
         self._located: dict[int, Row] = {}
 
@@ -89,54 +104,69 @@ class Skeleton:
             self._corners, self._walls(), is_point(self.sign_bits), top, lineality, budget
         )
 
+    @property
+    def has_lines(self) -> bool:
+        """Whether the leaves hold lines in the kernel's coordinates."""
+        return self._lines > 0
+
     def faces_in_domain(self, cells: Complex) -> np.ndarray:
-        """The faces that are not at infinity, nor on a wall where the walk bans the sign zero."""
-        columns = [0, *(column for column, signs in self.walk.kernel_bans.items() if "0" in signs)]
-        flags = has_sign(self.sign_bits, r.POSITIVE, columns)
-        return np.logical_and.reduce([cells.star(column) for column in flags.T])
+        return faces_in_domain(self.walk, self.sign_bits, cells)
 
     def adjacent_pairs(self, budget: Budget) -> np.ndarray:
         """Two rows, with the earlier and the later leaf at each facet that two leaves share."""
         top = self.walk.dimension - self._lines
-        starts, facets = facets_of_cells(self._corners, self._walls(), top, budget)
-        order = np.argsort(facets, kind="stable")
-        facets, owners = facets[order], np.repeat(np.arange(len(self)), np.diff(starts))[order]
-        shared = np.flatnonzero(facets[1:] == facets[:-1])
-        return np.stack([owners[shared], owners[shared + 1]])
+        return shared_facets(facets_of_cells(self._corners, self._walls(), top, budget))[1]
 
     def _walls(self) -> Lists:
         """For each vertex, the columns that are zero there."""
         return Lists(*zero_columns(self.walk, self.sign_bits))
 
-    def vectors(self) -> np.ndarray:
-        """The engine's floats for each vertex."""
-        vectors = [batch.generator_arrays.vectors for batch in self.batches]
-        return np.concatenate(vectors)[
-            np.cumsum([0, *map(len, vectors)])[self._owners] + self._rows
-        ]
-
     def locate(self, vertices: Sequence[int], budget: Budget) -> list[Row]:
-        """Exact coordinates. Points are solved in bulk; rays, and points on lines, cell by cell."""
-        wanted = np.array([vertex for vertex in vertices if vertex not in self._located], int)
-        is_easy = is_point(self.sign_bits[wanted]) & (not self._lines)
-        points = solve_points(self.walk, self.sign_bits[wanted[is_easy]], budget)
-        for vertex, point in zip(wanted[is_easy].tolist(), points.tolist()):
+        """Exact homogeneous coordinates in lowest terms, which are remembered."""
+        wanted = [vertex for vertex in vertices if vertex not in self._located]
+        for vertex, row in zip(wanted, self.solve(np.array(wanted, int), budget).tolist()):
             budget.check()
-            self._located[vertex] = self.walk.embed(primitive(point))
-        others = wanted[~is_easy]
-        for vertex in others[np.lexsort([self._rows[others], self._owners[others]])].tolist():
-            budget.check()
-            batch, row = self.batches[self._owners[vertex]], self._rows.item(vertex)
-            leaf = int(np.searchsorted(batch.generator_arrays.ends, row, "right"))
-            self._located[vertex] = batch.exact_generator(leaf, row)
+            self._located[vertex] = primitive(row)
         return [self._located[vertex] for vertex in vertices]
+
+    def solve(self, vertices: np.ndarray, budget: Budget) -> np.ndarray:
+        """A positive multiple of each vertex's row. Rays, and points on lines, go cell by cell."""
+        found = np.zeros((len(vertices), 1 + self.walk.circuit.input_count), object)
+        is_easy, frame = is_point(self.sign_bits[vertices]) & (not self._lines), self.walk.embedding
+        points = solve_points(self.walk, self.sign_bits[vertices[is_easy]], budget)
+        found[is_easy] = points if frame is None else points @ frame.values.T
+        places = np.flatnonzero(~is_easy)
+        owners, rows = self._owners[vertices[places]], self._rows[vertices[places]]
+        for owner, row, place in sorted(zip(owners.tolist(), rows.tolist(), places.tolist())):
+            budget.check()
+            batch = self.batches[owner]
+            leaf = int(np.searchsorted(batch.generator_arrays.ends, row, "right"))
+            found[place] = batch.exact_generator(leaf, row)
+        return found
+
+
+def faces_in_domain(walk: Walk, sign_bits: np.ndarray, cells: Complex) -> np.ndarray:
+    """From the signs of the vertices, the faces that are not at infinity, nor on a wall where the
+    walk bans the sign zero."""
+    columns = [0, *(column for column, signs in walk.kernel_bans.items() if "0" in signs)]
+    flags = has_sign(sign_bits, r.POSITIVE, columns)
+    return np.logical_and.reduce([cells.star(column) for column in flags.T])
+
+
+def shared_facets(facets: Lists) -> tuple[np.ndarray, np.ndarray]:
+    """From the facets of each cell: those that two share, and two rows with the two in order."""
+    order = np.argsort(facets.items, kind="stable")
+    owners = np.repeat(np.arange(len(facets.starts) - 1), np.diff(facets.starts))[order]
+    items = facets.items[order]
+    shared = np.flatnonzero(items[1:] == items[:-1])
+    return items[shared], np.stack([owners[shared], owners[shared + 1]])
 
 
 class _SkeletonJob(WalkJob):
-    def __init__(self, walk: Walk, leaf_filter: LeafFilter | None, generators: bool) -> None:
+    def __init__(self, walk: Walk, leaf_filter: LeafFilter | None, most_corners: int) -> None:
         super().__init__(walk, "generators", "cells")
-        self._filter, self._keeps_generators = leaf_filter, generators
-        self._corner_count = 0
+        self._filter = leaf_filter
+        self._corner_count, self._most_corners = 0, most_corners
         self.kept_batches: list[_KeptBatch] = []
 
     def take(self, cells: Cells) -> bool:
@@ -153,13 +183,18 @@ class _SkeletonJob(WalkJob):
         if len(kept):
             numbers, places = vertex_numbers(signs)
             corners, rows = numbers.astype(np.int32), rows[places].astype(np.int32)
-            if not self._keeps_generators:  # They take most memory, and can be found again.
-                cells = Cells(self.walk, cells.batch._replace(generators=None))
+            estimates = found.values[rows]
+            if self.walk.objective:
+                estimates = np.hstack([estimates, found.vectors[rows][:, [0, -2]]])
+            # The generators take most memory, and can be found again.
+            cells = Cells(self.walk, cells.batch._replace(generators=None))
             self.kept_batches.append(
-                _KeptBatch(cells, kept, sizes, corners, signs[places], rows, lines)
+                _KeptBatch(cells, kept, sizes, corners, signs[places], rows, estimates, lines)
             )
             self._corner_count += len(corners)
             check_faces(self._corner_count)
+            if self._corner_count > self._most_corners:
+                raise TooManyCorners
         return False
 
 
@@ -167,13 +202,13 @@ def find_skeleton(
     walk: Walk,
     resources: Resources,
     leaf_filter: LeafFilter | None = None,
-    generators: bool = False,
+    most_corners: int = MAX_FACES,
 ) -> Skeleton | None:
     """Run a walk and join its leaves, in its own order. None if no leaf is kept.
 
-    With ``generators`` the floats of the vertices are kept, which ``heights`` needs.
+    Past ``most_corners`` in all the kept leaves together, it raises `TooManyCorners`.
     """
-    job = _SkeletonJob(walk, leaf_filter, generators)
+    job = _SkeletonJob(walk, leaf_filter, most_corners)
     job.run(resources)
     kept_batches = sorted(job.kept_batches, key=lambda each: each.leaves.position)
     return Skeleton(walk, kept_batches) if kept_batches else None
@@ -204,8 +239,3 @@ def graph(count: int, pairs: np.ndarray) -> csr_array:
     pairs = pairs[:, pairs[0] != pairs[1]]
     rows, columns = np.hstack([pairs, pairs[::-1]])
     return csr_array((np.ones(len(rows), bool), (rows, columns)), (count, count)).astype(np.int64)
-
-
-def connected_labels(count: int, pairs: np.ndarray) -> np.ndarray:
-    """For each node, a number from 0 that it shares with just the nodes of its connected part."""
-    return connected_components(graph(count, pairs), directed=False)[1]

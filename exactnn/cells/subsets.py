@@ -1,7 +1,6 @@
 """The points of a domain at which the last gates of a circuit have given signs, as cells."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import compress, repeat
 from typing import NamedTuple
 
@@ -9,16 +8,18 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.cells.cells import Cells
+from exactnn.cells.coarsening import Coarsened, coarsened
 from exactnn.cells.kernel import records as r
 from exactnn.cells.running import collect
-from exactnn.cells.sign_vectors import has_sign, sign_mask, vertex_numbers
-from exactnn.cells.skeleton import Skeleton, find_skeleton
+from exactnn.cells.sign_vectors import has_sign
+from exactnn.cells.skeleton import Skeleton, TooManyCorners, faces_in_domain, find_skeleton
+from exactnn.cells.subdivision import lined_up
 from exactnn.cells.walk import Walk, walk_of_faces
-from exactnn.circuit.circuit import LINEAR_GATE, RELU_GATE, Circuit, Stage
+from exactnn.circuit.circuit import Circuit
 from exactnn.exact.linear import primitive
 from exactnn.geometry.homogeneous import Row, members, negated
 from exactnn.geometry.sets import Polyhedron
-from exactnn.geometry.topology.cells import Complex, Mask
+from exactnn.geometry.topology.cells import MAX_FACES, Complex, Mask
 from exactnn.geometry.unions.marked import Marked
 from exactnn.runtime.jobs import Resources
 
@@ -56,7 +57,7 @@ def _forbidden(conditions: SignConditions, walk: Walk, signs: np.ndarray) -> np.
 class _ClosedCells:
     """For a circuit without steps: the closed cells that touch the set."""
 
-    def __init__(self, conditions: SignConditions, skeleton: Skeleton) -> None:
+    def __init__(self, conditions: SignConditions, skeleton: Skeleton | Coarsened) -> None:
         self._conditions, self._skeleton = conditions, skeleton
 
     def __len__(self) -> int:
@@ -67,7 +68,7 @@ class _ClosedCells:
         skeleton = self._skeleton
         cells = skeleton.complex(budget)
         forbidden = _forbidden(self._conditions, skeleton.walk, skeleton.sign_bits).max(axis=1)
-        inside = skeleton.faces_in_domain(cells) & ~cells.star(forbidden)
+        inside = faces_in_domain(skeleton.walk, skeleton.sign_bits, cells) & ~cells.star(forbidden)
         return Marked(cells, inside, skeleton.locate)
 
     def pieces(self, marked: Marked | None, budget: Budget) -> Iterator[Polyhedron]:
@@ -82,7 +83,8 @@ class _ClosedCells:
             budget.check()
             batch, leaf = leaves[index]
             piece = batch.polyhedron(leaf)
-            yield _tightened(piece, *self._rows(batch, leaf)) if lacks_a_face[index] else piece
+            is_tight = lacks_a_face[index] and batch.walk is self._skeleton.walk  # Not if coarse.
+            yield _tightened(piece, *self._rows(batch, leaf)) if is_tight else piece
         for index in _cells_holding(cells, inside & ~closed, inside):
             budget.check()
             batch, leaf = leaves[index]
@@ -132,17 +134,9 @@ class _OpenFaces:
 
     def mark(self, budget: Budget) -> Marked | None:
         """The set in the complex of the gates that no step feeds; None if another gate cuts it."""
-        walk = Walk(_before_jumps(self._walk.circuit), self._walk.domain)
-        leaves, mask = np.concatenate([batch.sign_bits for batch in self._batches]), sign_mask(walk)
-        if (leaves[:, r.CUT] & ~mask).any():
+        if (found := lined_up(self._walk, self._batches, budget)) is None:
             return None
-        skeleton = find_skeleton(walk, Resources(budget))
-        assert skeleton is not None
-        cells = skeleton.complex(budget)
-        ours = leaves[:, :2] & mask
-        ours[:, r.POSITIVE, 0] |= 1
-        numbers = vertex_numbers(np.concatenate([ours, cells.gathered(skeleton.sign_bits)]))[0]
-        self._places = np.argsort(numbers[len(ours) :])[numbers[: len(ours)]]
+        skeleton, cells, self._places = found
         inside = np.zeros(len(cells), bool)
         inside[self._places] = True
         return Marked(cells, inside, skeleton.locate)
@@ -155,28 +149,16 @@ class _OpenFaces:
             yield batch.polyhedron(leaf)
 
 
-def _before_jumps(circuit: Circuit) -> Circuit:
-    """A continuous circuit with the same columns, in which only gates that no step feeds cut."""
-    jumps = np.zeros(circuit.starts[-1], bool)
-    stages = []
-    for start, stage in zip(circuit.starts, circuit.stages):
-        fed = (stage.sums.weights.values[:, jumps[stage.sums.sources]] != 0).any(axis=1)
-        fed |= fed.any() and stage.gates[0].kind == "choice"
-        steps = np.array([gate.kind == "step" for gate in stage.gates])
-        jumps[start : start + len(fed)] = fed | steps
-        gates = (
-            LINEAR_GATE if late else RELU_GATE if step else gate
-            for gate, late, step in zip(stage.gates, fed, steps)
-        )
-        stages.append(Stage(stage.sums, tuple(gates)))
-    return replace(circuit, stages=tuple(stages))
-
-
 CellSubset = _ClosedCells | _OpenFaces
 
 
-def find_subset(conditions: SignConditions, resources: Resources) -> CellSubset | None:
-    """Walk the circuit. None if that already shows the set to be empty."""
+def find_subset(
+    conditions: SignConditions, resources: Resources, most_corners: int = MAX_FACES // 4
+) -> CellSubset | None:
+    """Walk the circuit. None if that already shows the set to be empty.
+
+    If its cells have more than ``most_corners`` together, those deep inside it are joined.
+    """
     if not conditions.circuit.is_continuous:
         walk = conditions.walk_of_faces()
         batches = collect(walk, resources, noun="faces")
@@ -187,5 +169,11 @@ def find_subset(conditions: SignConditions, resources: Resources) -> CellSubset 
         """A leaf misses the set if some condition fails at every one of its generators."""
         return ~np.logical_and.reduceat(_forbidden(conditions, walk, signs), starts).max(axis=1)
 
-    skeleton = find_skeleton(walk, resources, may_touch)
+    skeleton: Skeleton | Coarsened | None
+    try:
+        most = MAX_FACES if ZERO in conditions.allowed else most_corners
+        skeleton = find_skeleton(walk, resources, may_touch, most_corners=most)
+    except TooManyCorners as error:
+        error.__traceback__ = None  # It holds all that was found.
+        skeleton = coarsened(walk, resources, may_touch, most_corners)
     return None if skeleton is None else _ClosedCells(conditions, skeleton)

@@ -139,7 +139,11 @@ def walk_of_faces(
     circuit: Circuit, domain: Polyhedron, banned: Mapping[int, str] | None = None
 ) -> Walk:
     """A walk of faces that must run to its end, and so is refused in too many dimensions."""
-    walk = Walk(circuit, domain, faces=True, banned=banned)
+    return check_face_dimension(Walk(circuit, domain, faces=True, banned=banned))
+
+
+def check_face_dimension(walk: Walk) -> Walk:
+    """The same walk, if it has few enough dimensions for all its faces to be listed."""
     if walk.dimension > MAX_FACE_DIMENSION and not walk.is_empty:
         raise LimitError(
             f"this takes every face of every region, and {walk.dimension:,} dimensions are past "

@@ -88,7 +88,7 @@ class Walker:
         self._pool = _whole_space(size, words)
         self._stack = _new_stack(task, size, words, 64 * self._pool.slots.shape[1] - size)
         self._stack.cursor[r.KEEP] = keep
-        self._leaves = _new_leaves(keep, size, words, cutoff)
+        self._leaves = _new_leaves(keep, size, words, cutoff, walk.objective is not None)
 
     def batches(self, budget: Budget, seconds: float = np.inf, limit: int = 0) -> Iterator[Batch]:
         """Go on until the time is up, in batches of at most ``limit`` leaves.
@@ -145,7 +145,7 @@ class Walker:
         elif stack.cursor[r.COUNT] == len(leaves.signs):
             self._leaves = Leaves._make([*map(_doubled, leaves[:3]), *leaves[3:]])
         else:
-            self._leaves = Leaves._make([*leaves[:3], *map(_doubled, leaves[3:6]), leaves.cutoff])
+            self._leaves = Leaves._make([*leaves[:3], *map(_doubled, leaves[3:-1]), leaves.cutoff])
 
     def _check_size(self) -> None:
         cursor = self._stack.cursor
@@ -160,7 +160,7 @@ class Walker:
         cursor, leaves = self._stack.cursor, self._leaves
         count, rows = int(cursor[r.COUNT]), cursor[r.KEPT_GENERATORS]
         keep = cursor[r.KEEP]
-        ends = [0 if keep == r.KEEP_COUNT else count, count, count, rows, rows, rows]
+        ends = [0 if keep == r.KEEP_COUNT else count, count, count, rows, rows, rows, rows]
         filled = [array[:end] for array, end in zip(leaves, ends)]
         # Arrays that are mostly full are handed over, not copied.
         if 2 * sum(array.nbytes for array in filled) > sum(array.nbytes for array in leaves):
@@ -237,7 +237,7 @@ def _new_stack(task: WalkTask, size: int, words: int, depth: int) -> Stack:
     )
 
 
-def _new_leaves(keep: int, size: int, words: int, cutoff: float) -> Leaves:
+def _new_leaves(keep: int, size: int, words: int, cutoff: float, has_objective: bool) -> Leaves:
     room = 1 if keep == r.KEEP_COUNT else 2**16 // words + 1
     rows = 5 * room if keep == r.KEEP_GENERATORS else 1
     return Leaves(
@@ -247,5 +247,6 @@ def _new_leaves(keep: int, size: int, words: int, cutoff: float) -> Leaves:
         np.empty((rows, size + 2)),
         np.empty((rows, 2, words), np.int64),
         np.empty(rows, np.int64),
+        np.empty((rows, 2 * has_objective)),
         np.array([cutoff]),
     )

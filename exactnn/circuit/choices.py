@@ -41,6 +41,18 @@ def unit_states(circuit: Circuit, on: Callable[[np.ndarray], np.ndarray]) -> np.
     return states
 
 
+def sign_columns(circuit: Circuit) -> list[int]:
+    """The gates whose signs name a face: those of the pattern, with its gaps for each choice."""
+    sizes = choice_stages(circuit)
+    return [
+        gate
+        for first in circuit.unit_columns.tolist()
+        for gate in (
+            range(first + sizes[first], first + 2 * sizes[first]) if first in sizes else [first]
+        )
+    ]
+
+
 def pattern_of(circuit: Circuit, on: int) -> tuple[int, ...]:
     """The activation pattern in which the gates of this bitset are on."""
     flags = np.array([on >> column & 1 for column in range(circuit.starts[-1])])

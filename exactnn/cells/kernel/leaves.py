@@ -15,9 +15,18 @@ _POLYGON_ERROR = 2.0**-30
 
 @hot_step
 def keep_leaf(
-    rows: np.ndarray, pool: Pool, stack: Stack, leaves: Leaves, cell: np.ndarray, highest: float
+    rows: np.ndarray,
+    pool: Pool,
+    stack: Stack,
+    leaves: Leaves,
+    cell: np.ndarray,
+    column: int,
+    highest: float,
 ) -> bool:
-    """Record as much of a leaf as was asked for. False if there is no room."""
+    """Record as much of a leaf as was asked for. False if there is no room.
+
+    ``column`` is that of the objective, if there is one.
+    """
     cursor = stack.cursor
     index, row = cursor[r.COUNT], cursor[r.KEPT_GENERATORS]
     words = stack.cell.shape[1]
@@ -40,6 +49,8 @@ def keep_leaf(
                 for word in range(words):
                     leaves.generator_signs[row, side, word] = pool.signs[generator, side, word]
             leaves.lines[row] = pool.lines[generator]
+            if leaves.values.shape[1]:
+                leaves.values[row, 0], leaves.values[row, 1] = value_at(rows, column, vector)
             row += 1
         cursor[r.KEPT_GENERATORS] = leaves.ends[index] = row
         leaves.upper_bounds[index] = highest

@@ -126,6 +126,7 @@ class Leaves(NamedTuple):
     vectors: np.ndarray
     generator_signs: np.ndarray
     lines: np.ndarray
+    values: np.ndarray
     cutoff: np.ndarray
     """One number. A leaf on which the objective cannot exceed it is dropped."""
 

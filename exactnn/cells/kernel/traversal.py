@@ -240,12 +240,11 @@ def _reach_leaf(
 ) -> bool:
     """Keep a leaf, unless the objective cannot exceed the cutoff there."""
     lowest, highest = -np.inf, np.inf
+    column = program.stages[-1, r.FIRST_COLUMN]
     if program.rules[r.OBJECTIVE]:
-        lowest, highest = objective_bounds(
-            forms.rows, pool, cell, program.stages[-1, r.FIRST_COLUMN]
-        )
+        lowest, highest = objective_bounds(forms.rows, pool, cell, column)
     if highest > leaves.cutoff[0]:
-        if not keep_leaf(forms.rows, pool, stack, leaves, cell, highest):
+        if not keep_leaf(forms.rows, pool, stack, leaves, cell, column, highest):
             return False
         if program.rules[r.OBJECTIVE] == r.RISING_CUTOFF:
             leaves.cutoff[0] = max(leaves.cutoff[0], lowest)

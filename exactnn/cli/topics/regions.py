@@ -244,6 +244,36 @@ def faces(net: xn.Network, **given: Any) -> None:
     show_either({"faces": list(counts)}, "\n".join(lines) or "no faces: the domain is empty")
 
 
+@topic.command(python="cell_complex", guesses="complex walls incidence sign-vectors")
+@network_options
+@domain_options
+@click.option(
+    "--of",
+    type=click.Choice(["units", "function"]),
+    default="units",
+    show_default=True,
+    help="The function has no wall without a change of map.",
+)
+@click.option("--zero-set", is_flag=True, help="Also cut where an output is zero.")
+@click.option("--list", "in_full", is_flag=True, help="Give every face and every wall.")
+@search_options
+def cell_complex(net: xn.Network, in_full: bool, **given: Any) -> None:
+    """Find the faces of every dimension, and the walls.
+
+    Each face has its sign vector and a point, and in JSON its facets. Each wall has its hyperplane
+    and the jump of the gradient.
+
+    \b
+    exactnn cell-complex --expr="max(x, y, 0)" --list
+    """
+    budget, cells = Budget(given["timeout"]), xn.cell_complex(net, progress=True, **given)
+    with budget.enforced():
+        if wants_json():
+            show_json(cells.to_json(in_full))
+        else:
+            click.echo(cells.describe() if in_full else str(cells))
+
+
 @topic.command(python="to_piecewise", guesses="formula sympy symbolic")
 @network_options
 @domain_options
@@ -272,6 +302,7 @@ def piecewise(net: xn.Network, **given: Any) -> None:
 @click.option("--expr", metavar="TEXT", help="A network as an expression, in place of a file.")
 @click.option("--inputs", type=int, help="The number of inputs, in place of a network.")
 @click.option("--widths", type=WIDTHS, help="With --inputs, the hidden layers' widths: 8,8.")
+@click.option("--rank", type=int, help="With --widths, each unit is a max of so many terms.")
 @load_options
 @json_option
 def region_bounds(
@@ -279,6 +310,7 @@ def region_bounds(
     expr: str | None,
     inputs: int | None,
     widths: tuple[int, ...] | None,
+    rank: int | None,
     **loading: Any,
 ) -> ExitStatus:
     """Bound the number of regions of an architecture.
@@ -293,4 +325,4 @@ def region_bounds(
     nets = load_networks([] if file is None else [file], loading)
     if expr is not None:
         nets = [xn.Network.from_expression(expr)]
-    return show(xn.region_bounds(nets[0] if inputs is None else inputs, widths))
+    return show(xn.region_bounds(nets[0] if inputs is None else inputs, widths, rank=rank))

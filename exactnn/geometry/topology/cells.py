@@ -37,6 +37,12 @@ def component_labels(ends: Any, count: int) -> np.ndarray:
     return connected_components(graph, directed=False)[1]
 
 
+def in_order_of_firsts(labels: np.ndarray) -> np.ndarray:
+    """The same classes, numbered from 0 in the order in which they first appear."""
+    _, firsts, numbers = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[numbers]
+
+
 @dataclass(frozen=True, eq=False)
 class Complex:
     """Cells numbered by rising dimension, so the vertices come first."""
@@ -79,6 +85,19 @@ class Complex:
     def owners(self) -> np.ndarray:
         """For each entry of ``facets``, the cell whose facet it is."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.starts))
+
+    @property
+    def incidence(self) -> Any:
+        """The sparse matrix whose row c flags the facets of cell c."""
+        return self._matrix(np.ones(len(self.facets), bool))
+
+    def restricted(self, kept: Mask) -> "Complex":
+        """The complex of some cells, which hold the faces of each of them."""
+        before = np.concatenate([[0], np.cumsum(kept, dtype=np.int32)])
+        starts = np.concatenate([[0], np.cumsum(np.diff(self.starts)[kept])])
+        facets = before[self.facets[kept[self.owners]]].astype(np.int32)
+        is_point = self.is_point[kept[self.level(0)]]
+        return Complex(before[self.firsts].tolist(), starts, facets, is_point, self.lineality)
 
     def gathered(self, values: np.ndarray, operation: np.ufunc = np.bitwise_or) -> np.ndarray:
         """For each cell, the values of all its faces, joined. Those left out count as zero."""
@@ -153,7 +172,12 @@ class Complex:
                 arrays = self.starts, self.facets, signs, met
                 run_over(_ORIENT, self.firsts[2], len(self), budget, *arrays)
             vars(self)["signs"] = signs
-        return csr_array((vars(self)["signs"], self.facets, self.starts), (len(self), len(self)))
+        return self._matrix(vars(self)["signs"])
+
+    def _matrix(self, entries: np.ndarray) -> Any:
+        # With long starts, scipy would copy the facets into long integers too.
+        starts = self.starts.astype(np.int32) if len(entries) < 2**31 else self.starts
+        return csr_array((entries, self.facets, starts), (len(self), len(self)))
 
 
 def _orient(

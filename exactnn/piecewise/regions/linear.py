@@ -16,11 +16,12 @@ from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.cells.maps import AffineMaps
 from exactnn.cells.running import collect
-from exactnn.cells.skeleton import connected_labels, graph, neighbours
+from exactnn.cells.skeleton import graph, neighbours
 from exactnn.circuit.choices import pattern_of
 from exactnn.exact.frozen import FrozenArrays
 from exactnn.exact.reading import Floats
 from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron
+from exactnn.geometry.topology.cells import component_labels, in_order_of_firsts
 from exactnn.network.network import Network
 from exactnn.piecewise.common import ResultSequence, json_alias
 from exactnn.piecewise.regions.activation import SHOWN, Regions, listing, walk_of_regions
@@ -299,12 +300,6 @@ def _join(
     map_count, pairs = int(np.count_nonzero(firsts == labels)), None
     if with_pairs or map_count < len(found):
         pairs = neighbours(walk, resources)[1]
-        labels = _components(len(found), pairs[:, firsts[pairs[0]] == firsts[pairs[1]]])
+        joined = pairs[:, firsts[pairs[0]] == firsts[pairs[1]]]
+        labels = in_order_of_firsts(component_labels(joined, len(found)))
     return LinearRegions(found, labels, map_count, pairs)
-
-
-def _components(count: int, pairs: np.ndarray) -> np.ndarray:
-    """For each node the number of its connected part, in the order of their first nodes."""
-    labels = connected_labels(count, pairs)
-    firsts = np.unique(labels, return_index=True)[1]
-    return np.argsort(np.argsort(firsts))[labels]

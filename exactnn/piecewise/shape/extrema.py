@@ -20,7 +20,7 @@ from exactnn.base.public import public
 from exactnn.base.result import Result
 from exactnn.cells.faces import Faces
 from exactnn.cells.heights import Heights
-from exactnn.cells.skeleton import connected_labels, find_skeleton
+from exactnn.cells.skeleton import find_skeleton
 from exactnn.cells.walk import Walk
 from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower
@@ -29,6 +29,7 @@ from exactnn.exact.rationals import Vector
 from exactnn.geometry.descriptions import conditions, hull_rows
 from exactnn.geometry.homogeneous import Generators
 from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron, read_domain
+from exactnn.geometry.topology.cells import component_labels
 from exactnn.network.network import Network
 from exactnn.piecewise.shape.claims import one_output
 from exactnn.runtime.jobs import Resources, resources_for
@@ -186,8 +187,8 @@ class _ContinuousExtrema:
     """Without steps, the order of the values at the two ends of each edge decides everything."""
 
     def __init__(self, circuit: Circuit, domain: Polyhedron, resources: Resources) -> None:
-        self._walk, self._budget = Walk(circuit, domain), resources.budget
-        skeleton = find_skeleton(self._walk, resources, generators=True)
+        self._walk, self._budget = Walk(circuit, domain, objective="ties"), resources.budget
+        skeleton = find_skeleton(self._walk, resources)
         assert skeleton is not None
         self._skeleton, self._cells = skeleton, skeleton.complex(self._budget)
         self._heights = Heights(skeleton, self._cells, self._budget)
@@ -255,7 +256,7 @@ class _SteppedExtrema:
                         for other, part in nearby
                     ):
                         rising.add(flat)
-        self._labels = connected_labels(len(faces), np.array(pairs, np.int64).reshape(-1, 2).T)
+        self._labels = component_labels(np.array(pairs, np.int64).reshape(-1, 2).T, len(faces))
 
     def _range(self, face: int) -> tuple[Fraction | None, ...]:
         row, scale = cleared(self._faces.form(face))

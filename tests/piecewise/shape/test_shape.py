@@ -245,7 +245,7 @@ def test_the_best_local_extrema_are_the_optima():
 def test_floats_order_the_ends_of_each_edge_as_exact_values_do(family, shape, bounded):
     net, ends = xn.Network.from_layers(family(shape)), (-4, 4) if bounded else (None, None)
     skeleton = find_skeleton(
-        Walk(lower(net), xn.Box([ends] * shape[0])), Resources(), generators=True
+        Walk(lower(net), xn.Box([ends] * shape[0]), objective="ties"), Resources()
     )
     cells = skeleton.complex(Budget())
     heights = Heights(skeleton, cells, Budget())
