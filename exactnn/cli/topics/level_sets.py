@@ -16,7 +16,7 @@ from exactnn.cli.command import Commands
 from exactnn.cli.networks import domain_options, network_options, output_option
 from exactnn.cli.options import Callback, plot_option, search_options
 from exactnn.cli.parameters import NUMBER
-from exactnn.cli.printing import save_plot, show_json, wants_json
+from exactnn.cli.printing import save_plot, show, show_json, wants_json
 
 topic = Commands()
 
@@ -136,3 +136,22 @@ def decision_regions(
     else:
         click.echo("\n".join(map(measures.text, areas)))
     save_plot(plot, "level_set", areas)
+
+
+@topic.command(python="persistence plot.persistence", guesses="barcode bars persistent-homology")
+@network_options
+@domain_options
+@output_option
+@plot_option
+@search_options
+def persistence(net: xn.Network, plot: Path | None, **given: Any) -> None:
+    """Find the barcode of the sublevel sets.
+
+    Each bar is a component or a hole of {f <= t}, with the exact levels between which it exists.
+
+    \b
+    exactnn persistence --expr="abs(abs(x) - 1) + abs(abs(y) - 2)" --plot=bars.png
+    """
+    found = xn.persistence(net, progress=True, **given)
+    show(found, xn.Persistence.describe)
+    save_plot(plot, "persistence", found)

@@ -1,17 +1,15 @@
 """Betti numbers over the rationals, of a chain complex and of any union of open cells.
 
-Coreductions (Mrozek and Batko, 2009) pair off nearly all cells with no arithmetic. The boundaries
-of the few critical cells follow the pairing, and flint gives their ranks.
+The complex is first reduced to a few critical cells, and flint gives the ranks of their boundaries.
 
 Each open star in a union of open cells is star-shaped, so the union has the homology of the face
 poset of its cells (McCord, 1966). Closed and open sets have cell complexes of their own, which are
 quicker.
 """
 
-import heapq
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +17,7 @@ from exactnn.base.budget import Budget
 from exactnn.base.signals import uninterrupted
 from exactnn.exact.linear import primitive, rank
 from exactnn.geometry.topology.cells import Complex, Mask
-from exactnn.runtime.kernels import Kernel, hot_step, run_over
+from exactnn.geometry.topology.morse import Chain, MorseComplex
 
 with uninterrupted():
     from scipy.sparse import csr_array, vstack
@@ -27,126 +25,25 @@ with uninterrupted():
 _EMPTY_CELL = -1
 """The boundary of each vertex, so that homology is reduced."""
 
-Chain = dict[int, Fraction | int]
-
-
-class _Pairing(NamedTuple):
-    down_starts: np.ndarray
-    down: np.ndarray
-    up_starts: np.ndarray
-    up: np.ndarray
-    lowest_first: np.ndarray
-    left: np.ndarray
-    """How many of each cell's facets are not yet removed."""
-    times: np.ndarray
-    """When each cell was removed, or -1. A cell goes no sooner than its facets."""
-    partners: np.ndarray
-    """The other cell of each pair, or -1 for a critical cell."""
-    queue: np.ndarray
-    cursors: np.ndarray
-
-
-_HEAD, _TAIL, _LOWEST = range(3)
-
 
 def homology(boundary: Any, degrees: np.ndarray, budget: Budget) -> list[int]:
     """The Betti numbers, where row c of the sparse integer matrix is the boundary of cell c."""
-    pairing = _pair_off(boundary, degrees, budget)
-    critical = np.flatnonzero(pairing.partners < 0)
+    morse = MorseComplex(boundary, degrees, budget)
+    critical = morse.critical
     counts = np.bincount(degrees[critical]).tolist()
     betti = list(counts)
     for degree in range(1, len(counts)):
         if counts[degree] and counts[degree - 1]:
             cells = critical[degrees[critical] == degree].tolist()
-            lost = _rank([_flow(cell, boundary, pairing, budget) for cell in cells])
+            lost = _rank([morse.boundary(cell) for cell in cells])
             betti[degree] -= lost
             betti[degree - 1] -= lost
     return betti
 
 
-def _pair_off(boundary: Any, degrees: np.ndarray, budget: Budget) -> _Pairing:
-    size, upward = len(degrees), boundary.tocsc()
-    left = np.diff(boundary.indptr).astype(np.int32)
-    pairing = _Pairing(
-        boundary.indptr.astype(np.int64),
-        boundary.indices.astype(np.int32, copy=False),
-        upward.indptr.astype(np.int64),
-        upward.indices.astype(np.int32, copy=False),
-        np.argsort(degrees, kind="stable"),
-        left,
-        np.full(size, -1, np.int32),
-        np.full(size, -1, np.int32),
-        np.empty(size, np.int32),
-        np.zeros(3, np.int64),
-    )
-    ready = np.flatnonzero(left == 1)
-    pairing.queue[: len(ready)], pairing.cursors[_TAIL] = ready, len(ready)
-    run_over(_COREDUCE, 0, size, budget, pairing)
-    return pairing
-
-
-def _coreduce(first: int, last: int, pairing: _Pairing) -> None:
-    """At each tick remove a cell and its last facet, or failing that a lowest cell, as critical."""
-    cursors = pairing.cursors
-    for time in range(first, last):
-        cell = -1
-        while cell < 0 and cursors[_HEAD] < cursors[_TAIL]:
-            queued = pairing.queue[cursors[_HEAD]]
-            cursors[_HEAD] += 1
-            if pairing.times[queued] < 0 and pairing.left[queued] == 1:
-                cell = queued
-        if cell >= 0:
-            for entry in range(pairing.down_starts[cell], pairing.down_starts[cell + 1]):
-                facet = pairing.down[entry]
-                if pairing.times[facet] < 0:
-                    pairing.partners[cell], pairing.partners[facet] = facet, cell
-                    _remove(facet, time, pairing)
-        else:
-            while pairing.times[pairing.lowest_first[cursors[_LOWEST]]] >= 0:
-                if cursors[_LOWEST] + 1 == len(pairing.times):
-                    return
-                cursors[_LOWEST] += 1
-            cell = pairing.lowest_first[cursors[_LOWEST]]
-        _remove(cell, time, pairing)
-
-
-@hot_step
-def _remove(cell: int, time: int, pairing: _Pairing) -> None:
-    pairing.times[cell] = time
-    for entry in range(pairing.up_starts[cell], pairing.up_starts[cell + 1]):
-        above = pairing.up[entry]
-        pairing.left[above] -= 1
-        if pairing.left[above] == 1:
-            pairing.queue[pairing.cursors[_TAIL]] = above
-            pairing.cursors[_TAIL] += 1
-
-
-_COREDUCE = Kernel(_coreduce)
-
-
 def boundary_of(cell: int, boundary: Any) -> Chain:
     entries = slice(boundary.indptr[cell], boundary.indptr[cell + 1])
     return dict(zip(boundary.indices[entries].tolist(), boundary.data[entries].tolist()))
-
-
-def _flow(cell: int, boundary: Any, pairing: _Pairing, budget: Budget) -> Chain:
-    """A critical cell's boundary in critical cells: cancel paired cells, the latest first."""
-    chain, result = boundary_of(cell, boundary), {}
-    pending = [(-pairing.times.item(facet), facet) for facet in chain]
-    heapq.heapify(pending)
-    while pending:
-        budget.check()
-        facet = heapq.heappop(pending)[1]
-        weight, partner = chain.pop(facet), pairing.partners.item(facet)
-        if weight and partner < 0:
-            result[facet] = weight
-        elif weight and (pivot := (others := boundary_of(partner, boundary)).pop(facet, 0)):
-            factor = weight * pivot if abs(pivot) == 1 else Fraction(weight, pivot)
-            for other, sign in others.items():
-                if other not in chain:
-                    heapq.heappush(pending, (-pairing.times.item(other), other))
-                chain[other] = chain.get(other, 0) - factor * sign
-    return result
 
 
 def _rank(chains: list[Chain]) -> int:
@@ -172,10 +69,15 @@ def betti_numbers(cells: Complex, inside: Mask, budget: Budget) -> list[int]:
 
 
 def _homology_of(boundary: Any, degrees: np.ndarray, kept: Mask, budget: Budget) -> list[int]:
-    """``kept`` holds the boundary of each of its cells."""
+    return homology(restricted(boundary, kept), degrees[kept], budget)
+
+
+def restricted(boundary: Any, kept: Mask) -> Any:
+    """The boundary matrix of some cells, which hold the boundary of each of them."""
+    if kept.all():
+        return boundary
     rows, numbers = boundary[np.flatnonzero(kept)], np.cumsum(kept, dtype=np.int32) - 1
-    square = csr_array((rows.data, numbers[rows.indices], rows.indptr), (rows.shape[0],) * 2)
-    return homology(square, degrees[kept], budget)
+    return csr_array((rows.data, numbers[rows.indices], rows.indptr), (rows.shape[0],) * 2)
 
 
 def chain_matrix(chains: Sequence[Chain], width: int) -> Any:
@@ -244,8 +146,8 @@ class _Resolution:
             source: Chain = {generator: 1}
             while image and (last := max(image)) in reduced:
                 factor = Fraction(image[last], reduced[last][0][last])
-                _subtract(image, factor, reduced[last][0])
-                _subtract(source, factor, reduced[last][1])
+                subtract(image, factor, reduced[last][0])
+                subtract(source, factor, reduced[last][1])
             if image:
                 reduced[last] = image, source
                 del cycles[last]
@@ -254,7 +156,7 @@ class _Resolution:
         return list(cycles.values())
 
 
-def _subtract(chain: Chain, factor: Fraction, other: Chain) -> None:
+def subtract(chain: Chain, factor: Fraction, other: Chain) -> None:
     times = factor.numerator if factor.denominator == 1 else factor
     for cell, weight in other.items():
         chain[cell] = chain.get(cell, 0) - times * weight
