@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from exactnn.base.budget import Budget
 from exactnn.base.errors import Unsupported
 from exactnn.base.like import OutputLike
+from exactnn.base.numerals import format_readable
 from exactnn.base.public import public
 from exactnn.base.result import Result
 from exactnn.exact.arithmetic import product, reduced
@@ -33,6 +35,9 @@ class ConvexParts(Result):
     ----------
     plus, minus : Network
         Both are convex by their form: they have only max units, read with positive weights.
+    total_jump : Fraction or None
+        For minimal parts, what is least: the sum, over both parts and all walls of the network's
+        `cell_complex`, of the 1-norm of the jump in the gradient.
 
     Examples
     --------
@@ -43,8 +48,10 @@ class ConvexParts(Result):
 
     plus: Network
     minus: Network
+    total_jump: Fraction | None = None
 
     _JSON = ("plus", "minus")
+    _JSON_IF_SET = ("total_jump",)
 
     @public
     def newton_polytopes(
@@ -65,10 +72,13 @@ class ConvexParts(Result):
             return _polytope(self.plus, lifted, budget), _polytope(self.minus, lifted, budget)
 
     def __str__(self) -> str:
-        return f"f = plus - minus, both convex\nplus: {self.plus}\nminus: {self.minus}"
+        title = "f = plus - minus, both convex"
+        if self.total_jump is not None:
+            title += f"\ntotal jump: {format_readable(self.total_jump)}, the least of all parts "
+            title += "that are affine on each activation region"
+        return f"{title}\nplus: {self.plus}\nminus: {self.minus}"
 
 
-@public
 def convex_parts(
     network: Network,
     output: OutputLike = None,
@@ -76,31 +86,7 @@ def convex_parts(
     timeout: float | None = None,
     progress: Progress = False,
 ) -> ConvexParts:
-    """Write one output as a difference of convex networks, by relu(p - q) = max(p, q) - q.
-
-    Parameters
-    ----------
-    network, output, timeout, progress
-
-    Returns
-    -------
-    ConvexParts
-        With the networks ``plus`` and ``minus``. They are valid on all of space, and need not be
-        the smallest that exist.
-
-    Raises
-    ------
-    Unsupported
-        If the output depends on a threshold unit or a smooth one.
-
-    Examples
-    --------
-    >>> parts = convex_parts(Network.from_expression("relu(1 - abs(x))"))
-    >>> parts.plus([3]), parts.minus([3])
-    ((Fraction(3, 1),), (Fraction(3, 1),))
-    >>> parts.newton_polytopes()[0].vertices
-    ((Fraction(-1, 1),), (Fraction(1, 1),))
-    """
+    """The parts that follow unit by unit from relu(p - q) = max(p, q) - q."""
     weights = read_output(as_network(network), output)
     chosen = [(weight, value) for weight, value in zip(weights, network.outputs) if weight]
     network = with_values(network, [value for _, value in chosen] or network.outputs[:1])
@@ -120,7 +106,8 @@ def convex_parts(
     total = Form.sum((weight, values[v]) for (weight, _), v in zip(chosen, network.outputs))
     minus = _concave_part(builder, total)
     both = Network.of_graph(builder.graph([total + minus, minus]))
-    return ConvexParts(*(with_values(both, [value]) for value in both.outputs))
+    first, second = (with_values(both, [value]) for value in both.outputs)
+    return ConvexParts(first, second)
 
 
 def _concave_part(builder: Builder, form: Form) -> Form:
@@ -159,7 +146,7 @@ def _farthest(convex: Network, directions: np.ndarray) -> list[Vector]:
     """For each integer direction, a point of the Newton polytope that is farthest that way.
 
     A sum's polytope is the Minkowski sum of its terms', and a maximum's is the hull of theirs. So
-    farthest points add up, and a max unit takes the better of its two.
+    farthest points add up, and a max unit takes the best of its own.
     """
     (count, dimension), inputs = directions.shape, convex.input_count
     axes = np.tile(np.eye(inputs + 1, dimension, dtype=np.int64), count)
@@ -169,8 +156,8 @@ def _farthest(convex: Network, directions: np.ndarray) -> list[Vector]:
         read = Rationals.concatenate([points[layer.sources], Rationals(axes[-1:])])
         sums = product(weights, read).reshape(len(weights), count, dimension)
         heights = (sums.values * directions).sum(axis=2)
-        first, last = layer.row_starts[:-1], layer.row_starts[1:] - 1
-        winners = np.where(heights[first] >= heights[last], first[:, None], last[:, None])
+        units = zip(layer.row_starts[:-1], layer.row_starts[1:])
+        winners = np.array([a + heights[a:b].argmax(axis=0) for a, b in units])
         chosen = sums[winners, np.arange(count)].reshape(layer.unit_count, count * dimension)
         points = Rationals.concatenate([points, reduced(chosen)])
     return list(map(tuple, points[convex.outputs[0]].reshape(count, dimension).fractions()))
