@@ -1,5 +1,6 @@
 """The cell complex and persistence: against the cost of the regions, and against gudhi."""
 
+from dataclasses import replace
 from functools import cache, partial
 from math import inf
 
@@ -8,6 +9,13 @@ import numpy as np
 import exactnn as xn
 from benchmarks import workloads
 from benchmarks.harness import Case, Measured, need, shape_name, timed
+from exactnn.base.budget import Budget
+from exactnn.cells.heights import Heights
+from exactnn.cells.skeleton import find_skeleton
+from exactnn.cells.walk import Walk
+from exactnn.circuit.lowering import lower
+from exactnn.geometry.topology.persistence import lower_star_bars
+from exactnn.runtime.jobs import Resources
 
 
 def triangulated(net, box):
@@ -80,25 +88,27 @@ def persistence_against_regions(context, shape):
     return Measured(seconds, timed(lambda: xn.regions(net, box, workers=1))[0])
 
 
-def persistence_against_gudhi(context, shape):
-    """Ours starts from the weights. gudhi is given the triangulation and the order for nothing."""
+def persistence_against_gudhi(context, shape, from_weights):
+    """gudhi is given a triangulation and the exact order. Ours is given the complex and the order
+    of each edge's ends, unless it is to start from the weights."""
     need("gudhi")
     net, box = sample(context, shape)
     values, simplices = triangulated(net, box)
     levels, ranks = exact_order(values)
-    seconds, found = timed(lambda: xn.persistence(net, box, workers=1))
     theirs, intervals = timed(lambda: run_gudhi(ranks, simplices))
+    seconds, found = timed(lambda: xn.persistence(net, box, workers=1))
     assert [found.bars(k) for k in range(shape[0])] == as_bars(intervals, levels)
+    if not from_weights:
+        skeleton = find_skeleton(Walk(lower(net), box, objective="ties"), Resources())
+        cells = skeleton.complex(Budget())
+        heights = Heights(skeleton, cells, Budget())
+        order = heights.ranks()
+        # A copy of the complex has yet to be oriented.
+        seconds, bars = timed(
+            lambda: lower_star_bars(replace(cells), order, heights.exact, Budget())
+        )
+        assert sorted(bars) == [(k, bar) for k in range(shape[0]) for bar in found.bars(k)]
     return Measured(seconds, theirs)
-
-
-def bunny(context):
-    """Nearly ten million regions, of which most are in the set."""
-    path = context.path("data") / "bunny" / "bunny_3d_8x32.npz"
-    net, box = xn.load(path, activation="relu"), xn.Box([("-1/2", "1/2")] * 3)
-    seconds, betti = timed(lambda: xn.level_set(net, "<", 0, box, workers=1).betti)
-    assert betti[0] == 1
-    return Measured(seconds, timed(lambda: xn.count_regions(net, box, workers=1))[0])
 
 
 def cases(context):
@@ -115,7 +125,6 @@ def cases(context):
         measure = partial(persistence_against_regions, context, shape)
         yield Case(f"persistence, {name}", "xn.regions", 1 / 10, measure)
     for shape in [(2, 64, 64, 64, 1), (3, 24, 24, 24, 1)]:
-        measure = partial(persistence_against_gudhi, context, shape)
-        yield Case(f"persistence, floats {shape_name(shape)}", "gudhi", 1, measure)
-    work = "Betti numbers of f < 0, bunny 3-32x8-1"
-    yield Case(work, "xn.count_regions", None, partial(bunny, context))
+        for start, target in (("the complex", 1), ("the weights", None)):
+            measure = partial(persistence_against_gudhi, context, shape, target is None)
+            yield Case(f"bars from {start}, floats {shape_name(shape)}", "gudhi", target, measure)

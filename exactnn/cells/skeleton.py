@@ -61,9 +61,10 @@ class Skeleton:
         signs = np.concatenate([each.signs for each in kept_batches])
         numbers, places = vertex_numbers(signs)
         offsets = np.cumsum([0, *(len(each.signs) for each in kept_batches)])
-        corners = numbers[
-            np.concatenate([o + each.corners for o, each in zip(offsets, kept_batches)])
-        ]
+        numbers = numbers.astype(np.int32)
+        corners = np.concatenate(
+            [numbers[o:][each.corners] for o, each in zip(offsets, kept_batches)]
+        )
         sizes = np.concatenate([each.sizes for each in kept_batches])
         owners = np.repeat(np.arange(len(sizes)), sizes)
         # In the order of their first leaves, neighbours lie close in memory.
@@ -72,16 +73,19 @@ class Skeleton:
         order = np.sort(firsts << 32 | np.arange(len(places))).astype(np.int32)
         numbers, places = np.empty_like(order), places[order]
         numbers[order] = np.arange(len(order))
-        self.sign_bits = signs[places]
+        self.sign_bits = signs.take(places, 0)
         """The bitsets NEGATIVE and POSITIVE of each vertex."""
-        ordered = np.sort(owners << 32 | numbers[corners]).astype(np.int32)
+        owners <<= 32
+        owners |= numbers[corners]
+        owners.sort()
+        ordered = owners.astype(np.int32)
         self._corners = Lists(np.concatenate([[0], np.cumsum(sizes)]), ordered)
         self.batches = [each.leaves for each in kept_batches]
         self._kept = [each.kept for each in kept_batches]
         self._owners = (np.searchsorted(offsets, places, "right") - 1).astype(np.int32)
         self._rows = np.concatenate([each.rows for each in kept_batches])[places]
         """For each vertex a batch, and a row of its generators."""
-        self.estimates = np.concatenate([each.estimates for each in kept_batches])[places]
+        self.estimates = np.concatenate([each.estimates for each in kept_batches]).take(places, 0)
         """If the walk has an objective, its form and then w at each vertex, each with its error."""
         self._lines = kept_batches[0].lines
         self._located: dict[int, Row] = {}
@@ -173,7 +177,11 @@ class _SkeletonJob(WalkJob):
         found = cells.generator_arrays
         lines = int(np.count_nonzero(found.lines[: found.ends[0]]))
         rows = np.flatnonzero(found.lines == 0)
-        signs = (found.signs[rows] if lines else found.signs) & sign_mask(self.walk)
+        signs = found.signs[rows] if lines else found.signs
+        # In place where that is allowed, since the generators are not kept.
+        signs = np.bitwise_and(
+            signs, sign_mask(self.walk), signs if signs.flags.writeable else None
+        )
         sizes = np.diff(found.ends, prepend=0) - lines
         kept = np.arange(len(sizes))
         if self._filter is not None:
@@ -183,13 +191,15 @@ class _SkeletonJob(WalkJob):
         if len(kept):
             numbers, places = vertex_numbers(signs)
             corners, rows = numbers.astype(np.int32), rows[places].astype(np.int32)
-            estimates = found.values[rows]
+            estimates = found.values.take(rows, 0)
             if self.walk.objective:
-                estimates = np.hstack([estimates, found.vectors[rows][:, [0, -2]]])
+                estimates = np.hstack([estimates, found.vectors.take(rows, 0)[:, [0, -2]]])
             # The generators take most memory, and can be found again.
             cells = Cells(self.walk, cells.batch._replace(generators=None))
             self.kept_batches.append(
-                _KeptBatch(cells, kept, sizes, corners, signs[places], rows, estimates, lines)
+                _KeptBatch(
+                    cells, kept, sizes, corners, signs.take(places, 0), rows, estimates, lines
+                )
             )
             self._corner_count += len(corners)
             check_faces(self._corner_count)

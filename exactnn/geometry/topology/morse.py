@@ -36,6 +36,8 @@ class _Pairing(NamedTuple):
 
 
 _HEAD, _TAIL, _LOWEST = range(3)
+_LARGEST_WEIGHT = 2**55
+"""Times a coefficient below 2^7, plus another such weight, it still fits 64 bits."""
 _LONG_FLOWS = 100_000
 """In so many cells, one uncompiled flow could overrun a timeout."""
 
@@ -54,10 +56,8 @@ class MorseComplex:
         if levels is None:
             self._pairing = _pair_off(boundary, degrees, budget)
         else:
-            level = boundary.copy()
-            level.data *= np.repeat(levels, np.diff(boundary.indptr)) == levels.take(
-                boundary.indices
-            )
+            level, own = boundary.copy(), np.repeat(levels, np.diff(boundary.indptr))
+            level.data *= own == levels[boundary.indices]
             level.eliminate_zeros()
             pairing = _pair_off(level, degrees, budget)
             self._pairing = pairing._replace(times=levels * np.int64(len(degrees)) + pairing.times)
@@ -67,14 +67,10 @@ class MorseComplex:
         """The boundary of a critical cell, in critical cells."""
         self._budget.check()
         flow = self._flow
-        count = (_FOLLOW.python if self._limit == math.inf else _FOLLOW)(cell, self._limit, flow)
-        if count < 0:  # Go on in Python's integers.
-            self._limit = math.inf
-            self._flow = flow._replace(
-                coefficients=flow.coefficients.astype(object),
-                chain=np.zeros(len(flow.chain), object),
-                is_met=np.zeros_like(flow.is_met),
-            )
+        if flow.chain.dtype == object:
+            count = _FOLLOW.python(cell, math.inf, flow)
+        elif (count := _FOLLOW(cell, _LARGEST_WEIGHT, flow)) < 0:
+            self._flow = self._new_flow(is_short=False)
             return self.boundary(cell)
         found = flow.found[:count]
         chain = dict(zip(found.tolist(), flow.chain[found].tolist()))
@@ -82,22 +78,21 @@ class MorseComplex:
         return chain
 
     @cached_property
-    def _limit(self) -> float:
-        """While no weight is larger, no step of a flow overflows."""
-        return 2**62 // int(np.abs(self._boundary.data).max(initial=1))
-
-    @cached_property
     def _flow(self) -> "_Flow":
+        return self._new_flow(np.abs(self._boundary.data).max(initial=0) < 2**7)
+
+    def _new_flow(self, is_short: bool) -> "_Flow":
+        """In machine integers if the numbers are short, and else in Python's."""
         pairing, size = self._pairing, len(self._pairing.times)
         if size >= _LONG_FLOWS:
             _FOLLOW.expect_large_job()
         return _Flow(
             self._boundary.indptr.astype(np.int64, copy=False),
             self._boundary.indices.astype(np.int32, copy=False),
-            self._boundary.data.astype(np.int64),
+            self._boundary.data.astype(np.int8 if is_short else object, copy=False),
             pairing.partners,
             pairing.times.astype(np.int64, copy=False),
-            np.zeros(size, np.int64),
+            np.zeros(size, np.int64 if is_short else object),
             np.zeros(size, bool),
             np.empty(size, np.int32),
             np.empty(size, np.int32),

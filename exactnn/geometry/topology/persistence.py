@@ -38,9 +38,9 @@ def lower_star_bars(
     highest, dimensions = highest[kept], cells.dimensions[kept]
     boundary = restricted(cells.boundary(budget), kept)
     morse = MorseComplex(boundary, dimensions, budget, numbers[highest])
-    vertices, places = np.unique(rising[highest[morse.critical]], return_inverse=True)
+    vertices, sources = np.unique(rising[highest[morse.critical]], return_inverse=True)
     exact = values(vertices.tolist())
-    value = {cell: exact[place] for cell, place in zip(morse.critical.tolist(), places.tolist())}
+    value = {cell: exact[place] for cell, place in zip(morse.critical.tolist(), sources.tolist())}
     rounded = {
         cell: own if isinstance(own, float) else as_float(own) for cell, own in value.items()
     }

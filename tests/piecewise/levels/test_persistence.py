@@ -89,15 +89,16 @@ def test_values_that_floats_cannot_tell_apart():
     ]
 
 
-@pytest.mark.parametrize("weight", [2, 2**40])
+@pytest.mark.parametrize("weight", [2, 64, 2**40])
 def test_flows_are_exact_past_64_bits(weight, either_form):
-    """Two chains of edges multiply vertex 0 by weight^3, and a last edge joins their ends."""
+    """Two chains of edges multiply vertex 0 by weight^12, and a last edge joins their ends."""
+    edges = [(0 if end in (1, 13) else end - 1, end) for end in range(1, 25)]
     for factor, betti in ((1, [1, 1]), (2, [0, 0])):
-        matrix = np.zeros((14, 14), np.int64)
-        for edge, (start, end) in enumerate([(0, 1), (1, 2), (2, 3), (0, 4), (4, 5), (5, 6)], 7):
-            matrix[edge, [start, end]] = -weight, 1
-        matrix[13, [3, 6]] = 3, -3 * factor
-        assert homology(csr_array(matrix), np.repeat([0, 1], 7), Budget()) == betti
+        matrix = np.zeros((50, 50), np.int64)
+        for edge, ends in enumerate(edges, 25):
+            matrix[edge, ends] = -weight, 1
+        matrix[49, [12, 24]] = 3, -3 * factor
+        assert homology(csr_array(matrix), np.repeat([0, 1], 25), Budget()) == betti
 
 
 def test_what_is_refused():
