@@ -21,6 +21,7 @@ AGAINST_PEERS = {
         r"peak memory of regions, floats 3-64x3-1",
         r"count_regions, 60 planes",
         r"Betti numbers of f = 0",
+        r"bars from the (complex|weights)",
     ],
     "Optima, verification and comparison": [
         r"maximize, floats (2-64x3|5-24-24|10-30-30|20-25-25)-1",
@@ -47,6 +48,7 @@ AGAINST_PEERS = {
 They span the sizes that are within reach, and include the work at which a peer is faster.
 """
 OTHER_COSTS = [
+    r"(cell complex of the units|persistence), floats (2-64x3|3-32x3)-1 \(xn",
     r"exactnn max on the star",
     r"first compile",
     r"(to_shapely|all exact vertices), floats 2-128x4-1",

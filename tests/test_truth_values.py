@@ -13,6 +13,7 @@ QUESTIONS = {
     "equivalent": lambda yes: xn.equivalent(V, V if yes else -V),
     "dominates": lambda yes: xn.dominates(V, read("abs(x)" if yes else "x")),
     "span": lambda yes: xn.span(V, [-V if yes else read("x")]),
+    "shallow": lambda yes: xn.shallow(V if yes else read("max(x, y, 0)")),
     "is_convex": lambda yes: xn.is_convex(V if yes else -V),
     "is_concave": lambda yes: xn.is_concave(-V if yes else V),
     "is_monotone": lambda yes: xn.is_monotone(V, [(0, 1)] if yes else BOX),

@@ -1,5 +1,6 @@
 """Pictures. Each function takes matplotlib axes as ``ax=``, or makes its own, and returns them."""
 
+from exactnn.plot.bars import persistence
 from exactnn.plot.cells import optimum, regions
 from exactnn.plot.curves import error_curve, learning
 from exactnn.plot.diagram import network
@@ -17,6 +18,7 @@ __all__ = [
     "level_surface",
     "network",
     "optimum",
+    "persistence",
     "regions",
     "save",
     "separation",

@@ -11,6 +11,7 @@ from matplotlib.collections import PolyCollection
 
 from exactnn.base.errors import InputError, LimitError, Unsupported
 from exactnn.base.numerals import format_linear, format_name
+from exactnn.circuit.choices import format_pattern
 from exactnn.exact import linear
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.homogeneous import Chart
@@ -192,7 +193,7 @@ class Tiling:
         names, outputs, texts = self.view.names, output_labels(self.view.whole), []
         for index in self.shown.tolist():
             region = self.found[index]
-            lines = [f"region {index}", f"pattern {''.join(map(str, region.pattern))}"]
+            lines = [f"region {index}", f"pattern {format_pattern(region.pattern)}"]
             for output, weights, bias in zip(outputs, *region.affine):
                 lines.append(f"{format_name(output)} = {format_linear(weights, names, bias)}")
             texts.append("\n".join(lines))

@@ -26,7 +26,7 @@ def calls_on_networks(k):
         xn.regions, xn.iter_regions, xn.count_regions, xn.count_faces, xn.linear_regions,
         xn.adjacency, xn.to_piecewise, xn.maximize, xn.minimize, xn.output_ranges, xn.lipschitz,
         xn.is_convex, xn.is_concave, xn.local_extrema, xn.stable_units, xn.plot.regions,
-        xn.plot.graph,
+        xn.plot.graph, xn.cell_complex, xn.persistence,
     ):  # fmt: skip
         yield call(function, net, box)
     for function in (xn.equivalent, xn.dominates, xn.largest_gap):
@@ -75,6 +75,11 @@ def calls_on_networks(k):
     yield call(net.to_sympy)
     yield call(xn.linear_regions(net, box).at, point)
     yield call(xn.regions(net, box).to_shapely)
+    yield call(xn.shallow, net)
+    yield call(xn.convex_parts, net, minimal=True)
+    yield call(xn.cell_complex(net, box, of="function").incidence, 1)
+    yield call(xn.persistence(net, box).betti, k)
+    yield call(xn.plot.persistence, xn.persistence(net, box))
     yield call(xn.convex_parts(net).newton_polytopes)
     Path("property.json").write_text(json.dumps(xn.Property.never("y0 > 1", box).to_json()))
     yield call(xn.load_property, "property.json")

@@ -26,7 +26,9 @@ lipschitz net.json
 max net.json --argmax
 min net.json
 monotone net.json --increasing=x1
+persistence net.json
 piecewise net.json
+cell-complex net.json --list
 quadratic-error --expr={k}*abs(x)
 range scores.json
 region-at net.json --at={k},0
@@ -56,6 +58,8 @@ construct spheres --inputs=2 --folds=1
 construct tent 2
 convert net.json copy.json
 convex-parts net.json --newton
+convex-parts net.json --minimal
+shallow net.json --out=shallow.json
 degree xor.csv
 demo xor
 detectors gate.json --table=and.csv

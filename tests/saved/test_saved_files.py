@@ -22,6 +22,7 @@ CLAIMS = {
     "all": "no polynomial of degree 1",
     "linear_fit": "error on all 4 rows is 1/4",
     "fence": "2 halfspaces",
+    "no_shallow": "No single hidden layer",
     "optimum": "is 1, at (1)",
     "bounds": "at least -3 and at most 2",
     "comparison": "equals the second",

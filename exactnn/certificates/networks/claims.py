@@ -10,6 +10,7 @@ from exactnn.base.numerals import format_linear, format_names, format_point, for
 from exactnn.base.result import Json
 from exactnn.certificates.fields import Number, choice, demand, field, items, number, texts, vector
 from exactnn.certificates.networks import words
+from exactnn.certificates.networks.bends import check_no_shallow
 from exactnn.certificates.networks.circuit import Circuit, Position
 from exactnn.certificates.networks.reading import (
     Case,
@@ -181,7 +182,13 @@ def _is_met(circuit: Circuit, case: Case, point: list[Number]) -> bool:
     )
 
 
+def _no_shallow(certificate: Json) -> Claim:
+    circuit, *_, subject = _objective(certificate)
+    return Claim(check_no_shallow(certificate, circuit, subject), circuit, [])
+
+
 CLAIMS: dict[str, Callable[[Json], Claim]] = {
+    "no_shallow": _no_shallow,
     "optimum": _optimum,
     "bounds": _bounds,
     "comparison": _comparison,

@@ -18,9 +18,17 @@ from exactnn.cli.networks import (
     save_network,
     save_options,
 )
-from exactnn.cli.options import json_option, search_options, timeout_option
+from exactnn.cli.options import certificate_option, json_option, search_options, timeout_option
 from exactnn.cli.parameters import NAMES, NETWORK_FILE, Coordinates
-from exactnn.cli.printing import show, show_json, show_text, show_verdict, wants_json
+from exactnn.cli.printing import (
+    note,
+    save_proof,
+    show,
+    show_json,
+    show_text,
+    show_verdict,
+    wants_json,
+)
 from exactnn.cli.status import ExitStatus
 
 topic = Commands()
@@ -70,6 +78,7 @@ def convex(net: xn.Network, concave: bool, **given: Any) -> ExitStatus:
 @topic.command(python="convex_parts", guesses="newton-polytope polytope tropical decompose")
 @network_options
 @output_option
+@click.option("--minimal", is_flag=True, help="The parts on its regions that bend least.")
 @click.option("--newton", is_flag=True, help="Also give the vertices of both Newton polytopes.")
 @click.option("--lifted", is_flag=True, help="As --newton, with the bias as a last coordinate.")
 @click.option("--plus", type=NETWORK_FILE, help="Save the first part.")
@@ -80,6 +89,7 @@ def convex(net: xn.Network, concave: bool, **given: Any) -> ExitStatus:
 def convex_parts(
     net: xn.Network,
     output: int | Coordinates | None,
+    minimal: bool,
     newton: bool,
     lifted: bool,
     plus: Path | None,
@@ -92,7 +102,7 @@ def convex_parts(
     exactnn convex-parts --expr="relu(1 - abs(x) - abs(y))" --newton
     """
     budget = Budget(timeout)
-    parts = xn.convex_parts(net, output, timeout=timeout, progress=True)
+    parts = xn.convex_parts(net, output, minimal=minimal, timeout=timeout, progress=True)
     for part, path in ((parts.plus, plus), (parts.minus, minus)):
         save_network(part, path)
     vertices = {}
@@ -106,6 +116,33 @@ def convex_parts(
         show_text(str(parts))
         for name, points in vertices.items():
             click.echo(f"Newton polytope of {name}: {', '.join(map(format_point, points))}")
+
+
+@topic.command(python="shallow", guesses="one-layer single-layer depth width")
+@network_options
+@output_option
+@click.option("--out", type=NETWORK_FILE, help="Save the network of one hidden layer.")
+@certificate_option
+@save_options
+@search_options
+def shallow(
+    net: xn.Network, out: Path | None, certificate: Path | None, **given: Any
+) -> ExitStatus:
+    """Find the narrowest single hidden layer that computes it.
+
+    The layer is of ReLUs, and must agree on all of space. If none does, the exit status is 1.
+
+    \b
+    exactnn shallow --expr="max(x, y, z) - min(x, y, z)" --out=shallow.json
+    """
+    budget, found = Budget(given["timeout"]), xn.shallow(net, progress=True, **given)
+    if found.network is not None:
+        save_network(found.network, out)
+    elif out is not None:
+        note(f"there is no such network, so {out} was not written")
+    status = show_verdict(found)
+    save_proof(found, certificate, budget)
+    return status
 
 
 @topic.command(python="is_monotone", guesses="monotonic monotonicity increasing decreasing")
