@@ -92,7 +92,7 @@ class OutputConditions:
     def on_gates(self) -> SignConditions:
         """The same conditions, on a gate for each form."""
         network, forms = self._piecewise
-        circuit = lower(network)
+        circuit = lower(network, chains=False)
         circuit = circuit.with_stage(circuit.outputs.combined(Rationals.of(forms)))
         return SignConditions(circuit, self.domain, self.allowed)
 

@@ -22,6 +22,7 @@ CLAIMS = {
     "all": "no polynomial of degree 1",
     "linear_fit": "error on all 4 rows is 1/4",
     "fence": "2 halfspaces",
+    "no_shallow": "No single hidden layer",
     "optimum": "is 1, at (1)",
     "ranges": "[0, 1) for output 0, (-inf, 0] for output 1",
     "gap": "is 4, at (-2)",
