@@ -1,13 +1,16 @@
 """Systems that bound each axis on its own, for which every property has a closed form."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
+from operator import sub
 from typing import Any
 
 import numpy as np
+from flint import fmpz_poly
 
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
@@ -101,7 +104,7 @@ class BoxSystem(System):
     def cone(self) -> Cone:
         """The double description of the rows."""
         if self.is_empty:
-            return Cone([], [], [], len(self.rows) + 1)
+            return Cone([], [], [], (unit(0, self.ambient_dimension + 1), *self.rows))
         return Cone.of_generators(self.generators, self.rows)
 
     def _supremum(self, row: Row) -> Bound:
@@ -114,13 +117,23 @@ class BoxSystem(System):
                 total += weight * bound
         return total
 
+    def _try_cone(self) -> None:
+        """A box needs neither generators nor linear programs."""
+
     @cached_property
-    def volume(self) -> Fraction | float:
-        """The product of the sides: 0 if an axis is fixed, else ``math.inf`` if unbounded."""
-        if self.dimension < self.ambient_dimension:
-            return Fraction(0)
-        sides = [hi - lo for lo, hi in self.ranges if lo is not None and hi is not None]
-        return math.prod(sides, start=Fraction(1)) if self.is_bounded else math.inf
+    def lattice_volume(self) -> Fraction | float:
+        """The product of the sides that are not fixed: 0 if it is empty, inf if unbounded."""
+        if self.is_empty or not self.is_bounded:
+            return Fraction(0) if self.is_empty else math.inf
+        sides = map(sub, self.highs, self.lows)
+        return math.prod(filter(None, sides), start=Fraction(1))
+
+    @cached_property
+    def f_vector(self) -> tuple[int, ...]:
+        """How many vertices, edges and so on up to facets it has."""
+        ends = Counter(len(finite_bounds((self.lows[k], self.highs[k]))) for k in self._free_axes)
+        counts = math.prod([fmpz_poly([n, 1]) ** axes for n, axes in ends.items()])
+        return tuple(int(counts[k]) for k in range(self.dimension))  # type: ignore[index]
 
     def holds(self, point: Row) -> bool:
         return all(

@@ -11,7 +11,6 @@ from exactnn.base.numerals import excerpt
 from exactnn.exact.linear import dot, integer_matrix, primitive
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_arrays
-from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Generators, Row, negated
 from exactnn.geometry.inequality import Inequality
 from exactnn.geometry.system import System
@@ -128,17 +127,6 @@ def read_generators(vertices: Any, rays: Any, lines: Any, floats: Floats) -> tup
     if not generators.points and (generators.rays or generators.lines):
         raise InputError("rays and lines need a vertex to start from")
     return generators, dimension
-
-
-def hull_rows(generators: Generators) -> list[Row]:
-    """The facets and equations of a hull: the generators of the cone of its valid rows."""
-    points, rays, lines = generators
-    # In sorted order every point would be a vertex of the hull so far.
-    conditions = [*lines, *map(negated, lines), *rays, *sorted(set(points), key=hash)]
-    valid = Cone.everything(len(points[0])).within(conditions)
-    first_point = len(conditions) - len(set(points))
-    facets = [row for row, tight in zip(valid.rays, valid.tight) if tight >> first_point]
-    return [*(row for line in valid.lines for row in (line, negated(line))), *sorted(facets)]
 
 
 def with_equations(system: System) -> Sequence[Inequality]:

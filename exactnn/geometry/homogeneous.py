@@ -6,10 +6,11 @@ A point x is (w, w*x) with w > 0 and a direction is (0, x). The form weights.x +
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from math import gcd
 from typing import NamedTuple
 
 from exactnn.exact.linear import dot, nullspace, primitive, solve
-from exactnn.exact.rationals import Vector
+from exactnn.exact.rationals import Vector, coprime_fraction
 
 Row = tuple[int, ...]
 
@@ -45,7 +46,27 @@ def unit(index: int, length: int) -> Row:
 def coordinates(generator: Row) -> Vector:
     """A point or a direction in ordinary coordinates."""
     weight = generator[0] or 1
-    return tuple([Fraction(entry, weight) for entry in generator[1:]])
+    return tuple([coprime_fraction(x // (g := gcd(x, weight)), weight // g) for x in generator[1:]])
+
+
+def mapped_rows(rows: Iterable[Row], factor: Fraction, shift: Vector) -> list[Row]:
+    """Rows that have at factor * x + shift the signs that these have at x."""
+    (scale, top, *steps), sign = primitive((1, factor, *shift)), 1 if factor > 0 else -1
+    return [
+        primitive([sign * (top * bias - dot(weights, steps)), *(sign * scale * w for w in weights)])
+        for bias, *weights in rows
+    ]
+
+
+def order_bits(points: Iterable[Row]) -> int:
+    """Quotients by the points' weights keep their order when rounded down to so many bits."""
+    return 2 * (max([point[0] for point in points], default=1) - 1).bit_length()
+
+
+def in_order(points: Sequence[Row]) -> list[Row]:
+    """Points sorted by their coordinates, without the cost of comparing Fractions."""
+    bits = order_bits(points)
+    return sorted(points, key=lambda point: [(x << bits) // point[0] for x in point[1:]])
 
 
 def members(mask: int) -> Iterator[int]:
@@ -65,16 +86,17 @@ def transposed(masks: Iterable[int]) -> dict[int, int]:
     return columns
 
 
-def maximal(masks: Iterable[int]) -> list[int]:
-    """The distinct bitsets that lie within no other."""
-    kept: list[int] = []
+def maximal(masks: Iterable[int], barred: Iterable[int] = ()) -> list[int]:
+    """The distinct bitsets that lie within no other, nor within a barred one."""
+    kept = list(barred)
+    first = len(kept)
     for mask in sorted(set(masks), key=int.bit_count, reverse=True):
         for other in kept:
             if mask & other == mask:
                 break
         else:
             kept.append(mask)
-    return kept
+    return kept[first:]
 
 
 class Chart(NamedTuple):

@@ -14,21 +14,23 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from exactnn.base.arguments import check_same_places
+from exactnn.base.arguments import check_same_places, read_count
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import located
-from exactnn.base.like import MatrixLike, PointLike, RangesLike, VectorLike
+from exactnn.base.like import MatrixLike, NumberLike, PointLike, RangesLike, VectorLike
 from exactnn.base.numerals import excerpt
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result, plain
 from exactnn.exact.intervals import format_ends
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
-from exactnn.exact.reading import Floats
+from exactnn.exact.reading import Floats, read_number
 from exactnn.geometry import descriptions
 from exactnn.geometry.box import Bound, BoxSystem, finite_bounds, read_bounds
-from exactnn.geometry.homogeneous import Row, negated, unit
+from exactnn.geometry.faces import list_faces
+from exactnn.geometry.homogeneous import Row, coordinates, in_order, mapped_rows, negated, unit
+from exactnn.geometry.hulls import hull_of, minkowski_sum
 from exactnn.geometry.inequality import Inequality, Names, first_names, read_axis_names, read_point
 from exactnn.geometry.plane import convex_shape, require_plane
 from exactnn.geometry.system import System, irredundant_rows
@@ -52,6 +54,9 @@ class Polyhedron(System, Result):
     computed when first asked for. ``|``, ``&``, ``-``, ``^``, ``~``, ``<=``, ``==`` and ``in``
     treat it as a set of points, however it is described. It is true unless it is empty.
 
+    ``p + q`` is the Minkowski sum of closed sets, ``p + point`` moves a set, and ``2 * p`` or
+    ``p / 2`` scales it about the origin. ``p - q`` is the difference of sets; ``-1 * p`` reflects.
+
     Parameters
     ----------
     inequalities : iterable of Inequality
@@ -70,7 +75,12 @@ class Polyhedron(System, Result):
     {x >= 0, y >= 0, x + y < 1}
     >>> triangle.volume, (0, 0) in triangle, (0, 1) in triangle
     (Fraction(1, 2), True, False)
+    >>> (2 * triangle.closure + Box([(0, 1), (0, 1)])).f_vector
+    (5, 5)
     """
+
+    __array_ufunc__ = None
+    """Makes numpy leave ``number * polyhedron`` and ``point + polyhedron`` to the polyhedron."""
 
     def __init__(
         self, inequalities: Iterable[Inequality], ambient_dimension: int | None = None
@@ -146,7 +156,7 @@ class Polyhedron(System, Result):
         generators, dimension = descriptions.read_generators(vertices, rays, lines, floats)
         if not generators.points:
             return Polyhedron.nothing(dimension)
-        return Polyhedron.of_rows(descriptions.hull_rows(generators), dimension)
+        return Polyhedron.of_hull(hull_of(generators), dimension)
 
     def with_names(self, names: Iterable[str] | None) -> Self:
         """The same set, which prints with these names for its axes, as do the sets made from it.
@@ -202,6 +212,21 @@ class Polyhedron(System, Result):
         inside = primitive((1, *self.interior_point))
         return tuple(each for each in self.closure.simplified.inequalities if dot(each.row, inside))
 
+    def faces(self, dimension: int) -> tuple[Polyhedron, ...]:
+        """The closure's faces of this ``dimension``, sorted by their vertices and then their rays.
+
+        >>> Box([(0, 1), (0, None)]).faces(1)
+        ({x = 0, y >= 0}, {y = 0, x >= 0, x <= 1}, {x = 1, y >= 0})
+        """
+        if read_count(dimension, "the dimension of a face") >= self.dimension:
+            return (self.closure,) if dimension == self.dimension else ()
+        found = list_faces(self.cone, self.dimension, dimension)
+        place = {point: k for k, point in enumerate(in_order(self.cone.generators.points))}
+        found.sort(
+            key=lambda face: (sorted(map(place.__getitem__, face.points)), sorted(face.rays))
+        )
+        return tuple(Polyhedron.of_generators(face, self.names) for face in found)
+
     def intersection(self, other: Polyhedron | Inequality) -> Polyhedron:
         """The points that are in the ``other`` set too, as ``&`` gives them."""
         other = self._alike(other)
@@ -220,6 +245,46 @@ class Polyhedron(System, Result):
             other = Polyhedron([other])
         descriptions.require_alike(self, other, Polyhedron)
         return other
+
+    def __add__(self, other: Polyhedron | PointLike) -> Polyhedron:
+        if isinstance(other, int) and other == 0:  # Where ``sum`` starts.
+            return self
+        if not isinstance(other, Polyhedron | PolyhedralSet | Inequality):
+            return self._mapped(Fraction(1), coordinates(read_point(other, self.ambient_dimension)))
+        other = self._alike(other)  # type: ignore[arg-type]
+        if self.is_empty or other.is_empty:
+            return self if self.is_empty else other
+        if self.strict or other.strict:
+            raise Unsupported("a Minkowski sum is of closed sets: add the .closure of each")
+        return self._plus(other).with_names(self.names or other.names)
+
+    def __mul__(self, factor: NumberLike) -> Polyhedron:
+        number, origin = read_number(factor, "the factor"), (Fraction(0),) * self.ambient_dimension
+        if number:
+            return self._mapped(number, origin)
+        return self if self.is_empty else Box.of_bounds(origin, origin).with_names(self.names)
+
+    def __truediv__(self, divisor: NumberLike) -> Polyhedron:
+        if not (number := read_number(divisor, "the divisor")):
+            raise InputError("division by zero")
+        return self * (1 / number)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def _plus(self, other: Polyhedron) -> Polyhedron:
+        """The Minkowski sum of two closed sets that are not empty."""
+        hull = minkowski_sum(self.generators, other.generators)
+        return Polyhedron.of_hull(hull, self.ambient_dimension)
+
+    def _mapped(self, factor: Fraction, shift: Vector) -> Polyhedron:
+        """The image under x -> factor * x + shift, where the factor is not 0."""
+        image = Polyhedron.of_rows(
+            mapped_rows(self.rows, factor, shift), len(shift), self.strict, names=self.names
+        )
+        if "cone" in vars(self):
+            vars(image)["cone"] = self.cone.mapped(factor, shift)
+        return image
 
     def __and__(self, other: object) -> Polyhedron:
         convex = isinstance(other, Polyhedron | Inequality)
@@ -353,6 +418,20 @@ class Box(BoxSystem, Polyhedron):
             if deepest is None or deepest > 0 or (deepest == 0 and other.strict >> index & 1):
                 return False
         return True
+
+    def _plus(self, other: Polyhedron) -> Polyhedron:
+        if not isinstance(other, Box):
+            return super()._plus(other)
+        pairs = zip(self.lows, other.lows), zip(self.highs, other.highs)
+        ends = ([None if a is None or b is None else a + b for a, b in each] for each in pairs)
+        return Box.of_bounds(*ends)
+
+    def _mapped(self, factor: Fraction, shift: Vector) -> Box:
+        ends = (
+            [None if end is None else factor * end + step for end, step in zip(bounds, shift)]
+            for bounds in ((self.lows, self.highs) if factor > 0 else (self.highs, self.lows))
+        )
+        return Box.of_bounds(*ends).with_names(self.names)
 
     def __str__(self) -> str:
         sides = list(map(format_ends, self.lows, self.highs))

@@ -9,23 +9,26 @@ from typing import Self
 
 from exactnn.base.errors import LimitError
 from exactnn.base.like import PointLike
-from exactnn.exact.linear import dot
+from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry import programs
 from exactnn.geometry.cone import Cone
+from exactnn.geometry.faces import count_faces
 from exactnn.geometry.homogeneous import (
     Chart,
     Generators,
     Row,
     coordinates,
+    in_order,
     maximal,
     members,
     negated,
     summed,
     transposed,
 )
+from exactnn.geometry.hulls import Hull, hull_rows
 from exactnn.geometry.inequality import Inequality, Names, read_point
-from exactnn.geometry.volume import polytope_volume
+from exactnn.geometry.volume import lattice_index, polytope_volume
 
 _FEW_VERTICES = 1_000
 _FEW_DIMENSIONS = 12
@@ -33,13 +36,14 @@ _FEW_DIMENSIONS = 12
 
 _FEW_RAYS = 1_000
 """Up to so many generators, cutting them with a row costs less than that row's linear program."""
+_RAYS_TRIED = 3_000
 _MOST_DIMENSIONS_TRIED = 32
 
 
 class System:
     """The base of Polyhedron, on which the modules below ``sets`` work.
 
-    It is made with either ``rows`` or ``inequalities``. All else is computed when first asked for.
+    It is made with ``rows``, ``inequalities`` or ``generators``. All else is computed on demand.
     """
 
     ambient_dimension: int
@@ -70,6 +74,23 @@ class System:
             vars(system)["generators"] = generators
         return system
 
+    @classmethod
+    def of_generators(cls, generators: Generators, names: Names = None) -> Self:
+        """From minimal ``generators`` with a point among them, and the axes' ``names``."""
+        system, dimension = cls.__new__(cls), len(generators.points[0]) - 1
+        vars(system).update(
+            generators=generators, ambient_dimension=dimension, strict=0, names=names
+        )
+        return system
+
+    @classmethod
+    def of_hull(cls, hull: Hull, dimension: int, names: Names = None) -> Self:
+        """From a ``hull`` in a space of this ``dimension``, whose axes have these ``names``."""
+        system = cls.of_rows(hull.rows, dimension, names=names)
+        if hull.cone is not None:
+            vars(system)["cone"] = hull.cone
+        return system
+
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
@@ -85,6 +106,8 @@ class System:
     @cached_property
     def rows(self) -> tuple[Row, ...]:
         """Each inequality as integers: the bias, and then the weights."""
+        if "inequalities" not in vars(self):
+            return tuple(hull_rows(self.generators))
         return tuple(inequality.row for inequality in self.inequalities)
 
     @cached_property
@@ -148,12 +171,18 @@ class System:
     @cached_property
     def generators(self) -> Generators:
         """The closure's minimal generators as integers (w, x1, ..., xd). Directions have w = 0."""
+        self._try_cone()
         return Generators([], [], []) if self.is_empty else self.cone.generators
+
+    def _try_cone(self) -> None:
+        """Where the generators will be needed anyway, they can spare the linear programs."""
+        if not self.is_small and (cone := _cone_if_small(self, _RAYS_TRIED)) is not None:
+            vars(self)["cone"] = cone
 
     @cached_property
     def vertices(self) -> tuple[Vector, ...]:
         """The closure's vertices, sorted. With ``lines``, one point of each smallest face."""
-        return tuple(sorted(map(coordinates, self.generators.points)))
+        return tuple(map(coordinates, in_order(self.generators.points)))
 
     @cached_property
     def rays(self) -> tuple[Vector, ...]:
@@ -181,9 +210,33 @@ class System:
     @cached_property
     def volume(self) -> Fraction | float:
         """The volume in the ambient space: 0 if the set is flat, else ``math.inf`` if unbounded."""
-        if self.dimension < self.ambient_dimension:
-            return Fraction(0)
-        return polytope_volume(self.cone.rays, self.cone.tight) if self.is_bounded else math.inf
+        self._try_cone()
+        return Fraction(0) if self.dimension < self.ambient_dimension else self.lattice_volume
+
+    @cached_property
+    def lattice_volume(self) -> Fraction | float:
+        """The volume within the affine hull, where a cell of the hull's integer lattice has 1.
+
+        A point has 1, the empty set 0, and an unbounded set ``math.inf``. For the normalized volume
+        of toric geometry, multiply by the factorial of ``dimension``.
+        """
+        self._try_cone()
+        if self.is_empty or not self.is_bounded:
+            return Fraction(0) if self.is_empty else math.inf
+        cone = self.cone
+        if self.chart is None:
+            return polytope_volume(cone.rays, cone.tight, cone.rows)
+        axes, index = lattice_index([cone.rows[k][1:] for k in members(cone.tight_everywhere)])
+        points = [(point[0], *(point[1 + axis] for axis in axes)) for point in cone.rays]
+        # The chart's basis has a vector for each of these axes, which is 0 on the others.
+        ways = [[Fraction(x, way[axis]) for x in way] for axis, way in zip(axes, self.chart.basis)]
+        rows = [primitive([0, *(dot(row[1:], way) for way in ways)]) for row in cone.rows]
+        return polytope_volume(points, cone.tight, rows) / index
+
+    @cached_property
+    def f_vector(self) -> tuple[int, ...]:
+        """How many vertices, edges and so on up to facets the closure has."""
+        return count_faces(self.cone, self.dimension) if self.generators.points else ()
 
     @cached_property
     def closure(self) -> Self:
@@ -235,15 +288,11 @@ def _cone_if_small(system: System, most_rays: int) -> Cone | None:
     """Most systems have far fewer generators than the upper bound theorem allows."""
     if system.ambient_dimension > _MOST_DIMENSIONS_TRIED:
         return None
-    cone = Cone.of_polyhedron([], system.ambient_dimension)
-    for row in system.rows:
-        try:
-            cone = cone.within([row])
-        except LimitError:
-            return None
-        if len(cone.rays) > most_rays:
-            return None
-    return cone
+    try:
+        cone = Cone.of_polyhedron([], system.ambient_dimension).within(system.rows, most_rays)
+    except LimitError:
+        return None
+    return cone if len(cone.rows) > len(system.rows) else None
 
 
 def _bounding_rows(system: System, cone: Cone) -> list[int]:

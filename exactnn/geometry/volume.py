@@ -1,14 +1,22 @@
-"""The exact volume of a polytope, from its vertices and the rows that they lie on."""
+"""The exact volume of a polytope, from its vertices and the rows that they lie on.
+
+A polytope with more vertices than facets is a signed sum with a term at each vertex. Any other is
+cut into simplices.
+"""
 
 import math
-from collections.abc import Iterable, Sequence
+import random
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import reduce
+from itertools import count
+from operator import or_
 from typing import Any
 
 from flint import fmpq, fmpz_mat
 
-from exactnn.base.budget import Budget
-from exactnn.exact.linear import pivot_columns, to_fmpq, to_fraction
+from exactnn.base.budget import Budget, check_time, enforced_budget
+from exactnn.exact.linear import dot, pivot_columns, to_fmpq, to_fraction
 from exactnn.geometry.homogeneous import Row, maximal, members, transposed
 from exactnn.geometry.plane import counterclockwise
 
@@ -18,11 +26,14 @@ _Simplices = list[tuple[Any, tuple[int, ...]]]
 """Simplices by their vertices, each with the rational number of times that its volume counts."""
 
 
-def polytope_volume(points: Sequence[Row], tight: Sequence[int]) -> Fraction:
+def polytope_volume(
+    points: Sequence[Row], tight: Sequence[int], rows: Sequence[Row] | None = None
+) -> Fraction:
     """The volume of a bounded polyhedron of full dimension.
 
     ``points`` are its vertices (w, x1, ..., xd), and ``tight`` has for each the bitset of the valid
-    inequalities that it lies on. Every facet must have a bit; redundant bits do no harm.
+    inequalities that it lies on. Every facet must have a bit; redundant bits do no harm. The signed
+    sum needs the ``rows`` of those bits.
 
     >>> polytope_volume([(1, 0, 0), (1, 1, 0), (2, 0, 1)], [0b011, 0b110, 0b101])
     Fraction(1, 4)
@@ -30,11 +41,68 @@ def polytope_volume(points: Sequence[Row], tight: Sequence[int]) -> Fraction:
     dimension = len(points[0]) - 1
     if dimension == 2:
         return _area(counterclockwise(points))
-    triangulation = _Triangulation(points, set(transposed(tight).values()))
-    total = fmpq(0)
-    for times, simplex in triangulation.cones((1 << len(points)) - 1, dimension):
-        total += times * _size([points[index] for index in simplex])
-    return to_fraction(total / math.factorial(dimension))
+    if rows and dimension > 2 and len(points) > reduce(or_, tight).bit_count():
+        terms = _vertex_terms(points, tight, [row[1:] for row in rows])
+    else:
+        triangulation = _Triangulation(points, set(transposed(tight).values()))
+        simplices = triangulation.cones((1 << len(points)) - 1, dimension)
+        terms = [times * _size([points[k] for k in simplex]) for times, simplex in simplices]
+    return to_fraction(sum_in_pairs(terms, enforced_budget()) / math.factorial(dimension))
+
+
+def lattice_index(equations: Sequence[Row]) -> tuple[list[int], int]:
+    """Axes that are coordinates on the solutions of linear equations, and the volume that a cell of
+    the integer solutions has in them.
+
+    That volume is the minor on the other axes, over the common factor of all minors of its size.
+    """
+    echelon, _, rank = fmpz_mat(equations).rref()
+    pivots, solved = pivot_columns(echelon, rank), fmpz_mat(echelon.tolist()[:rank])
+    lattice = solved.transpose().hnf()
+    index = math.prod(solved[k, axis] for k, axis in enumerate(pivots))
+    index //= math.prod(lattice[k, k] for k in range(rank))
+    return [axis for axis in range(echelon.ncols()) if axis not in pivots], abs(int(index))
+
+
+def _vertex_terms(points: Sequence[Row], tight: Sequence[int], normals: Sequence[Row]) -> list[Any]:
+    """Lawrence's formula (1991): terms that add up to d! times the volume.
+
+    At a vertex v on d facets with the inward normals A, write a direction c as g A. The term is
+    (-c.v)^d / (|det A| g_1 ... g_d). Any c will do for which no g is 0. A vertex on more facets has
+    a term for each simplex of a triangulation of its normals.
+    """
+    dimension = len(points[0]) - 1
+    used = sum(1 << k for k, normal in enumerate(normals) if any(normal))
+    tight = [mask & used for mask in tight]
+    corners = [
+        (point, fmpz_mat([normals[k] for k in simplex]).transpose())
+        for point, mask in zip(points, tight)
+        for simplex in _normal_simplices(mask, tight, dimension)
+    ]
+    for attempt in count(1):
+        draw, bits = random.Random(attempt), (len(corners) * dimension).bit_length() + 6 * attempt
+        direction = [draw.getrandbits(bits) for _ in range(dimension)]
+        column, terms = fmpz_mat(dimension, 1, direction), []
+        for point, matrix in corners:
+            check_time()
+            if not (below := math.prod(matrix.solve(column).entries(), start=abs(matrix.det()))):
+                break
+            terms.append(fmpq(-dot(direction, point[1:]), point[0]) ** dimension / below)
+        else:
+            break
+    return terms
+
+
+def _normal_simplices(cone: int, walls: Iterable[int], rank: int) -> Iterator[Iterable[int]]:
+    """The pulling triangulation of the normals in a bitset, which span so many dimensions."""
+    if cone.bit_count() == rank:
+        yield members(cone)
+        return
+    check_time()
+    apex, faces = next(members(cone)), {cone & wall for wall in walls} - {cone}
+    for facet in maximal(faces | {0}):
+        if not facet >> apex & 1:
+            yield from ((apex, *simplex) for simplex in _normal_simplices(facet, faces, rank - 1))
 
 
 def _area(ring: Sequence[Row]) -> Fraction:
@@ -70,6 +138,7 @@ class _Triangulation:
 
     def cones(self, face: int, dimension: int) -> _Simplices:
         """Join the face's first vertex to the simplices of each facet that does not have it."""
+        check_time()
         if face.bit_count() == dimension + 1:
             return [(1, tuple(members(face)))]
         apex = next(members(face))

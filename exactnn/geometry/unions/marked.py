@@ -12,8 +12,8 @@ from flint import fmpq, fmpz, fmpz_mat
 
 from exactnn.base.budget import Budget
 from exactnn.exact.linear import dot, to_fraction
-from exactnn.geometry.descriptions import hull_rows
 from exactnn.geometry.homogeneous import Row, summed
+from exactnn.geometry.hulls import hull_rows
 from exactnn.geometry.system import System
 from exactnn.geometry.topology.cells import Complex, Mask, oriented_boundary
 from exactnn.geometry.topology.homology import boundary_of

@@ -12,8 +12,9 @@ from exactnn.base.numerals import excerpt, format_point
 from exactnn.exact.linear import primitive
 from exactnn.exact.rationals import nearest_float
 from exactnn.exact.reading import Floats, read_arrays
-from exactnn.geometry.descriptions import homogeneous_rows, hull_rows
+from exactnn.geometry.descriptions import homogeneous_rows
 from exactnn.geometry.homogeneous import Generators, Row, coordinates
+from exactnn.geometry.hulls import hull_rows
 from exactnn.geometry.plane import turn
 from exactnn.geometry.system import System
 from exactnn.geometry.topology.cells import Mask
