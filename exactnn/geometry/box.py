@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
 from operator import sub
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from flint import fmpz_poly
@@ -32,6 +32,14 @@ class BoxSystem(System):
 
     lows: tuple[Bound, ...]
     highs: tuple[Bound, ...]
+
+    @classmethod
+    def of_bounds(cls, lows: Sequence[Bound], highs: Sequence[Bound]) -> Self:
+        """From ``lows`` and ``highs`` that are Fractions or None, which is not checked."""
+        box = cls.__new__(cls)
+        lows, highs = tuple(lows), tuple(highs)
+        vars(box).update(lows=lows, highs=highs, ambient_dimension=len(lows), strict=0)
+        return box
 
     @property
     def ranges(self) -> list[tuple[Bound, Bound]]:
@@ -134,6 +142,20 @@ class BoxSystem(System):
         ends = Counter(len(finite_bounds((self.lows[k], self.highs[k]))) for k in self._free_axes)
         counts = math.prod([fmpz_poly([n, 1]) ** axes for n, axes in ends.items()])
         return tuple(int(counts[k]) for k in range(self.dimension))  # type: ignore[index]
+
+    def _plus(self, other: System) -> Self:
+        if not isinstance(other, BoxSystem):
+            return super()._plus(other)
+        pairs = zip(self.lows, other.lows), zip(self.highs, other.highs)
+        ends = ([None if a is None or b is None else a + b for a, b in each] for each in pairs)
+        return self.of_bounds(*ends)
+
+    def _mapped(self, factor: Fraction, shift: Vector) -> Self:
+        ends = (
+            [None if end is None else factor * end + step for end, step in zip(bounds, shift)]
+            for bounds in ((self.lows, self.highs) if factor > 0 else (self.highs, self.lows))
+        )
+        return self.of_bounds(*ends).with_names(self.names)
 
     def holds(self, point: Row) -> bool:
         return all(

@@ -6,6 +6,7 @@ Incidences are kept both by ray and by row, so that one word tests 64 rays for a
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -79,13 +80,18 @@ def cut_in_bulk(
 def _table(rays: list[Row], tight: list[int], rows: np.ndarray, done: int) -> _Table:
     (height, length), count = rows.shape, len(rays)
     words, width = count // 32 + 4, height // 64 + 1
+    zeros = partial(np.zeros, dtype=np.int64)
     table = _Table(
-        rows,
-        *(np.zeros(shape, np.int64) for shape in [(64 * words, length), (64 * words, width)]),
-        np.zeros((words, height), np.int64),
-        np.arange(64 * words),
-        *(np.zeros(size, np.int64) for size in [64 * words, words, height, length + 1]),
-        np.array([done, count, 0, 0, 0]),
+        rows=rows,
+        rays=zeros((64 * words, length)),
+        tight=zeros((64 * words, width)),
+        holders=zeros((words, height)),
+        slots=np.arange(64 * words),
+        values=zeros(64 * words),
+        above=zeros(words),
+        listed=zeros(height),
+        scratch=zeros(length + 1),
+        state=np.array([done, count, 0, 0, 0]),
     )
     table.rays[:count] = rays
     octets = b"".join([mask.to_bytes(8 * width, "little") for mask in tight])
@@ -273,9 +279,8 @@ def _divided(a: int, u: int, b: int, v: int, divisor: int) -> tuple[int, int]:
     That is less than 2^63, so arithmetic modulo 2^64 finds it exactly.
     """
     estimate, word = int((float(a) * u + float(b) * v) / divisor), np.uint64
-    rest = np.int64(
-        word(a) * word(u) + word(b) * word(v) - word(np.int64(estimate)) * word(divisor)
-    )
+    total = word(a) * word(u) + word(b) * word(v)
+    rest = np.int64(total - word(np.int64(estimate)) * word(divisor))
     return estimate + rest // divisor, rest % divisor  # type: ignore[return-value]
 
 

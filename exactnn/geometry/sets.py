@@ -1,21 +1,18 @@
 """The public sets: polyhedra, boxes, and finite unions of polyhedra.
 
-Operations on each of the three give the others, so they share this module. The algorithms are in
-``system``, ``box`` and ``unions``. Those on cell complexes need scipy, so are imported on use.
+Operations on each of the three give the others, so they share this module. It has their
+constructors, operators and printing. What each computes of itself is in its base class, in
+``system``, ``box`` and ``unions.union``.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import FrozenInstanceError
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from exactnn.base.arguments import check_same_places, read_count
-from exactnn.base.budget import Budget
+from exactnn.base.arguments import check_same_places
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import located
 from exactnn.base.like import MatrixLike, NumberLike, PointLike, RangesLike, VectorLike
@@ -24,27 +21,23 @@ from exactnn.base.public import public
 from exactnn.base.result import Json, Result, plain
 from exactnn.exact.intervals import format_ends
 from exactnn.exact.linear import dot, primitive
-from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats, read_number
 from exactnn.geometry import descriptions
-from exactnn.geometry.box import Bound, BoxSystem, finite_bounds, read_bounds
-from exactnn.geometry.faces import list_faces
-from exactnn.geometry.homogeneous import Row, coordinates, in_order, mapped_rows, negated, unit
-from exactnn.geometry.hulls import hull_of, minkowski_sum
+from exactnn.geometry.box import BoxSystem, finite_bounds, read_bounds
+from exactnn.geometry.homogeneous import coordinates, negated, unit
+from exactnn.geometry.hulls import hull_of
 from exactnn.geometry.inequality import Inequality, Names, first_names, read_axis_names, read_point
 from exactnn.geometry.plane import convex_shape, require_plane
 from exactnn.geometry.system import System, irredundant_rows
 from exactnn.geometry.unions import algebra
-from exactnn.geometry.volume import exact_sum
+from exactnn.geometry.unions.union import Union
 
 if TYPE_CHECKING:
     from shapely import Geometry
 
-    from exactnn.geometry.unions.marked import Marked
     from exactnn.geometry.unions.outline import Outline
 
 _PRINTED_PIECES = 8
-_CACHED_WITH_NAMES = {"inequalities", "facets", "closure", "simplified", "bounding_box", "in_chart"}
 
 
 class Polyhedron(System, Result):
@@ -158,27 +151,6 @@ class Polyhedron(System, Result):
             return Polyhedron.nothing(dimension)
         return Polyhedron.of_hull(hull_of(generators), dimension)
 
-    def with_names(self, names: Iterable[str] | None) -> Self:
-        """The same set, which prints with these names for its axes, as do the sets made from it.
-
-        A set that comes from a network has the names of its inputs. With None, the axes print as x,
-        y, z, or from four on as x1, x2, .... Operations match axes by position, never by name.
-
-        >>> Polyhedron.from_matrices([[1, -1]], [0]).with_names(["cost", "price"])
-        {cost - price <= 0}
-        """
-        if (
-            names is self.names
-            or (read := read_axis_names(names, self.ambient_dimension)) == self.names
-        ):
-            return self
-        named, given = object.__new__(type(self)), vars(self).get("inequalities")
-        vars(named).update({k: v for k, v in vars(self).items() if k not in _CACHED_WITH_NAMES})
-        vars(named)["names"] = read
-        if given is not None:  # They keep the scale in which they were written.
-            vars(named)["inequalities"] = tuple(each.with_names(read) for each in given)
-        return named
-
     @cached_property
     def in_chart(self) -> Polyhedron:
         """The same set in the coordinates of ``chart``, where it has full dimension."""
@@ -212,21 +184,6 @@ class Polyhedron(System, Result):
         inside = primitive((1, *self.interior_point))
         return tuple(each for each in self.closure.simplified.inequalities if dot(each.row, inside))
 
-    def faces(self, dimension: int) -> tuple[Polyhedron, ...]:
-        """The closure's faces of this ``dimension``, sorted by their vertices and then their rays.
-
-        >>> Box([(0, 1), (0, None)]).faces(1)
-        ({x = 0, y >= 0}, {y = 0, x >= 0, x <= 1}, {x = 1, y >= 0})
-        """
-        if read_count(dimension, "the dimension of a face") >= self.dimension:
-            return (self.closure,) if dimension == self.dimension else ()
-        found = list_faces(self.cone, self.dimension, dimension)
-        place = {point: k for k, point in enumerate(in_order(self.cone.generators.points))}
-        found.sort(
-            key=lambda face: (sorted(map(place.__getitem__, face.points)), sorted(face.rays))
-        )
-        return tuple(Polyhedron.of_generators(face, self.names) for face in found)
-
     def intersection(self, other: Polyhedron | Inequality) -> Polyhedron:
         """The points that are in the ``other`` set too, as ``&`` gives them."""
         other = self._alike(other)
@@ -251,7 +208,7 @@ class Polyhedron(System, Result):
             return self
         if not isinstance(other, Polyhedron | PolyhedralSet | Inequality):
             return self._mapped(Fraction(1), coordinates(read_point(other, self.ambient_dimension)))
-        other = self._alike(other)  # type: ignore[arg-type]
+        other = self._alike(other)
         if self.is_empty or other.is_empty:
             return self if self.is_empty else other
         if self.strict or other.strict:
@@ -271,20 +228,6 @@ class Polyhedron(System, Result):
 
     __radd__ = __add__
     __rmul__ = __mul__
-
-    def _plus(self, other: Polyhedron) -> Polyhedron:
-        """The Minkowski sum of two closed sets that are not empty."""
-        hull = minkowski_sum(self.generators, other.generators)
-        return Polyhedron.of_hull(hull, self.ambient_dimension)
-
-    def _mapped(self, factor: Fraction, shift: Vector) -> Polyhedron:
-        """The image under x -> factor * x + shift, where the factor is not 0."""
-        image = Polyhedron.of_rows(
-            mapped_rows(self.rows, factor, shift), len(shift), self.strict, names=self.names
-        )
-        if "cone" in vars(self):
-            vars(image)["cone"] = self.cone.mapped(factor, shift)
-        return image
 
     def __and__(self, other: object) -> Polyhedron:
         convex = isinstance(other, Polyhedron | Inequality)
@@ -369,20 +312,13 @@ class Box(BoxSystem, Polyhedron):
     """
 
     of_rows = Polyhedron.of_rows  # type: ignore[assignment]  # What is cut from a box is no box.
+    of_generators = Polyhedron.of_generators  # type: ignore[assignment]
 
     @public
     def __init__(self, ranges: RangesLike, *, floats: Floats = "auto") -> None:
         bounds = read_bounds(ranges, floats)
         lows, highs = tuple(bounds[::2]), tuple(bounds[1::2])
         vars(self).update(lows=lows, highs=highs, ambient_dimension=len(lows), strict=0)
-
-    @staticmethod
-    def of_bounds(lows: Sequence[Bound], highs: Sequence[Bound]) -> Box:
-        """From ``lows`` and ``highs`` that are Fractions or None, which is not checked."""
-        box = Box.__new__(Box)
-        lows, highs = tuple(lows), tuple(highs)
-        vars(box).update(lows=lows, highs=highs, ambient_dimension=len(lows), strict=0)
-        return box
 
     @cached_property
     def in_chart(self) -> Box:
@@ -419,20 +355,6 @@ class Box(BoxSystem, Polyhedron):
                 return False
         return True
 
-    def _plus(self, other: Polyhedron) -> Polyhedron:
-        if not isinstance(other, Box):
-            return super()._plus(other)
-        pairs = zip(self.lows, other.lows), zip(self.highs, other.highs)
-        ends = ([None if a is None or b is None else a + b for a, b in each] for each in pairs)
-        return Box.of_bounds(*ends)
-
-    def _mapped(self, factor: Fraction, shift: Vector) -> Box:
-        ends = (
-            [None if end is None else factor * end + step for end, step in zip(bounds, shift)]
-            for bounds in ((self.lows, self.highs) if factor > 0 else (self.highs, self.lows))
-        )
-        return Box.of_bounds(*ends).with_names(self.names)
-
     def __str__(self) -> str:
         sides = list(map(format_ends, self.lows, self.highs))
         if len(sides) > 2 and len(set(sides)) == 1:
@@ -440,7 +362,7 @@ class Box(BoxSystem, Polyhedron):
         return " x ".join(sides) or super().__str__()
 
 
-class PolyhedralSet(Result):
+class PolyhedralSet(Union[Polyhedron], Result):
     """The union of finitely many polyhedra, which may overlap, differ in dimension or lack faces.
 
     ``|``, ``&``, ``-``, ``^``, ``~``, ``<=``, ``==`` and ``in`` are exact operations on sets of
@@ -465,11 +387,6 @@ class PolyhedralSet(Result):
     (Fraction(8, 1), (1, 1), False, False)
     """
 
-    ambient_dimension: int
-    names: Names = None
-    """What the axes are called in print, in every piece too."""
-    _overlapping = True
-    """False where no two pieces share any volume."""
     _JSON = ("ambient_dimension", "pieces")
 
     def __init__(self, pieces: Iterable[SetLike], ambient_dimension: int | None = None) -> None:
@@ -536,9 +453,6 @@ class PolyhedralSet(Result):
         vars(result)["_marked"] = marked_cells(found, inside)
         return result
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise FrozenInstanceError(f"cannot assign to field {name!r}")
-
     def with_names(self, names: Iterable[str]) -> PolyhedralSet:
         """The same set, which prints with these names for its axes, as do the sets made from it."""
         read = read_axis_names(names, self.ambient_dimension)
@@ -552,47 +466,6 @@ class PolyhedralSet(Result):
         return PolyhedralSet.of_pieces(pieces, self.ambient_dimension, overlapping, names)
 
     @cached_property
-    def pieces(self) -> tuple[Polyhedron, ...]:
-        """Polyhedra, none of them empty, whose union is the set."""
-        return algebra.collected(piece.with_names(self.names) for piece in self._find_pieces())
-
-    def _find_pieces(self) -> Iterable[Polyhedron]:
-        """For subclasses that compute their pieces only when these are asked for."""
-        return ()
-
-    @cached_property
-    def _marked(self) -> Marked:
-        from exactnn.geometry.unions.marked import marked_union
-
-        with self._watch("faces") as budget:
-            return marked_union(self.pieces, self.ambient_dimension, budget)
-
-    def _watch(self, label: str) -> AbstractContextManager[Budget]:
-        """The budget for computing one property. Only subclasses have a timeout."""
-        return nullcontext(Budget())
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether it has no point."""
-        return not self.pieces
-
-    @property
-    def point(self) -> Vector | None:
-        """Some point of the set, inside a piece of the highest dimension; None if there is none."""
-        best = max(self.pieces, key=lambda piece: piece.dimension, default=None)
-        return None if best is None else best.interior_point
-
-    @property
-    def dimension(self) -> int:
-        """The highest dimension of any piece; -1 if the set is empty."""
-        return max((piece.dimension for piece in self.pieces), default=-1)
-
-    @property
-    def is_bounded(self) -> bool:
-        """Whether it lies within some box."""
-        return all(piece.is_bounded for piece in self.pieces)
-
-    @cached_property
     def bounding_box(self) -> Box:
         """The smallest closed box that holds the set."""
         pieces = self.pieces or [Polyhedron.nothing(self.ambient_dimension)]
@@ -603,15 +476,6 @@ class PolyhedralSet(Result):
         return Box(ranges).with_names(self.names)
 
     @cached_property
-    def volume(self) -> Fraction | float:
-        """The volume in the ambient space, which may be ``math.inf``."""
-        solid = [piece for piece in self.pieces if piece.dimension == self.ambient_dimension]
-        if not all(piece.is_bounded for piece in solid):
-            return math.inf
-        parts = algebra.disjoint([piece.closure for piece in solid]) if self._overlapping else solid
-        return exact_sum(part.volume for part in parts)
-
-    @cached_property
     def components(self) -> tuple[PolyhedralSet, ...]:
         """The connected components. Parts that touch only outside the set are not connected."""
         from exactnn.geometry.unions.shape import connected_parts
@@ -619,31 +483,6 @@ class PolyhedralSet(Result):
         with self._watch("components") as budget:
             parts = connected_parts(self.pieces, budget)
         return tuple(self._made_of(part, self._overlapping) for part in parts)
-
-    @cached_property
-    def betti(self) -> tuple[int, ...]:
-        """The Betti numbers over the rationals: components, loops, cavities, up to degree d - 1.
-
-        They are those of the set itself: an open disc, a halfplane and a point all have (1, 0).
-        """
-        length = max(self.ambient_dimension, 1)
-        with self._watch("Betti numbers") as budget:
-            return (*self._find_betti(budget), *[0] * length)[:length]
-
-    def _find_betti(self, budget: Budget) -> list[int]:
-        from exactnn.geometry.topology.homology import betti_numbers
-        from exactnn.geometry.unions.shape import betti_in_many_dimensions
-
-        if len(self.pieces) < 2:
-            return [len(self.pieces)]
-        if self.ambient_dimension > 3:
-            return betti_in_many_dimensions(self.pieces, budget)
-        return betti_numbers(self._marked.cells, self._marked.inside, budget)
-
-    @property
-    def euler_characteristic(self) -> int:
-        """The alternating sum of the Betti numbers, so 1 for any convex set that is not empty."""
-        return sum(self.betti[::2]) - sum(self.betti[1::2])
 
     @cached_property
     def closure(self) -> PolyhedralSet:
@@ -712,16 +551,6 @@ class PolyhedralSet(Result):
         result = as_set(other)
         descriptions.require_alike(self, result, PolyhedralSet)
         return result
-
-    def holds(self, point: Row) -> bool:
-        """Whether it has a ``point`` given as homogeneous integers. ``in`` takes any point."""
-        return any(piece.holds(point) for piece in self.pieces)
-
-    def __bool__(self) -> bool:
-        return not self.is_empty
-
-    def __contains__(self, point: PointLike) -> bool:
-        return self.holds(read_point(point, self.ambient_dimension))
 
     def outline(self, window: DomainLike = None) -> Outline:
         """The exact rings, segments and points of a set in the plane, each marked in or out.

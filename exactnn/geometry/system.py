@@ -7,27 +7,29 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
+from exactnn.base.arguments import read_count
 from exactnn.base.errors import LimitError
 from exactnn.base.like import PointLike
 from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry import programs
 from exactnn.geometry.cone import Cone
-from exactnn.geometry.faces import count_faces
+from exactnn.geometry.faces import count_faces, list_faces
 from exactnn.geometry.homogeneous import (
     Chart,
     Generators,
     Row,
     coordinates,
     in_order,
+    mapped_rows,
     maximal,
     members,
     negated,
     summed,
     transposed,
 )
-from exactnn.geometry.hulls import Hull, hull_rows
-from exactnn.geometry.inequality import Inequality, Names, read_point
+from exactnn.geometry.hulls import Hull, hull_rows, minkowski_sum
+from exactnn.geometry.inequality import Inequality, Names, read_axis_names, read_point
 from exactnn.geometry.volume import lattice_index, polytope_volume
 
 _FEW_VERTICES = 1_000
@@ -38,6 +40,7 @@ _FEW_RAYS = 1_000
 """Up to so many generators, cutting them with a row costs less than that row's linear program."""
 _RAYS_TRIED = 3_000
 _MOST_DIMENSIONS_TRIED = 32
+_CACHED_WITH_NAMES = {"inequalities", "facets", "closure", "simplified", "bounding_box", "in_chart"}
 
 
 class System:
@@ -93,6 +96,28 @@ class System:
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
+
+    def with_names(self, names: Iterable[str] | None) -> Self:
+        """The same set, which prints with these names for its axes, as do the sets made from it.
+
+        A set that comes from a network has the names of its inputs. With None, the axes print as x,
+        y, z, or from four on as x1, x2, .... Operations match axes by position, never by name.
+
+        >>> import exactnn as xn
+        >>> xn.Polyhedron.from_matrices([[1, -1]], [0]).with_names(["cost", "price"])
+        {cost - price <= 0}
+        """
+        if (
+            names is self.names
+            or (read := read_axis_names(names, self.ambient_dimension)) == self.names
+        ):
+            return self
+        named, given = object.__new__(type(self)), vars(self).get("inequalities")
+        vars(named).update({k: v for k, v in vars(self).items() if k not in _CACHED_WITH_NAMES})
+        vars(named)["names"] = read
+        if given is not None:  # They keep the scale in which they were written.
+            vars(named)["inequalities"] = tuple(each.with_names(read) for each in given)
+        return named
 
     @cached_property
     def inequalities(self) -> tuple[Inequality, ...]:
@@ -223,15 +248,15 @@ class System:
         self._try_cone()
         if self.is_empty or not self.is_bounded:
             return Fraction(0) if self.is_empty else math.inf
-        cone = self.cone
+        cone, normals = self.cone, [row[1:] for row in self.cone.rows]
         if self.chart is None:
-            return polytope_volume(cone.rays, cone.tight, cone.rows)
-        axes, index = lattice_index([cone.rows[k][1:] for k in members(cone.tight_everywhere)])
+            return polytope_volume(cone.rays, cone.tight, normals)
+        axes, index = lattice_index([normals[k] for k in members(cone.tight_everywhere)])
         points = [(point[0], *(point[1 + axis] for axis in axes)) for point in cone.rays]
         # The chart's basis has a vector for each of these axes, which is 0 on the others.
         ways = [[Fraction(x, way[axis]) for x in way] for axis, way in zip(axes, self.chart.basis)]
-        rows = [primitive([0, *(dot(row[1:], way) for way in ways)]) for row in cone.rows]
-        return polytope_volume(points, cone.tight, rows) / index
+        normals = [primitive([dot(normal, way) for way in ways]) for normal in normals]
+        return polytope_volume(points, cone.tight, normals) / index
 
     @cached_property
     def f_vector(self) -> tuple[int, ...]:
@@ -245,6 +270,34 @@ class System:
             return self
         known = vars(self).get("generators")
         return self.of_rows(self.rows, self.ambient_dimension, 0, known, self.names)
+
+    def faces(self, dimension: int) -> tuple[Self, ...]:
+        """The closure's faces of this ``dimension``, sorted by their vertices and then their rays.
+
+        >>> import exactnn as xn
+        >>> xn.Box([(0, 1), (0, None)]).faces(1)
+        ({x = 0, y >= 0}, {y = 0, x >= 0, x <= 1}, {x = 1, y >= 0})
+        """
+        if read_count(dimension, "the dimension of a face") >= self.dimension:
+            return (self.closure,) if dimension == self.dimension else ()
+        found = list_faces(self.cone, self.dimension, dimension)
+        place = {point: k for k, point in enumerate(in_order(self.cone.generators.points))}
+        found.sort(key=lambda face: (sorted(place[p] for p in face.points), sorted(face.rays)))
+        return tuple(self.of_generators(face, self.names) for face in found)
+
+    def _plus(self, other: "System") -> Self:
+        """The Minkowski sum of two closed sets that are not empty."""
+        hull = minkowski_sum(self.generators, other.generators)
+        return self.of_hull(hull, self.ambient_dimension)
+
+    def _mapped(self, factor: Fraction, shift: Vector) -> Self:
+        """The image under x -> factor * x + shift, where the factor is not 0."""
+        image = self.of_rows(
+            mapped_rows(self.rows, factor, shift), len(shift), self.strict, names=self.names
+        )
+        if "cone" in vars(self):
+            vars(image)["cone"] = self.cone.mapped(factor, shift)
+        return image
 
     def keeping(self, kept: Sequence[int], generators: Generators | None = None) -> Self:
         """The set of only the rows with the indices ``kept``, and its ``generators`` if known."""

@@ -27,13 +27,13 @@ _Simplices = list[tuple[Any, tuple[int, ...]]]
 
 
 def polytope_volume(
-    points: Sequence[Row], tight: Sequence[int], rows: Sequence[Row] | None = None
+    points: Sequence[Row], tight: Sequence[int], normals: Sequence[Row] = ()
 ) -> Fraction:
     """The volume of a bounded polyhedron of full dimension.
 
     ``points`` are its vertices (w, x1, ..., xd), and ``tight`` has for each the bitset of the valid
     inequalities that it lies on. Every facet must have a bit; redundant bits do no harm. The signed
-    sum needs the ``rows`` of those bits.
+    sum needs the inward ``normals`` of those inequalities.
 
     >>> polytope_volume([(1, 0, 0), (1, 1, 0), (2, 0, 1)], [0b011, 0b110, 0b101])
     Fraction(1, 4)
@@ -41,8 +41,8 @@ def polytope_volume(
     dimension = len(points[0]) - 1
     if dimension == 2:
         return _area(counterclockwise(points))
-    if rows and dimension > 2 and len(points) > reduce(or_, tight).bit_count():
-        terms = _vertex_terms(points, tight, [row[1:] for row in rows])
+    if normals and dimension > 2 and len(points) > reduce(or_, tight).bit_count():
+        terms = _vertex_terms(points, tight, normals)
     else:
         triangulation = _Triangulation(points, set(transposed(tight).values()))
         simplices = triangulation.cones((1 << len(points)) - 1, dimension)
