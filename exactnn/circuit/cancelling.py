@@ -27,6 +27,11 @@ _FEW_WEIGHTS = 500
 
 def side_by_side(*networks: Network) -> Network:
     """``stack`` for networks that are compared output by output."""
+    check_comparable(networks)
+    return stack(*networks)
+
+
+def check_comparable(networks: Sequence[Network]) -> None:
     for network in networks:
         as_network(network).refuse_smooth("a comparison")
         if network.output_count != networks[0].output_count:
@@ -34,7 +39,6 @@ def side_by_side(*networks: Network) -> Network:
                 "networks that are compared need equally many outputs, "
                 f"not {networks[0].output_count} and {network.output_count}"
             )
-    return stack(*networks)
 
 
 def combination(stacked: Network, factors: Rationals, lower_first: bool | None = None) -> Network:
@@ -44,7 +48,7 @@ def combination(stacked: Network, factors: Rationals, lower_first: bool | None =
     relu(-u) + u, but in Fractions. So by default all but small networks are lowered first.
     """
     if not (_weight_count(stacked) > _FEW_WEIGHTS if lower_first is None else lower_first):
-        return _Rewriter().rewritten(stacked, factors.fractions().tolist())
+        return Rewriter().rewritten(stacked, factors.fractions().tolist())
     count = stacked.output_count // len(factors)
     rows = np.kron(factors.values, np.eye(count, dtype=np.int64))
     constants = np.zeros((count, 1), np.int64)
@@ -56,7 +60,7 @@ def combination(stacked: Network, factors: Rationals, lower_first: bool | None =
     is_reduced = (is_plain and not circuit.planes) or len(network.layers) == 1
     if is_reduced or _weight_count(network) > _REWRITTEN_UP_TO:
         return network
-    return _Rewriter().rewritten(network, [1])
+    return Rewriter().rewritten(network, [1])
 
 
 def _weight_count(network: Network) -> int:
@@ -68,7 +72,7 @@ def difference(stacked: Network) -> Network:
     return combination(stacked, Rationals.of([1, -1]))
 
 
-class _Rewriter:
+class Rewriter:
     """Writes a network in ReLUs and steps alone, with one ReLU on each hyperplane."""
 
     def __init__(self) -> None:

@@ -164,7 +164,7 @@ def composed(networks: Sequence[LayerGraph]) -> LayerGraph:
 
 def stacked(networks: Sequence[LayerGraph]) -> LayerGraph:
     """The networks side by side."""
-    names, own_names = _shared_inputs(networks)
+    names, own_names = shared_inputs(networks)
     assembly = Assembly(names)
     readouts = [
         assembly.feed(network, _inputs_of(network, names, own), depth=0)
@@ -192,7 +192,7 @@ def scaled(network: LayerGraph, factor: Any, shift: Any = 0, floats: Floats = "a
     return _mixed(network, *numbers)
 
 
-def _shared_inputs(networks: Sequence[LayerGraph]) -> tuple[Sequence[str], list[Sequence[str]]]:
+def shared_inputs(networks: Sequence[LayerGraph]) -> tuple[Sequence[str], list[Sequence[str]]]:
     """The inputs that networks have between them, and for each the ones that it reads."""
     own: list[Sequence[str]] = [network.input_names for network in networks]
     unnamed = [names for names in own if names and names == default_input_names(len(names))]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -21,16 +21,19 @@ from exactnn.base.numerals import (
 )
 from exactnn.base.public import public
 from exactnn.base.result import Result
-from exactnn.circuit.cancelling import combination, side_by_side
+from exactnn.circuit.cancelling import check_comparable, combination
 from exactnn.circuit.sampling import sample_points
 from exactnn.exact.linear import independent_columns, primes, primitive, solve_invertible
 from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.sets import DomainLike, Polyhedron
+from exactnn.network.assembly import shared_inputs
+from exactnn.network.combining import stack
 from exactnn.network.network import Network
 from exactnn.piecewise.common import read_any_domain
+from exactnn.piecewise.comparison.symmetry import Reduced, reduce_by_symmetry
 from exactnn.piecewise.verdicts import find_violation
-from exactnn.runtime.jobs import resources_for
+from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 
 
@@ -40,6 +43,10 @@ class Reading(NamedTuple):
     weight: Fraction
     point: Vector
     output: int
+
+
+_Answer = tuple[Vector | None, tuple[Reading, ...] | None]
+"""Coefficients or a witness."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +61,12 @@ class Span(Result):
         One for each of the others. Where they are not unique, those that are not needed are 0.
     witness : tuple of (weight, point, output), or None
         A weighted sum of outputs at points. It is 0 for each of the others, and so for all their
-        combinations, but positive for f. It has at most one term more than there are others.
+        combinations, but positive for f. It has at most one term more than there are others, or
+        two terms if f lacks a symmetry that they have.
+    terms : dict of str to Fraction, or None
+        The coefficients that are not 0, by the names of the others.
+    network, others, names, domain, symmetry
+        What was asked. Unless ``others`` had keys, their names are g1, g2, ....
 
     Examples
     --------
@@ -67,28 +79,42 @@ class Span(Result):
     holds: bool
     coefficients: Vector | None
     witness: tuple[Reading, ...] | None
+    network: Network = field(compare=False)
+    others: tuple[Network, ...] = field(compare=False)
+    names: tuple[str, ...] = field(compare=False)
+    domain: Polyhedron | FiniteSet = field(compare=False)
+    symmetry: Literal["all"] | None = None
 
-    _JSON = ("holds", "coefficients", "witness")
+    _JSON = ("holds", "coefficients", "witness", "terms")
+
+    @property
+    def terms(self) -> dict[str, Fraction] | None:
+        if self.coefficients is None:
+            return None
+        return {name: factor for name, factor in zip(self.names, self.coefficients) if factor}
 
     def __bool__(self) -> bool:
         return self.holds
 
     def __str__(self) -> str:
-        if self.coefficients is not None:
-            names = [f"g{k}" for k in range(1, len(self.coefficients) + 1)]
-            return f"in the span: f = {format_linear(self.coefficients, names)}"
+        meaning = ", where S sums over all orders of the inputs" * bool(self.symmetry)
+        if (terms := self.terms) is not None:
+            names = [Verbatim(f"S[{name}]") if self.symmetry else name for name in terms]
+            return f"in the span: f = {format_linear(terms.values(), names)}{meaning}"
         weights, points, outputs = zip(*self.witness or ())
         places = [format_point(p) + f"[{k}]" * any(outputs) for p, k in zip(points, outputs)]
-        names = [Verbatim(f"h{place}") for place in places]
-        return f"not in the span: {format_linear(weights, names)} is 0 for each h = g but not for f"
+        total = format_linear(weights, [Verbatim(f"h{place}") for place in places])
+        each = "S[g]" if self.symmetry else "g"
+        return f"not in the span: {total} is 0 for each h = {each} but not for f{meaning}"
 
 
 @public
 def span(
     network: Network,
-    others: Iterable[Network],
+    others: Iterable[Network] | Mapping[str, Network],
     domain: DomainLike | FiniteSet = None,
     *,
+    symmetry: Literal["all"] | None = None,
     timeout: float | None = None,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -102,17 +128,26 @@ def span(
     Parameters
     ----------
     network
-    others : iterable of Network
-        The g's. To allow a constant or a linear term, list it among them. Inputs are matched as in
-        ``stack(network, *others)``.
+    others : iterable of Network, or mapping of str to Network
+        The g's, with or without names. To allow a constant or a linear term, list it among them.
+        Inputs are matched as in ``stack(network, *others)``.
     domain : DomainLike, Grid or Points, optional
         The inputs in question. By default, all of space.
+    symmetry : {"all"}, optional
+        Makes each g stand for its sum over all n! orders of the inputs. If the domain is a
+        polyhedron with the same inequalities in every order, the work is done where
+        ``x1 >= ... >= xn``, and the sums are never written out.
     timeout, workers, executor, progress
 
     Returns
     -------
     Span
-        True if f is in the span. It has ``coefficients``, or else a ``witness``.
+        True if f is in the span. It has ``coefficients``, or else a ``witness``. Either
+        way it has a ``certificate``.
+
+    See Also
+    --------
+    orbits : All g's of a given form, up to symmetry.
 
     Examples
     --------
@@ -120,22 +155,51 @@ def span(
     >>> read = xn.Network.from_expression
     >>> xn.span(read("abs(x)"), [read("x"), read("relu(x)")])
     in the span: f = -g1 + 2*g2
+    >>> xn.span(read("max(x, y, z) - min(x, y, z)"), [read("x"), read("max(x, y)")], symmetry="all")
+    in the span: f = -1/2*S[g1] + 1/2*S[g2], where S sums over all orders of the inputs
     """
     if not isinstance(others, Iterable) or isinstance(others, str):
         raise InputError(f"others must be a list of networks, not {excerpt(others)}")
+    if symmetry is not None and not (isinstance(symmetry, str) and symmetry == "all"):
+        raise InputError(f"symmetry must be 'all' or None, not {excerpt(symmetry)}")
+    if not isinstance(others, Mapping):
+        others = {f"g{number}": other for number, other in enumerate(others, 1)}
+    names, listed = tuple(map(str, others)), tuple(others.values())
     with resources_for("span", timeout, progress, workers, executor) as resources:
-        stacked = side_by_side(network, *others)
-        domain = read_any_domain(domain, stacked.input_names)
-        system = _Equations(stacked, network.output_count, resources.budget)
-        system.add(_first_points(domain, 2 * system.unknowns + 8))
-        while (coefficients := (found := system.candidate()).coefficients) is not None:
-            resources.budget.check()
-            residual = combination(stacked, Rationals.of([-1, *coefficients]))
-            point = find_violation(residual, domain, resources, two_sided=True)
-            if point is None:
-                break
-            system.add(Rationals.of([point]))
-        return found
+        check_comparable([network, *listed])
+        inputs, (own, *_) = shared_inputs([network, *listed])
+        domain = read_any_domain(domain, tuple(inputs))
+        if symmetry:
+            with resources.budget.enforced():
+                named = network.with_input_names(own)
+                problem = reduce_by_symmetry(named, listed, inputs, domain, resources)
+        else:
+            problem = Reduced(stack(network, *listed), domain)
+        factors, witness = _solve(problem, domain, network.output_count, resources)
+    return Span(witness is None, factors, witness, network, listed, names, domain, symmetry)
+
+
+def _solve(
+    problem: Reduced, domain: Polyhedron | FiniteSet, output_count: int, resources: Resources
+) -> _Answer:
+    if problem.asymmetry:
+        changes = np.subtract(*problem.stacked.evaluate(problem.asymmetry))
+        output = int(np.flatnonzero(changes)[0])
+        sign = Fraction(1 if changes[output] > 0 else -1)
+        return None, tuple(Reading(w, p, output) for w, p in zip((sign, -sign), problem.asymmetry))
+    system = _Equations(problem.stacked, output_count, resources.budget)
+    points = _first_points(domain, 2 * system.unknowns + 8)
+    if problem.is_sorted:
+        points = Rationals(np.sort(points.values)[:, ::-1], points.denominator)
+    system.add(points)
+    while (coefficients := (found := system.candidate())[0]) is not None:
+        resources.budget.check()
+        residual = combination(problem.stacked, Rationals.of([-1, *coefficients]))
+        point = find_violation(residual, problem.domain, resources, two_sided=True)
+        if point is None:
+            break
+        system.add(Rationals.of([point]))
+    return found
 
 
 def _first_points(domain: Polyhedron | FiniteSet, count: int) -> Rationals:
@@ -170,7 +234,7 @@ class _Equations:
                 self._places.append(Reading(Fraction(scale, factor), tuple(point), output))
         self._rows = np.vstack([self._rows, *rows])
 
-    def candidate(self) -> Span:
+    def candidate(self) -> _Answer:
         """Coefficients that are yet to be proved, or else a proved contradiction."""
         while True:
             prime = next(self._primes)
@@ -181,15 +245,13 @@ class _Equations:
             if used == columns:
                 found = solve_invertible(square, self._rows[rows, -1], self._budget)
                 given = dict(zip(used, found))
-                return Span(
-                    True, tuple(given.get(k, Fraction(0)) for k in range(self.unknowns)), None
-                )
+                return tuple(given.get(k, Fraction(0)) for k in range(self.unknowns)), None
             others = np.setdiff1d(np.arange(len(self._rows)), rows).tolist()
             ordered = [*rows, *others]
             extra = ordered[independent_columns(self._rows[np.ix_(ordered, columns)].T, prime)[-1]]
             shares = solve_invertible(square.T, self._rows[extra, used], self._budget)
             if witness := self._witness(dict(zip([*rows, extra], primitive([*shares, -1])))):
-                return Span(False, None, witness)
+                return None, witness
 
     def _witness(self, weights: dict[int, int]) -> tuple[Reading, ...] | None:
         """The readings, if these multiples of rows add up to 0 for each g but not for f."""
