@@ -26,8 +26,9 @@ from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower
 from exactnn.exact.linear import cleared, dot, primitive
 from exactnn.exact.rationals import Vector
-from exactnn.geometry.descriptions import conditions, hull_rows
+from exactnn.geometry.descriptions import conditions
 from exactnn.geometry.homogeneous import Generators
+from exactnn.geometry.hulls import hull_rows
 from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron, read_domain
 from exactnn.network.network import Network
 from exactnn.piecewise.shape.claims import one_output
