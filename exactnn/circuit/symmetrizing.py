@@ -51,9 +51,9 @@ class Symmetrizer(Rewriter):
         tallies = (zip(*map(np.ndarray.tolist, np.unique(o, return_counts=True))) for o in outputs)
         return [Form.sum((repeats * n, self._forms[k]) for k, n in tally) for tally in tallies]
 
-    def copy(self, network: Network, places: Sequence[int]) -> list[Form]:
-        """Each output, where the network's inputs are those at ``places``."""
-        outputs = self._values(network, {k: np.array([place]) for k, place in enumerate(places)})
+    def copy(self, network: Network) -> list[Form]:
+        """Each output, for the inputs in their own order."""
+        outputs = self._values(network, {k: np.array([k]) for k in range(len(self._names))})
         return [self._forms[output[0]] for output in outputs]
 
     def is_plainly_symmetric(self, network: Network) -> bool:

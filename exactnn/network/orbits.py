@@ -60,6 +60,8 @@ def orbits(
     template = Network.from_expression(form)
     check_size(read_count(count, "count", 1), "the number of inputs")
     names, blanks = default_input_names(count), template.input_names
+    if not blanks:
+        raise InputError(f"the form {excerpt(form)} has no inputs to serve as blanks")
     if taken := sorted(set(template.unit_names) & set(names)):
         raise InputError(f"the form defines {excerpt(taken[0])}, which is the name of an input")
     with watch("orbits", timeout, progress) as budget, budget.enforced():
@@ -165,7 +167,7 @@ class _Shape:
         return images if len(images) == self._count else next(filter(None, longer), None)
 
     def _signature(self, marked: Sequence[int]) -> list[int]:
-        """The shape, with these blanks told apart by their places in the list, and the rest alike."""
+        """The shape, with these blanks told apart by their places, and all others alike."""
         marks = {blank: place for place, blank in enumerate(marked)}
         nodes = [self._number(marks.get(blank)) for blank in range(self._count)]
 

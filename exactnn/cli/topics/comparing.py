@@ -95,15 +95,33 @@ def gap(net: xn.Network, other: xn.Network, **given: Any) -> ExitStatus:
     return show(xn.largest_gap(net, other, progress=True, **given))
 
 
-@topic.command(python="span", guesses="combination")
+@topic.command(python="span orbits", guesses="combination identity")
 @network_options
 @domain_options
 @finite_options
 @click.option("--of", "others", multiple=True, metavar="FILE", help="A network to combine.")
 @click.option("--of-expr", "texts", multiple=True, metavar="TEXT", help="One as an expression.")
+@click.option(
+    "--of-form",
+    "forms",
+    multiple=True,
+    metavar="TEXT",
+    help="With --symmetry, every way to put the inputs in place of this expression's.",
+)
+@click.option(
+    "--symmetry",
+    type=click.Choice(["all"]),
+    help="Sum each of the others over all orders of the inputs.",
+)
+@certificate_option
 @search_options
 def span(
-    net: xn.Network, others: list[xn.Network], texts: Sequence[str], **given: Any
+    net: xn.Network,
+    others: list[xn.Network],
+    texts: Sequence[str],
+    forms: Sequence[str],
+    certificate: Path | None,
+    **given: Any,
 ) -> ExitStatus:
     """Write a network as a linear combination of others.
 
@@ -113,12 +131,24 @@ def span(
 
     \b
     exactnn span --expr="abs(x)" --of-expr=x --of-expr="relu(x)"
+    exactnn span --expr="max(x, y, z)" --of-form="max(a + b, c + d)" --symmetry=all
     """
-    if not (others or texts):
+    if not (others or texts or forms):
         raise click.UsageError("give the networks to combine: --of=FILE or --of-expr=TEXT")
+    if forms and not given["symmetry"]:
+        raise click.UsageError("--of-form lists terms up to symmetry, so it needs --symmetry=all")
+    budget = Budget(given.pop("timeout"))
     with located("--of-expr"):
         others += [xn.Network.from_expression(text, inputs=net.input_names) for text in texts]
-    return show_verdict(xn.span(net, others, progress=True, **given))
+    named = {f"g{number}": other for number, other in enumerate(others, 1)}
+    for form in forms:
+        with located("--of-form"):
+            terms = xn.orbits(form, net.input_count, timeout=budget.remaining, progress=True)
+        named |= {text: term.with_input_names(net.input_names) for text, term in terms.items()}
+    found = xn.span(net, named, progress=True, timeout=budget.remaining, **given)
+    status = show_verdict(found)
+    save_proof(found, certificate, budget)
+    return status
 
 
 @topic.command(python="quadratic_error", guesses="approximate")

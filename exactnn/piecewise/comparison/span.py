@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -20,7 +20,7 @@ from exactnn.base.numerals import (
     format_point,
 )
 from exactnn.base.public import public
-from exactnn.base.result import Result
+from exactnn.base.result import Json, plain
 from exactnn.circuit.cancelling import check_comparable, combination
 from exactnn.circuit.sampling import sample_points
 from exactnn.exact.linear import independent_columns, primes, primitive, solve_invertible
@@ -29,9 +29,17 @@ from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.sets import DomainLike, Polyhedron
 from exactnn.network.assembly import shared_inputs
 from exactnn.network.combining import stack
+from exactnn.network.graph import with_values
 from exactnn.network.network import Network
+from exactnn.piecewise.certify import Certifiable, certify, domain_field
 from exactnn.piecewise.common import read_any_domain
-from exactnn.piecewise.comparison.symmetry import Reduced, reduce_by_symmetry
+from exactnn.piecewise.comparison.pairs import equivalent
+from exactnn.piecewise.comparison.symmetry import (
+    Reduced,
+    find_asymmetry,
+    reduce_by_symmetry,
+    sorted_part,
+)
 from exactnn.piecewise.verdicts import find_violation
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
@@ -48,9 +56,12 @@ class Reading(NamedTuple):
 _Answer = tuple[Vector | None, tuple[Reading, ...] | None]
 """Coefficients or a witness."""
 
+_IMPLIED = ("format", "kind", "relation", "inputs", "networks")
+"""The checker fills in these fields of a remainder's proof."""
+
 
 @dataclass(frozen=True, repr=False)
-class Span(Result):
+class Span(Certifiable):
     """Coefficients that make a network f out of others, or a witness that there are none.
 
     Attributes
@@ -95,6 +106,35 @@ class Span(Result):
 
     def __bool__(self) -> bool:
         return self.holds
+
+    def _claim(self, budget: Budget) -> Json:
+        networks, answer = [self.network, *self.others], "coefficients" if self else "witness"
+        return {
+            "kind": "span",
+            "symmetry": self.symmetry,
+            "inputs": list(shared_inputs(networks)[0]),
+            "domain": domain_field(self.domain),
+            "networks": [network.to_json() for network in networks],
+            answer: plain(getattr(self, answer)),
+        }
+
+    def _certificate(self, budget: Budget) -> Json:
+        """The checker says which gates do not cancel. Their sum is proved 0 by a comparison."""
+        from exactnn.certificates.fields import certificate
+        from exactnn.certificates.networks.spans import remainder
+
+        claim, domain = certificate(**self._claim(budget)), self.domain
+        with budget.enforced():
+            left = remainder(claim) if self else None
+        if left is None:
+            return claim
+        if left.is_sorted and isinstance(domain, Polyhedron):
+            domain = sorted_part(domain)
+        rest, zero = map(Network.from_json, left.networks)
+        proof = certify(
+            equivalent(rest, zero, domain, timeout=budget.remaining), timeout=budget.remaining
+        )
+        return claim | {"remainder": {k: v for k, v in proof.items() if k not in _IMPLIED}}
 
     def __str__(self) -> str:
         meaning = ", where S sums over all orders of the inputs" * bool(self.symmetry)
@@ -170,23 +210,35 @@ def span(
         inputs, (own, *_) = shared_inputs([network, *listed])
         domain = read_any_domain(domain, tuple(inputs))
         if symmetry:
+            both = stack(Network.from_expression("0", inputs), network.with_input_names(own))
+            whole = with_values(both, both.outputs[1:])
             with resources.budget.enforced():
-                named = network.with_input_names(own)
-                problem = reduce_by_symmetry(named, listed, inputs, domain, resources)
+                factors, witness = _solve_summed(whole, listed, domain, resources)
         else:
             problem = Reduced(stack(network, *listed), domain)
-        factors, witness = _solve(problem, domain, network.output_count, resources)
+            factors, witness = _solve(problem, domain, network.output_count, resources)
     return Span(witness is None, factors, witness, network, listed, names, domain, symmetry)
+
+
+def _solve_summed(
+    network: Network,
+    others: Sequence[Network],
+    domain: Polyhedron | FiniteSet,
+    resources: Resources,
+) -> _Answer:
+    problem = reduce_by_symmetry(network, others, domain, resources.budget)
+    factors, witness = _solve(problem, domain, network.output_count, resources)
+    if witness or not problem.is_sorted or not (pair := find_asymmetry(network, domain, resources)):
+        return factors, witness
+    changes = [first - second for first, second in zip(*network.evaluate(pair))]
+    output = next(k for k, change in enumerate(changes) if change)
+    sign = Fraction(1 if changes[output] > 0 else -1)
+    return None, (Reading(sign, pair[0], output), Reading(-sign, pair[1], output))
 
 
 def _solve(
     problem: Reduced, domain: Polyhedron | FiniteSet, output_count: int, resources: Resources
 ) -> _Answer:
-    if problem.asymmetry:
-        changes = np.subtract(*problem.stacked.evaluate(problem.asymmetry))
-        output = int(np.flatnonzero(changes)[0])
-        sign = Fraction(1 if changes[output] > 0 else -1)
-        return None, tuple(Reading(w, p, output) for w, p in zip((sign, -sign), problem.asymmetry))
     system = _Equations(problem.stacked, output_count, resources.budget)
     points = _first_points(domain, 2 * system.unknowns + 8)
     if problem.is_sorted:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from exactnn.base.budget import Budget
 from exactnn.circuit.cancelling import difference, side_by_side
 from exactnn.circuit.symmetrizing import Symmetrizer
 from exactnn.exact.rationals import Vector
@@ -20,32 +21,28 @@ class Reduced(NamedTuple):
     """On ``domain``, its outputs are those of f and then those of each sum."""
     domain: Polyhedron | FiniteSet
     is_sorted: bool = False
-    asymmetry: tuple[Vector, Vector] | None = None
-    """Two orders of one point at which f differs. If there are such, ``stacked`` is f alone."""
+    """Whether that is only the sorted part. An identity there extends just if f is symmetric."""
 
 
 def reduce_by_symmetry(
-    network: Network,
-    others: Sequence[Network],
-    names: Sequence[str],
-    domain: Polyhedron | FiniteSet,
-    resources: Resources,
+    network: Network, others: Sequence[Network], domain: Polyhedron | FiniteSet, budget: Budget
 ) -> Reduced:
-    """The sorted cone serves only if sorting a point keeps it in the domain."""
-    places = [names.index(name) for name in network.input_names]
-    is_sorted = isinstance(domain, Polyhedron) and _is_symmetric(domain)
-    writer, eye = Symmetrizer(names, is_sorted), np.eye(len(names), dtype=np.int64)
-    if isinstance(domain, Polyhedron) and is_sorted:
-        if not writer.is_plainly_symmetric(network):
-            whole = network.precompose(eye[places], input_names=names)
-            if found := _asymmetry(whole, domain, resources):
-                return Reduced(whole, domain, asymmetry=found)
-        domain = domain.cut([(0, *row) for row in (eye[:-1] - eye[1:]).tolist()])
-    outputs = writer.copy(network, places)
+    """The network has all the inputs. The sorted cone serves if sorting keeps to the domain."""
+    is_sorted = False
+    if isinstance(domain, Polyhedron) and _is_symmetric(domain):
+        is_sorted, domain = True, sorted_part(domain)
+    writer = Symmetrizer(network.input_names, is_sorted)
+    outputs = writer.copy(network)
     for done, other in enumerate(others):
-        resources.budget.report(done / len(others), "summing over all orders")
+        budget.report(done / len(others), "summing over all orders")
         outputs += writer.sums(other)
     return Reduced(writer.network(outputs), domain, is_sorted)
+
+
+def sorted_part(domain: Polyhedron) -> Polyhedron:
+    """Where x1 >= x2 >= ... >= xn."""
+    eye = np.eye(domain.ambient_dimension, dtype=np.int64)
+    return domain.cut([(0, *row) for row in (eye[:-1] - eye[1:]).tolist()])
 
 
 def _generators(count: int) -> list[list[int]]:
@@ -63,9 +60,12 @@ def _is_symmetric(domain: Polyhedron) -> bool:
     )
 
 
-def _asymmetry(
-    network: Network, domain: Polyhedron, resources: Resources
+def find_asymmetry(
+    network: Network, domain: Polyhedron | FiniteSet, resources: Resources
 ) -> tuple[Vector, Vector] | None:
+    """Two orders of one point of a symmetric domain, at which the network differs."""
+    if Symmetrizer(network.input_names, is_sorted=True).is_plainly_symmetric(network):
+        return None
     eye, names = np.eye(network.input_count, dtype=np.int64), network.input_names
     for order in _generators(network.input_count):
         change = difference(
