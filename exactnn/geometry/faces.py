@@ -13,7 +13,7 @@ from exactnn.base.errors import LimitError
 from exactnn.geometry.cone import Cone
 from exactnn.geometry.homogeneous import Generators, maximal, members, transposed
 
-MAX_FACES = 2_000_000
+MAX_VISITED_FACES = 2_000_000
 """The most faces that are visited for one answer."""
 
 
@@ -76,5 +76,5 @@ def _levels(facets: list[int], far: int, deepest: int) -> Iterator[tuple[int, li
 
 
 def _check_count(count: int) -> None:
-    if count > MAX_FACES:
-        raise LimitError(f"the faces of this set are past the limit of {MAX_FACES:,}")
+    if count > MAX_VISITED_FACES:
+        raise LimitError(f"the faces of this set are past the limit of {MAX_VISITED_FACES:,}")

@@ -70,7 +70,7 @@ def orbits(
         chosen = _first_of_each_orbit(fillings, symmetries)
         if len(chosen) > MAX_ORBITS:
             raise LimitError(f"{len(chosen):,} orbits are past the limit of {MAX_ORBITS:,}")
-        found = {}
+        found: dict[str, Network] = {}
         for filling in fillings[:, chosen].T:
             budget.check()
             budget.report(len(found) / len(chosen))
