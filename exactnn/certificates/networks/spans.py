@@ -26,7 +26,7 @@ from exactnn.certificates.fields import (
 )
 from exactnn.certificates.networks import words
 from exactnn.certificates.networks.circuit import Circuit, Position
-from exactnn.certificates.networks.claims import check_claim, matched_inputs
+from exactnn.certificates.networks.claims import check_claim
 from exactnn.certificates.networks.domains import confirm_domain, halfspaces
 from exactnn.certificates.networks.forms import Form, combined
 from exactnn.certificates.networks.orders import Orders
@@ -37,7 +37,12 @@ from exactnn.certificates.networks.reading import (
     read_domain,
     read_network,
 )
-from exactnn.certificates.networks.subjects import as_json, keep_places, united_inputs
+from exactnn.certificates.networks.subjects import (
+    as_json,
+    keep_places,
+    matched_inputs,
+    united_inputs,
+)
 
 
 class _Question(NamedTuple):
