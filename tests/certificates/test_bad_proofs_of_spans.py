@@ -15,6 +15,10 @@ def proved(first, others, domain=None, **options):
     return xn.span(first, others, domain, **options).certificate
 
 
+def replaced(*formulas):
+    return {"networks": [read(text).to_json() for text in formulas]}
+
+
 PROOFS = {
     "plain": lambda: proved(read("abs(x)"), [read("x"), read("relu(x)")]),
     "summed": lambda: proved(LARGER, [LARGER], symmetry="all"),
@@ -44,6 +48,13 @@ BELOW = {"box": [["0", "1"], ["2", "3"]]}
         ("summed", {"networks.1": read("max(x, 2*y)").to_json()}, "'remainder' is missing"),
         ("summed", {"networks.1": read("max(x, y + 1)").to_json()}, "'remainder' is missing"),
         ("summed", {"networks.1": read("max(x, y + abs(y))").to_json()}, "'remainder' is missing"),
+        (
+            "summed",
+            {"symmetry": None, "networks.1": read("x", XY).to_json(), "coefficients.0": "1"},
+            "is missing",
+        ),
+        ("summed", replaced("max(x, y) + 1/2", "max(x, y + 1)"), "is missing"),
+        ("summed", replaced("max(x, y) + relu(max(x, y))/2", "max(x, y + relu(y))"), "is missing"),
         ("hidden", {"coefficients.0": "1"}, ""),
         ("hidden", {"remainder.domain.box": [["0", "1"], ["0", "1"]]}, "another domain"),
         ("hidden", {"domain": BELOW, "remainder.domain": BELOW | SORTED}, "another domain"),
@@ -65,6 +76,20 @@ def test_an_edit_is_refused(name, edits, complaint):
     assert xn.check(certificate).holds is (not name.startswith("no"))
     with pytest.raises(xn.InvalidCertificate, match=complaint or None):
         xn.check(edited(certificate, edits))
+
+
+@pytest.mark.parametrize(
+    "domain",
+    [
+        xn.Box([(0, None), (0, None), (None, None)]),
+        xn.Polyhedron.from_matrices([[-2, -1, 0], [0, -2, -1], [-1, 0, -2]], [0, 0, 0]),
+        xn.Points([(2, 1, -9)]),
+    ],
+)
+def test_a_domain_that_lacks_a_symmetry_is_not_sorted(domain):
+    """On its sorted part the ReLU is on under some order, so no proof could be given there."""
+    first = read("x + y + z + relu(-2*x - y)")
+    assert xn.check(proved(first, [read("x")], domain, symmetry="all")).holds
 
 
 def test_a_witness_may_have_points_in_any_order():

@@ -1,4 +1,11 @@
+import pytest
+
 from tests.cli.running import run
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def test_from_points_to_a_network_and_back():
