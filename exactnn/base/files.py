@@ -1,8 +1,10 @@
 """Reading and writing files, with errors that name the file."""
 
+import gzip
 import json
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -15,6 +17,11 @@ from exactnn.base.numerals import check_exponents, excerpt, parse_number
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 512 * 2**20
+MAX_JSON_VALUES = 2**27
+MAX_JSON_OBJECTS = 2**25
+"""The most lists, dicts and decimals, each of which takes far more room than its text."""
+MAX_LINE_LENGTH = 2**24
+"""For the formats that are read a line at a time."""
 
 
 @contextmanager
@@ -34,18 +41,28 @@ def as_path(given: Any) -> Path:
     return Path(given)
 
 
+def _is_gzip(path: PathLike) -> bool:
+    return as_path(path).suffix.lower() == ".gz"
+
+
 def suffix_of(path: PathLike) -> str:
-    return as_path(path).suffix.lower()
+    """The extension that names the format, which stands before any .gz."""
+    named = as_path(path)
+    return (Path(named.stem) if _is_gzip(named) else named).suffix.lower()
 
 
 def read_bytes(path: PathLike) -> bytes:
+    """The contents of a file, unpacked if its name ends in .gz."""
     try:
-        with open(as_path(path), "rb") as file:
+        with (gzip.open if _is_gzip(path) else open)(as_path(path), "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is no gzip file, or a damaged one ({error})") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if len(data) > MAX_FILE_BYTES:
-        raise LimitError(f"{path} is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        unpacked = ", unpacked," * _is_gzip(path)
+        raise LimitError(f"{path}{unpacked} is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
     return data
 
 
@@ -60,8 +77,24 @@ def read_text(path: PathLike) -> str:
     return text
 
 
+def check_marks(text: str, marks: str, limit: int, what: str) -> None:
+    """Refuse a text with too many of the marks that part its items, before it is split at them."""
+    if len(text) > limit and sum(map(text.count, marks)) > limit:
+        raise LimitError(f"it is past the limit of {limit:,} {what}")
+
+
+def check_line_lengths(text: str) -> None:
+    start = 0
+    while (stop := start + MAX_LINE_LENGTH + 1) <= len(text):
+        start = 1 + max(text.rfind(end, start, stop) for end in "\n\r")
+        if not start:
+            raise LimitError(f"a line is past the limit of {MAX_LINE_LENGTH:,} characters")
+
+
 def parse_json(text: str) -> Any:
     """Parse JSON with exact numbers: an int if whole, even as ``2.0``, else a Fraction."""
+    check_marks(text, ",", MAX_JSON_VALUES, "values")
+    check_marks(text, "[{.", MAX_JSON_OBJECTS, "lists, objects and decimals")
     try:
         return json.loads(
             text,
@@ -108,7 +141,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Give a path to write to, which takes the place of ``path`` only once it is whole."""
+    """Give a path to write to, which takes the place of ``path`` only once it is whole.
+
+    It is then packed, if the name ends in .gz.
+    """
     target = as_path(path)
     try:
         if target.exists() and not target.is_file():  # A device or a pipe is not replaced.
@@ -118,6 +154,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
         draft = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
         try:
             yield draft
+            if _is_gzip(path):
+                draft.write_bytes(gzip.compress(draft.read_bytes(), compresslevel=6, mtime=0))
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from exactnn.base.arguments import read_listener
 from exactnn.base.budget import Budget, Listener
+from exactnn.base.decimals import for_people
 from exactnn.base.errors import InputError
 from exactnn.base.files import PathLike
 from exactnn.base.numerals import excerpt, format_label
@@ -115,7 +116,7 @@ def check(
         The table that it must be about. Rows are matched by their cells and labels, so the table
         may have been sorted or saved in another way.
     network : Network, optional
-        The network that it must be about. For a comparison, a list of two.
+        The network that it must be about. For a comparison or a gap, a list of two.
     property : Property, optional
         The property that it must be about.
     domain : Polyhedron, Grid, Points or list, optional
@@ -231,6 +232,7 @@ def _kind(data: Json) -> str:
     return kind
 
 
+@for_people()
 def _statement(part: Json, budget: Budget, workers: int = 1) -> str:
     budget.check()
     if part["kind"] in CLAIMS:

@@ -138,9 +138,22 @@ def save_proof(result: Any, path: Path | None, budget: Budget) -> None:
     if path is not None:
         from exactnn.piecewise.certify import has_certificate
 
+        given = click.get_current_context().params
+        options = {"workers": given.get("workers")}
         if has_certificate(result):
-            xn.certify(result, timeout=budget.remaining, progress=True)
-        save_certificate(result, path)
+            xn.certify(result, path=path, timeout=budget.remaining, progress=True, **options)
+        else:
+            save_certificate(result, path)
+
+
+def show_and_prove(
+    question: Callable[..., Any], *subjects: Any, certificate: Path | None, **given: Any
+) -> ExitStatus:
+    """Ask a question about networks, show its answer, and write a proof if one is wanted."""
+    budget = Budget(given["timeout"])
+    status = show(result := question(*subjects, progress=True, **given))
+    save_proof(result, certificate, budget)
+    return status
 
 
 def save_plot(path: Path | None, picture: str, *subject: Any, **style: Any) -> None:
@@ -153,4 +166,5 @@ def save_drawing(path: Path | None, draw: Callable[[Any], Any]) -> None:
     if path is not None:
         from matplotlib.figure import Figure
 
-        xn.plot.save(draw(Figure()), path)  # A figure that pyplot does not know needs no display.
+        # A figure that pyplot does not know needs no display.
+        xn.plot.save(draw(Figure()), path, title=context_value("--title"))

@@ -275,6 +275,9 @@ class Polyhedron(System, Result):
             return f"all of R^{self.ambient_dimension}"
         return "{" + ", ".join(descriptions.conditions(descriptions.with_equations(self))) + "}"
 
+    def _printed_formulas(self) -> list[str]:
+        return [text] if (text := str(self)).startswith("{") else []
+
     def to_json(self) -> Json:
         """The inequalities, and the generators too where they are few."""
         keys = ["ambient_dimension", "dimension", "inequalities"]
@@ -488,6 +491,14 @@ class PolyhedralSet(Union[Polyhedron], Result):
     def closure(self) -> PolyhedralSet:
         """The smallest closed set that holds this one."""
         return self._made_of((piece.closure for piece in self.pieces), self._overlapping)
+
+    @cached_property
+    def simplified(self) -> PolyhedralSet:
+        """The same set in few pieces, which may overlap. More than 600 pieces are not merged."""
+        from exactnn.geometry.unions.merging import merged
+
+        with self._watch("pieces"):
+            return self._made_of(merged(self.pieces), True)
 
     @cached_property
     def interior(self) -> PolyhedralSet:

@@ -1,240 +1,207 @@
-"""Branch and bound in exact arithmetic, for the leaves on which floats leave a tie.
+"""One node in exact arithmetic, for ties, unbounded domains and numbers beyond the floats.
 
-It needs no bounds at all, so it also serves unbounded domains and numbers beyond the floats. Each
-split fixes a gate for good, so it ends.
+The node is refuted, or its optimum is found, or it is split. Each split fixes a gate for good or
+takes points out of a grid, so the search ends.
 """
 
-from collections.abc import Iterator
 from fractions import Fraction
-from itertools import compress
+from typing import Any
 
 import numpy as np
 
 from exactnn.base.budget import Budget
-from exactnn.circuit.circuit import Gate
-from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.sets import Box, Polyhedron
-from exactnn.lp.simplex import Outcome
-from exactnn.relaxation import exact_program as program
-from exactnn.relaxation.exact_forms import Form, exact_system
-from exactnn.relaxation.exact_program import Line, Solver, quick_bounds
-from exactnn.search.goal import Clause, Goal, Incumbent, better
-from exactnn.search.parts import Leaf
+from exactnn.relaxation import records as r
+from exactnn.relaxation.exact_forms import exact_forms, gate_states
+from exactnn.relaxation.exact_program import ExactProgram, Solution, range_at
+from exactnn.relaxation.system import Range
+from exactnn.search.log import Writer
+from exactnn.search.parts import EXACT, Part
+from exactnn.search.problem import Incumbent, Problem, better
 
-Sides = dict[int, int]
-"""The side that was taken at each open gate, by its column."""
+OFF = Range(high=0)
 
-
-def region_of(goal: Goal, box: np.ndarray) -> Polyhedron:
-    """The part of the domain in a box of floats."""
-    return goal.domain & Box(box.T.tolist(), floats="binary")
+_FAR = 2**40
 
 
 class Settlement:
-    """Raises ``best`` to the exact optimum of one leaf, if that is higher."""
+    """After ``run``, ``steps`` is the node's share of the proof, with None for each child."""
 
-    def __init__(self, goal: Goal, leaf: Leaf, best: Incumbent | None, budget: Budget) -> None:
-        self.best = best
-        self._goal, self._leaf, self._budget = goal, leaf, budget
-        circuit, cuts = goal.lowered, dict(leaf.part.cuts)
-        self._system = exact_system(circuit, goal.sums, leaf.states, set(cuts), budget)
-        self._clauses = list(compress(goal.clauses, leaf.part.ceilings > -np.inf))
-        self._inputs = circuit.input_count
-        self._variables = {c: k for k, c in enumerate(self._system.opened, 1 + self._inputs)}
-        self._level = 1 + self._inputs + len(self._variables)
-        self._region = region_of(goal, leaf.part.box)
-        padding = (0,) * (len(self._variables) + 1)
-        self._lines = [
-            Line((*row, *padding), bool(self._region.strict >> k & 1))
-            for k, row in enumerate(self._region.rows)
-        ]
-        sums = self._system.sums
-        self._lines += [program.cut_line(self._gate(c), sums[c], side) for c, side in cuts.items()]
+    def __init__(
+        self,
+        problem: Problem,
+        part: Part,
+        best: Incumbent | None,
+        writer: Writer | None,
+        budget: Budget,
+    ) -> None:
+        self.best, self.steps = best, list[Any]()
+        self._problem, self._system, self._part = problem, problem.system, part
+        self._writer, self._budget = writer, budget
 
-    def _gate(self, column: int) -> Gate:
-        circuit = self._goal.lowered
-        stage = int(np.searchsorted(circuit.starts, column, "right")) - 1
-        return circuit.stages[stage].gates[column - circuit.starts[stage]]
-
-    def is_level(self) -> bool:
-        """Whether one exact pass shows that nothing here is news, as it does on a plateau."""
-        box = self._goal.box & Box(self._leaf.part.box.T.tolist(), floats="binary")
-        gates = {
-            variable: (self._gate(column), self._system.sums[column], self._leaf.bounds[column])
-            for column, variable in self._variables.items()
-        }
-
-        def is_no_news(margin: int) -> bool:
-            is_strict = margin in self._goal.strict
-            return any(
-                not self._goal.is_advanced_by(self.best, bound, bound != 0 or not is_strict)
-                for bound in quick_bounds(self._system.forms[margin], gates, box)
-            )
-
-        return all(any(map(is_no_news, clause.margins)) for clause in self._clauses)
-
-    def dive(self) -> None:
-        """Take the best of the one cell that the leaf's guess lies in."""
-        for clause in self._goal.clauses:
-            near = self._near(clause)
-            if near is not None and not self._goal.is_settled_by(self.best):
-                sides = {column: int(near[k] > 0) for column, k in self._variables.items()}
-                self._examine(Solver(None, self._budget), self._program(clause, sides), sides)
-
-    def run(self) -> None:
-        for clause in self._clauses:
-            self._search(clause)
-
-    def _search(self, clause: Clause) -> None:
-        solver = Solver(self._near(clause), self._budget)
-        pending: list[Sides] = [{}]
-        while pending and not self._goal.is_settled_by(self.best):
+    def run(self) -> list[Part]:
+        """Returns the children, the likelier one first."""
+        if self._part.clause < 0:
+            return self._by_clauses()
+        self._part = self._part.within(self._problem.demands(self._part.clause, self.best))
+        while self._rounds_to_quanta():
             self._budget.check()
-            sides = pending.pop()
-            if (split := self._examine(solver, self._program(clause, sides), sides)) is not None:
-                column, first = split
-                pending += [sides | {column: side} for side in (1 - first, first)]
+            node, _, _, _, _, ends, guess, _ = self._part
+            program = ExactProgram(self._system, node, ends, guess, not self._writer, self._budget)
+            if (children := self._examine(program)) is not None:
+                return children
+        self.steps.append(["close"])
+        return []
 
-    def _near(self, clause: Clause) -> np.ndarray | None:
-        """All variables at the leaf's guess, in floats."""
-        if self._leaf.guess is None or not np.isfinite(self._leaf.guess).all():
+    def _by_clauses(self) -> list[Part]:
+        part, children = self._part, []
+        clauses = np.flatnonzero(part.alive).tolist()
+        splits = part.splits + (len(clauses) - 1).bit_length()
+        for clause in clauses:
+            alive = np.arange(len(part.alive)) == clause
+            children.append(part.with_level(clause=clause, splits=splits)._replace(alive=alive))
+            self.steps += [*self._writer.suppose(clause), None] if self._writer else []
+        self.steps.append(["close"])
+        return children
+
+    def _range(self, variable: int) -> Range:
+        return range_at(self._system, self._part.node, self._part.ends, variable)
+
+    def _rounds_to_quanta(self) -> bool:
+        """Round the ranges that the program will have. False if one is empty."""
+        system, narrower = self._system, {}
+        imposed = np.flatnonzero(self._part.node[system.first :, r.IMPOSED]) + system.first
+        for variable in [*range(1, system.first), *imposed.tolist()]:
+            known = self._range(variable)
+            if (rounded := known.rounded(system.quanta.get(variable))) != known:
+                narrower[variable] = rounded
+                self.steps += [self._writer.rounding(variable, rounded)] if self._writer else []
+            if rounded.is_empty:
+                return False
+        self._part = self._part.within(narrower)
+        return True
+
+    def _examine(self, program: ExactProgram) -> list[Part] | None:
+        """The children, or None if the program must be solved again with more imposed."""
+        problem = self._problem
+        margins = problem.clauses[self._part.clause].margins
+        found = top = program.maximize(margins)
+        if top.status == "infeasible" or (top.status == "optimal" and self._is_refuted_by(top)):
+            return self._refuted(program, top)
+        if top.status == "optimal":
+            self._part = self._part.with_level(
+                ceiling=min(self._part.ceiling, Range(high=top.level).floats()[1])
+            )
+            if self._takes(top):
+                return []
+        if problem.is_satisfied_at_zero and not (top.is_inside and top.status == "optimal"):
+            if not (found := program.inner_point()).is_inside:
+                return self._refuted(program, found)
+        elif top.status == "unbounded":
+            return self._without_optimum(program, top)
+        elif not top.is_inside and not (found := program.inner_point(margins, top.level)).is_inside:
+            is_news = self.best is None or self.best.is_beaten_by(top.level, False)
+            return self._without_optimum(program, top) if is_news else []
+        if found is not top and self._takes(top._replace(point=found.point)):
+            return []
+        return self._mend(program, found)
+
+    def _is_refuted_by(self, top: Solution) -> bool:
+        if (strict := self._problem.strict) is None:
+            return self.best is not None and not self.best.is_beaten_by(top.level)
+        return top.level == 0 and any(top.multipliers.get(margin, 0) > 0 for margin in strict)
+
+    def _takes(self, top: Solution) -> bool:
+        """Take the true value at a program's point. True if the node then has nothing better."""
+        self.best = best = better(self.best, self._problem.incumbent_at(top.point))
+        return best is not None and (
+            self._problem.is_settled_by(best) or not best.is_beaten_by(top.level)
+        )
+
+    def _refuted(self, program: ExactProgram, found: Solution) -> list[Part]:
+        if self._writer:
+            self.steps.append(self._writer.refutation(found.multipliers, program.open))
+        return []
+
+    def _mend(self, program: ExactProgram, found: Solution) -> list[Part] | None:
+        """Deal with the first variable that has another value in the program than in truth."""
+        system, node = self._system, self._part.node
+        sums = system.sums_at(found.point)
+        assumed, signs = program.forms.assumed, sums.signs
+        is_on, least = node[assumed, r.HIGH] > 0, system.kinds[assumed] == r.STEP
+        wrong = assumed[np.where(is_on, signs[assumed] < least, signs[assumed] > 0)]
+        self._part = self._part._replace(guess=Rationals.of(found.point).floats())
+        for gate in program.open:
+            value = sums[gate] > 0 if system.kinds[gate] == r.STEP else max(sums[gate], 0)
+            if value != found.gates[gate] and not (wrong < gate).any():
+                return self._split(gate, OFF.rest if sums[gate] > 0 else OFF)
+        if self._imposes(wrong):
             return None
-        near = np.r_[1.0, self._leaf.guess, np.zeros(len(self._variables))]
+        step = self._problem.step
+        assert step is not None, "where every gate is right, a point has the program's value"
+        axis = max(
+            range(len(found.point)),
+            key=lambda k: min(found.point[k] % step, -found.point[k] % step),
+        )
+        assert found.point[axis] % step, "a point of the grid has the program's value"
+        return self._split(1 + axis, Range(high=found.point[axis] // step * step))
 
-        def value(form: Form) -> float:
-            return Rationals(np.array(form.row, dtype=object), form.scale).floats() @ near
-
-        with np.errstate(all="ignore"):
-            for column, variable in self._variables.items():
-                total = value(self._system.sums[column])
-                near[variable] = total > 0 if self._gate(column).kind == "step" else max(total, 0)
-            return np.r_[near, min(value(self._system.forms[k]) for k in clause.margins)]
-
-    def _program(self, clause: Clause, sides: Sides) -> list[Line]:
-        lines, forms = list(self._lines), self._system.forms
-        for column, variable in self._variables.items():
-            gate, total = self._gate(column), self._system.sums[column]
-            if column in sides:
-                lines += program.fixed_lines(gate, total, variable, sides[column])
-            else:
-                lines += program.hull_lines(gate, total, variable, self._leaf.bounds[column])
-        lines += [Line((*forms[k].row, 0)) for k in clause.conditions]
-        lines += [program.line(forms[k], 1, self._level, -1) for k in clause.margins]
-        lines += [Line((*forms[k].row, 0), True) for k in clause.margins if k in self._goal.strict]
-        return lines
-
-    def _level_from(self, value: Fraction) -> Line:
-        return Line((-value.numerator, *[0] * (self._level - 1), value.denominator))
-
-    def _examine(self, solver: Solver, lines: list[Line], sides: Sides) -> tuple[int, int] | None:
-        """Take what one program shows. Returns a gate and its likelier side, if a split is due."""
-        goal = self._goal
-        top = solver.maximize((0,) * (self._level - 1) + (1,), lines)
-        if top.status == "infeasible":
+    def _without_optimum(self, program: ExactProgram, top: Solution) -> list[Part] | None:
+        """The level is unbounded, or approached at a strict line. It counts once all is affine."""
+        if not (inner := program.inner_point()).is_inside:
+            return []
+        if program.open:
+            far = tuple(x + _FAR * way for x, way in zip(top.point or inner.point, top.ray))
+            gate = program.open[0]
+            return self._split(gate, OFF.rest if self._system.sums_at(far)[gate] > 0 else OFF)
+        if self._imposes(program.forms.assumed):
             return None
-        if top.status == "unbounded" and not goal.is_satisfied_at_zero:
-            return self._follow_ray(solver, lines, sides, top)
-        if top.status == "optimal" and not goal.is_advanced_by(self.best, top.value, True):
-            return None
-        point: Vector | None = top.point
-        if top.status == "unbounded" or not _meets_strictly(lines, top.point):
-            wanted = Fraction(0) if goal.is_satisfied_at_zero else top.value
-            point = solver.inner_point([*lines, self._level_from(wanted)])
-        if point is None:
-            return self._approach(solver, lines, sides, top)
-        self.best = better(self.best, goal.incumbent_at(point[: self._inputs]))
-        if goal.is_advanced_by(self.best, point[-1], True):
-            split = self._misfit(point, sides)
-            assert split is not None, "a point at which every gate is right has the program's value"
-            return split
-        return None
+        if self._problem.step is not None:
+            return self._split(*widest_half(self._problem, self._part))
+        if top.status == "optimal":
+            self.best = Incumbent(top.level, top.point, is_attained=False)
+        else:
+            start = self._problem.incumbent_at(inner.point)
+            assert start is not None, "where every gate is right, a point meets the clause"
+            self.best = start._replace(ray=top.ray)
+        return []
 
-    def _approach(
-        self, solver: Solver, lines: list[Line], sides: Sides, top: Outcome
-    ) -> tuple[int, int] | None:
-        """The optimum lies on a strict line, so it can at most be approached."""
-        if not self._goal.is_advanced_by(self.best, top.value, False):
-            return None
-        if solver.inner_point(lines) is None:
-            return None
-        if (column := self._first_open(sides)) is not None:
-            return self._misfit(top.point, sides) or (column, 1)
-        self.best = Incumbent(top.value, top.point[: self._inputs], is_attained=False)
-        return None
+    def _imposes(self, gates: np.ndarray) -> bool:
+        """Put the ranges of some stable gates in the program. False if it has them all."""
+        node = self._part.node.copy()
+        gates = gates[node[gates, r.IMPOSED] == 0]
+        node[gates, r.IMPOSED] = np.where(node[gates, r.HIGH] > 0, 1, -1)
+        self._part = self._part._replace(node=node)
+        return bool(len(gates))
 
-    def _follow_ray(
-        self, solver: Solver, lines: list[Line], sides: Sides, top: Outcome
-    ) -> tuple[int, int] | None:
-        if (column := self._first_open(sides)) is not None:
-            return column, int(dot(self._system.sums[column].row[1:], primitive(top.ray)) > 0)
-        point = solver.inner_point(lines)
-        if point and (start := self._goal.incumbent_at(point[: self._inputs])):
-            self.best = start._replace(ray=top.ray[: self._inputs])
-        return None
-
-    def _first_open(self, sides: Sides) -> int | None:
-        return next((column for column in self._variables if column not in sides), None)
-
-    def _misfit(self, point: Vector, sides: Sides) -> tuple[int, int] | None:
-        """The first open gate whose value at a program's point is not its true one."""
-        whole = primitive((1, *point))
-        for column, variable in self._variables.items():
-            if column not in sides:
-                gate, form = self._gate(column), self._system.sums[column]
-                total = Fraction(dot(form.row, whole), form.scale * whole[0])
-                is_on = total > 0 or (total == 0 and gate.on_at_zero)
-                if point[variable - 1] != (is_on if gate.kind == "step" else max(total, 0)):
-                    return column, int(is_on)
-        return None
-
-    def ties(self, value: Fraction) -> Iterator[Polyhedron]:
-        """Where the goal's one clause has this value, which must be its greatest."""
-        (clause,) = self._goal.clauses
-        solver = Solver(self._near(clause), self._budget)
-        pending: list[Sides] = [{}]
-        while pending:
-            sides = pending.pop()
-            lines = [*self._program(clause, sides), self._level_from(value)]
-            if solver.maximize((0,) * self._level, lines).status == "infeasible":
-                continue
-            if (column := self._first_open(sides)) is None:
-                if not (found := self._in_inputs(lines, sides, value)).is_empty:
-                    yield found
-            else:
-                pending += [sides | {column: s} for s in self._sides_met(solver, lines, column)]
-
-    def _sides_met(self, solver: Solver, lines: list[Line], column: int) -> list[int]:
-        """A ReLU that does not cross the tied points needs one side only."""
-        if self._gate(column).kind == "step":
-            return [0, 1]
-        constant, *weights = self._system.sums[column].row
-        for side, sign in ((0, 1), (1, -1)):
-            far = solver.maximize([*(sign * weight for weight in weights), 0], lines)
-            if far.status == "optimal" and far.value + sign * constant <= 0:
-                return [side]
-        return [0, 1]
-
-    def _in_inputs(self, lines: list[Line], sides: Sides, value: Fraction) -> Polyhedron:
-        """The lines with every gate and the level put in terms of the inputs."""
-        size = 1 + self._inputs
-        frame = np.zeros((self._level + 1, size), dtype=object)
-        frame[:size], frame[-1, 0] = np.eye(size, dtype=object), value
-        for column, variable in self._variables.items():
-            form = self._system.sums[column]
-            if sides[column] and self._gate(column).kind == "step":
-                frame[variable, 0] = 1
-            elif sides[column]:
-                frame[variable] = (
-                    np.array(form.row, dtype=object) @ frame[:-1] * Fraction(1, form.scale)
-                )
-        own = lines[len(self._region.rows) :]
-        rows = [primitive(np.array(each.row, dtype=object) @ frame) for each in own]
-        kept = [(row, each.is_strict) for row, each in zip(rows, own) if any(row) or each.is_strict]
-        strict = sum(is_strict << k for k, (_, is_strict) in enumerate(kept))
-        return self._region.cut([row for row, _ in kept], strict)
+    def _split(self, variable: int, first: Range) -> list[Part]:
+        self.steps += [self._writer.split(variable, first), None, None] if self._writer else []
+        return self._part.children(variable, first)
 
 
-def _meets_strictly(lines: list[Line], point: Vector) -> bool:
-    whole = primitive((1, *point))
-    return all(dot(row, whole) > 0 for row, is_strict in lines if is_strict)
+def widest_half(problem: Problem, part: Part) -> tuple[int, Range]:
+    """The input with the most values on a grid, and the lower half of those."""
+    box = grid_box(problem, part)
+    axis = max(range(len(box)), key=lambda k: box[k].high - box[k].low)
+    return 1 + axis, Range(high=Fraction(box[axis].low + box[axis].high) / 2)
+
+
+def grid_box(problem: Problem, part: Part) -> list[Range]:
+    inputs = range(1, problem.system.first)
+    return [range_at(problem.system, part.node, part.ends, v).rounded(problem.step) for v in inputs]
+
+
+def cell_at(problem: Problem, point: Vector, clause: int) -> Part:
+    """The part in which every gate has the state that it has at a point."""
+    system = problem.system
+    signs, gates = system.sums_at(point).signs, np.flatnonzero(gate_states(system, system.root)[0])
+    sides = {gate: OFF.rest if signs[gate] > 0 else OFF for gate in gates.tolist()}
+    return Part.whole(problem).with_level(clause=clause).within(sides)._replace(phase=EXACT)
+
+
+def margins_cancel(problem: Problem, node: np.ndarray) -> bool:
+    """Whether every margin is 0 all over a node, since its stable gates make the others equal."""
+    wanted = np.zeros(len(node), bool)
+    wanted[[margin for clause in problem.clauses for margin in clause.margins]] = True
+    forms = exact_forms(problem.system, node, wanted, merges=True)
+    return not forms.numerators[wanted[forms.variables]].any()

@@ -26,7 +26,7 @@ def calls_on_networks(k):
         xn.regions, xn.iter_regions, xn.count_regions, xn.count_faces, xn.linear_regions,
         xn.adjacency, xn.to_piecewise, xn.maximize, xn.minimize, xn.output_ranges, xn.lipschitz,
         xn.is_convex, xn.is_concave, xn.local_extrema, xn.stable_units, xn.plot.regions,
-        xn.plot.graph,
+        xn.plot.graph, xn.to_pieces, xn.simplify,
     ):  # fmt: skip
         yield call(function, net, box)
     for function in (xn.equivalent, xn.dominates, xn.largest_gap):
@@ -63,6 +63,8 @@ def calls_on_networks(k):
     yield call(xn.Network.from_expression, "relu(x) - y")
     yield call(xn.Network.from_json, net.to_json())
     yield call(xn.Network.from_sympy, net.to_sympy())
+    yield call(xn.Network.from_set, box)
+    yield call(xn.Network.from_pieces, list(xn.to_pieces(net, box)))
     yield call(xn.Network.random, [2, 3, 1])
     yield call(net.__call__, point)
     yield call(net.evaluate, [point])
@@ -145,6 +147,15 @@ def calls_on_tables(k):
     yield call(xn.separate_layer, points, [[0, 1], [0, 1], [0, 1], [1, 0]])
     yield call(xn.linear_fit, points, [0, k, 1, 5])
     yield call(xn.count_dichotomies, points)
+    yield call(xn.shatter, points)
+    yield call(xn.shatter(points).separation, "0110")
+    yield call(xn.separate, either, features="x1, x2, x1*x2")
+    yield call(xn.max_margin, either, kernel="poly:2")
+    yield call(xn.plot.separation, either, cut=xn.lowest_degree(either))
+    yield call(xn.plot.updates, xn.learn(both, passes=1))
+    yield call(xn.learn, both, [k, 1], bias=False, zero_is_mistake=True, passes=3)
+    yield call(xn.gradient, net, at=[k, 1])
+    yield call(xn.print_decimals, False)
     yield call(xn.synthesize, either)
     yield call(xn.weight_space, both)
     yield call(xn.learn, both, passes=3)

@@ -23,6 +23,10 @@ CLAIMS = {
     "linear_fit": "error on all 4 rows is 1/4",
     "fence": "2 halfspaces",
     "optimum": "is 1, at (1)",
+    "ranges": "[0, 1) for output 0, (-inf, 0] for output 1",
+    "gap": "is 4, at (-2)",
+    "distance": "is 1/2. It is attained at (0, 1/2)",
+    "stability": "always on are: 1[1]. Always off are: 1[2], 2, 3[2].",
     "bounds": "at least -3 and at most 2",
     "comparison": "equals the second",
     "property": "has no input",
@@ -31,9 +35,14 @@ CLAIMS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_certificate_of_each_kind_proves_what_it_did(kind):
-    proved = xn.check(SAVED / f"{kind}.json")
+    proved = xn.check(min(SAVED.parent.glob(f"version*/{kind}.json")))
     assert proved.kind == kind
     assert CLAIMS[kind] in proved.statement
+
+
+def test_certificates_with_features_and_with_a_kernel_prove_what_they_did():
+    assert "(x1*x2, (x1 - 1)**2, abs(x2), max(" in xn.check(SAVED / "features.json").statement
+    assert "margin is 27/76" in xn.check(SAVED / "kernel.json").statement
 
 
 def test_a_network_with_every_piecewise_linear_unit_computes_what_it_did():

@@ -4,6 +4,9 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from exactnn.relaxation.clauses import _clip
+from exactnn.relaxation.compaction import compact, mark_needed
+from exactnn.search.reduction import outer_box, tabulate
 
 import exactnn as xn
 from benchmarks import workloads
@@ -11,11 +14,8 @@ from exactnn.base.budget import Budget
 from exactnn.circuit.lowering import lower
 from exactnn.relaxation import bounds as relaxation
 from exactnn.relaxation import records as r
-from exactnn.relaxation.clauses import _clip
-from exactnn.relaxation.compaction import compact, mark_needed
 from exactnn.search.descent import Descent
 from exactnn.search.goal import Goal
-from exactnn.search.reduction import outer_box, tabulate
 
 SEEDS = range(12)
 
