@@ -40,9 +40,9 @@ from exactnn.certificates.networks.reading import (
 from exactnn.certificates.networks.subjects import (
     as_json,
     keep_places,
-    matched_inputs,
     united_inputs,
 )
+from exactnn.certificates.networks.witnesses import matched_inputs
 
 
 class _Question(NamedTuple):

@@ -13,6 +13,7 @@ import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError
+from exactnn.base.files import PathLike
 from exactnn.base.numerals import (
     Verbatim,
     excerpt,
@@ -31,9 +32,9 @@ from exactnn.network.assembly import shared_inputs
 from exactnn.network.combining import stack
 from exactnn.network.graph import with_values
 from exactnn.network.network import Network
-from exactnn.piecewise.certify import Certifiable, certify, domain_field
+from exactnn.piecewise.certify import Certifiable, domain_field
 from exactnn.piecewise.common import read_any_domain
-from exactnn.piecewise.comparison.pairs import equivalent
+from exactnn.piecewise.comparison.pairs import Comparison
 from exactnn.piecewise.comparison.symmetry import (
     Reduced,
     find_asymmetry,
@@ -118,23 +119,31 @@ class Span(Certifiable):
             answer: plain(getattr(self, answer)),
         }
 
-    def _certificate(self, budget: Budget) -> Json:
-        """The checker says which gates do not cancel. Their sum is proved 0 by a comparison."""
+    def _certificate(self, resources: Resources, path: PathLike | None) -> Json:
         from exactnn.certificates.fields import certificate
+        from exactnn.certificates.streams import write_certificate
+
+        claim = certificate(**self._claim(resources.budget))
+        if self and (proof := self._proof_of_remainder(claim, resources)):
+            claim["remainder"] = {key: proof[key] for key in proof if key not in _IMPLIED}
+        if path is not None:
+            write_certificate(claim, path)
+        return claim
+
+    def _proof_of_remainder(self, claim: Json, resources: Resources) -> Json | None:
+        """The checker says which gates do not cancel. Their sum is proved 0 by a comparison."""
         from exactnn.certificates.networks.spans import remainder
 
-        claim, domain = certificate(**self._claim(budget)), self.domain
-        with budget.enforced():
-            left = remainder(claim) if self else None
+        with resources.budget.enforced():
+            left, domain = remainder(claim), self.domain
         if left is None:
-            return claim
+            return None
         if left.is_sorted and isinstance(domain, Polyhedron):
             domain = sorted_part(domain)
         rest, zero = map(Network.from_json, left.networks)
-        proof = certify(
-            equivalent(rest, zero, domain, timeout=budget.remaining), timeout=budget.remaining
-        )
-        return claim | {"remainder": {k: v for k, v in proof.items() if k not in _IMPLIED}}
+        names = rest.input_names
+        known = Comparison(True, None, "the remainder is 0", "==", rest, zero, domain, names, None)
+        return known._certificate(resources, None)
 
     def __str__(self) -> str:
         meaning = ", where S sums over all orders of the inputs" * bool(self.symmetry)

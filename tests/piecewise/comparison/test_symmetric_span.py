@@ -84,6 +84,8 @@ DOMAINS = [
     [(0, 1), (0, 2), (-1, 1)],
     xn.Polyhedron.from_matrices([[1, 1, 1]], [1], strict=True),
     xn.Points([(0, 1, 2), (2, 1, 0), (1, 1, 3), (-1, 4, 0), (0, 0, 0)]),
+    xn.Grid([(-1, 2)] * 3),
+    xn.Grid([(0, 2), (-3, 1), (0, 1)], "1/2"),
 ]
 
 
@@ -114,9 +116,11 @@ def test_a_function_that_is_right_only_on_the_sorted_cone():
     assert not found and weight == -other_weight and point == other[::-1]
 
 
-def test_a_symmetry_that_the_units_do_not_show():
+def test_a_symmetry_that_the_units_do_not_show(tmp_path):
     first = read("max(x, y) + relu(x) + relu(-x) - max(abs(x), x/2)")
     found = xn.span(first, [read("max(x, y)")], symmetry="all")
+    xn.certify(found, path=tmp_path / "proof.json")
+    assert xn.check(tmp_path / "proof.json").holds
     assert found.coefficients == (Fraction(1, 2),) and "remainder" in found.certificate
     assert xn.check(found.certificate).holds
 
