@@ -29,6 +29,10 @@ AGAINST_PEERS = {
         r"ACAS Xu property 3 on network 3_7",
         r"equivalent: the maximum of 5 in two layers of ReLUs",
     ],
+    "Polytopes": [
+        r"Newton polytopes and f-vectors, both parts of the maximum",
+        r"(vertices|volume), [0-9,]+ halfspaces",
+    ],
     "Tables and linear programs": [
         r"separate with certificate, (500 x 20|2,000 x 50).* \(pycddlib",
         r"separate with certificate, 100,000 x 20, separable",
@@ -50,6 +54,7 @@ OTHER_COSTS = [
     r"exactnn max on the star",
     r"a warm exactnn verify, ACAS Xu property 3 on 3_3",
     r"first compile",
+    r"orbits and symmetric span, the maximum of 7",
     r"(to_shapely|all exact vertices), floats 2-128x4-1",
     r"maximize on two threads",
     r"the caller's time for one task on Dask",

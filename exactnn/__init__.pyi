@@ -35,12 +35,15 @@ from .learning.descent import Descent as Descent
 from .learning.descent import backpropagate as backpropagate
 from .learning.detectors import Detectors as Detectors
 from .learning.detectors import detectors as detectors
+from .learning.dimension import functional_dimension as functional_dimension
 from .learning.enclosure import Enclosure as Enclosure
 from .learning.enclosure import enclose as enclose
 from .learning.error_curve import ErrorCurve as ErrorCurve
 from .learning.error_curve import error_curve as error_curve
 from .learning.gradient import Gradient as Gradient
 from .learning.gradient import gradient as gradient
+from .learning.jacobian import Jacobian as Jacobian
+from .learning.jacobian import jacobian as jacobian
 from .learning.learn import learn as learn
 from .learning.rules import Situation as Situation
 from .learning.run import LearningRun as LearningRun
@@ -55,6 +58,7 @@ from .network.convex_parts import convex_parts as convex_parts
 from .network.flattening import flatten as flatten
 from .network.layer import Layer as Layer
 from .network.network import Network as Network
+from .network.orbits import orbits as orbits
 from .network.region_bounds import RegionBounds as RegionBounds
 from .network.region_bounds import region_bounds as region_bounds
 from .network.rounding import round_weights as round_weights
@@ -105,6 +109,7 @@ from .piecewise.shape.extrema import local_extrema as local_extrema
 from .piecewise.shape.lipschitz import Lipschitz as Lipschitz
 from .piecewise.shape.lipschitz import lipschitz as lipschitz
 from .piecewise.shape.monotonicity import is_monotone as is_monotone
+from .piecewise.shape.newton import newton_polytope as newton_polytope
 from .piecewise.shape.simplifying import simplify as simplify
 from .piecewise.shape.stability import StableUnits as StableUnits
 from .piecewise.shape.stability import stable_units as stable_units

@@ -8,10 +8,10 @@ one, scaled by the growth that its job needs, so a ratio well under 1 means that
 from functools import partial
 
 from benchmarks.harness import Case, Measured
-from benchmarks.width import fixed, networks, regions, sets, tables
+from benchmarks.width import fixed, networks, polytopes, regions, sets, tables
 from benchmarks.width.timing import Trial, measure
 
-JOBS = [*networks.JOBS, *sets.JOBS, *regions.JOBS, *tables.JOBS, *fixed.JOBS]
+JOBS = [*networks.JOBS, *sets.JOBS, *polytopes.JOBS, *regions.JOBS, *tables.JOBS, *fixed.JOBS]
 TRIALS = [trial for job in JOBS for trial in job.trials()]
 
 

@@ -18,6 +18,7 @@ from exactnn.base.result import Json, Result
 from exactnn.certificates import fits, planes, polynomials
 from exactnn.certificates.fields import FORMAT, VERSIONS, demand, field
 from exactnn.certificates.networks.claims import CLAIMS, check_claim
+from exactnn.certificates.networks.spans import check_span, match_span
 from exactnn.certificates.networks.subjects import match_subjects, refuse_table
 from exactnn.certificates.networks.workers import worker_count
 from exactnn.certificates.streams import read_file
@@ -38,7 +39,7 @@ _ABOUT_POINTS: dict[str, Callable[[Json], str]] = {
 }
 """For each kind, a function that returns what is proved or raises InvalidCertificate."""
 
-KINDS = (*_ABOUT_POINTS, *CLAIMS, "all")
+KINDS = (*_ABOUT_POINTS, *CLAIMS, "span", "all")
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +53,7 @@ class Proved(Result):
     statement : str
         The whole claim, with its conditions.
     holds : bool or None
-        For a comparison or a property, whether it is proved true or false. Otherwise None.
+        For a comparison, a property or a span, whether it is proved true or false. Otherwise None.
     partial : bool
         Whether the claim is made without some rows: those dropped, or those of labels left out.
     valid : bool
@@ -153,12 +154,12 @@ def check(
     budget = budget_of(timeout, progress)
     subjects = {"network": network, "property": property, "domain": domain}
     found = confirm(certificate, budget, workers, table, **subjects)
-    is_verdict = found.kind in ("comparison", "property")
+    is_verdict = found.kind in ("comparison", "property", "span")
     drops = any(part["kind"] == "separable" and part.get("dropped") for part in found.parts)
     return Proved(
         found.kind,
         "\n".join(found.statements + found.notes),
-        "counterexample" not in found.parts[0] if is_verdict else None,
+        not {"counterexample", "witness"} & found.parts[0].keys() if is_verdict else None,
         drops or found.leaves_out_labels,
     )
 
@@ -180,7 +181,8 @@ def confirm(
         if table is not None:
             found = _about_table(found, table, budget)
         if any(given is not None for given in subjects.values()):
-            matched, notes = match_subjects(data, **subjects)
+            match = match_span if found.kind == "span" else match_subjects
+            matched, notes = match(data, **subjects)
             # Neither other names nor the order of an equation's sides need another proof.
             said = found.statements if matched is data else [CLAIMS[found.kind](matched).statement]
             found = Confirmed(found.kind, [matched], said, notes)
@@ -235,6 +237,8 @@ def _kind(data: Json) -> str:
 @for_people()
 def _statement(part: Json, budget: Budget, workers: int = 1) -> str:
     budget.check()
+    if part["kind"] == "span":
+        return check_span(part, budget, workers)
     if part["kind"] in CLAIMS:
         return check_claim(part, budget, workers)
     return _ABOUT_POINTS[part["kind"]](part)

@@ -33,7 +33,7 @@ class _Program(Commands):
         return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.list_commands(ctx)))
+        width = 15  # A longer name widens only its own topic.
         for module, title in topics.TITLES.items():
             with formatter.section(title):
                 formatter.write_dl([(k.ljust(width), v) for k, v in summaries(module).items()])

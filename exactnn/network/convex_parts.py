@@ -5,24 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
-from exactnn.base.budget import Budget
 from exactnn.base.errors import Unsupported
 from exactnn.base.like import OutputLike
 from exactnn.base.public import public
 from exactnn.base.result import Result
-from exactnn.exact.arithmetic import product, reduced
-from exactnn.exact.linear import dot
-from exactnn.exact.rationals import Rationals, Vector
 from exactnn.geometry.sets import Polyhedron
 from exactnn.network.builder import Builder, Form, units_over
 from exactnn.network.flattening import in_relus
 from exactnn.network.graph import read_output, with_values
 from exactnn.network.network import Network, as_network
+from exactnn.network.newton import newton_hull
 from exactnn.runtime.progress import Progress, watch
-
-_DIRECTIONS_AT_ONCE = 128
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +55,7 @@ class ConvexParts(Result):
         timeout, progress
         """
         with watch("Newton polytopes", timeout, progress) as budget, budget.enforced():
-            return _polytope(self.plus, lifted, budget), _polytope(self.minus, lifted, budget)
+            return newton_hull(self.plus, lifted=lifted), newton_hull(self.minus, lifted=lifted)
 
     def __str__(self) -> str:
         return f"f = plus - minus, both convex\nplus: {self.plus}\nminus: {self.minus}"
@@ -131,46 +124,3 @@ def _concave_part(builder: Builder, form: Form) -> Form:
 def _relu(builder: Builder, form: Form) -> Form:
     minus = _concave_part(builder, form)
     return builder.extreme("max", [form + minus, minus]) - minus
-
-
-def _polytope(convex: Network, lifted: bool, budget: Budget) -> Polyhedron:
-    """Grow a hull from inside, until the farthest term beyond each facet lies on that facet."""
-    dimension = convex.input_count + bool(lifted)
-    points = set(_farthest(convex, np.zeros((1, dimension), object)))
-    confirmed: set[tuple[int, ...]] = set()
-    while True:
-        hull = Polyhedron.from_vertices(sorted(points))
-        unconfirmed = [row for row in hull.rows if row not in confirmed]
-        if not unconfirmed:
-            return hull
-        points = set(hull.vertices)
-        for start in range(0, len(unconfirmed), _DIRECTIONS_AT_ONCE):
-            budget.report(None, f"{len(points):,} points")
-            budget.check("a Newton polytope is not complete")
-            rows = unconfirmed[start : start + _DIRECTIONS_AT_ONCE]
-            for row, point in zip(rows, _farthest(convex, -np.array(rows, object)[:, 1:])):
-                if row[0] + dot(row[1:], point) >= 0:
-                    confirmed.add(row)
-                else:
-                    points.add(point)
-
-
-def _farthest(convex: Network, directions: np.ndarray) -> list[Vector]:
-    """For each integer direction, a point of the Newton polytope that is farthest that way.
-
-    A sum's polytope is the Minkowski sum of its terms', and a maximum's is the hull of theirs. So
-    farthest points add up, and a max unit takes the better of its two.
-    """
-    (count, dimension), inputs = directions.shape, convex.input_count
-    axes = np.tile(np.eye(inputs + 1, dimension, dtype=np.int64), count)
-    points = Rationals(axes[:-1])  # A row for each value, and in it a point for each direction.
-    for layer in convex.layers:
-        weights = Rationals.concatenate([layer.dense_weights(), layer.bias.reshape(-1, 1)], axis=1)
-        read = Rationals.concatenate([points[layer.sources], Rationals(axes[-1:])])
-        sums = product(weights, read).reshape(len(weights), count, dimension)
-        heights = (sums.values * directions).sum(axis=2)
-        first, last = layer.row_starts[:-1], layer.row_starts[1:] - 1
-        winners = np.where(heights[first] >= heights[last], first[:, None], last[:, None])
-        chosen = sums[winners, np.arange(count)].reshape(layer.unit_count, count * dimension)
-        points = Rationals.concatenate([points, reduced(chosen)])
-    return list(map(tuple, points[convex.outputs[0]].reshape(count, dimension).fractions()))

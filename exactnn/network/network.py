@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from shapely import Geometry
     from sympy import Expr, Symbol
 
-    from exactnn.geometry.sets import SetLike
+    from exactnn.geometry.sets import Polyhedron, SetLike
     from exactnn.network.described import AffineLike
     from exactnn.network.trace import Trace
 
@@ -274,6 +274,21 @@ class Network(LayerGraph):
         from exactnn.network.serial import from_json
 
         return Network.of_graph(from_json(data, floats))
+
+    @staticmethod
+    def support_function(polytope: Polyhedron) -> Network:
+        """The maximum of v.x over the points v of a ``polytope``. `newton_polytope` inverts it.
+
+        It is one max unit, with a term for each vertex. Its inputs have the names of the axes, if
+        those have any.
+
+        >>> import exactnn as xn
+        >>> Network.support_function(xn.Box([(-1, 1), (0, 2)]))([-3, 5])
+        (Fraction(13, 1),)
+        """
+        from exactnn.network.newton import support_function
+
+        return Network.of_graph(support_function(polytope))
 
     @staticmethod
     def random(

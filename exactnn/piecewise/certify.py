@@ -51,6 +51,9 @@ class Certifiable(Result):
     def _claim(self, budget: Budget) -> Json:
         """The kind and the other fields of the certificate, but for its proof trees."""
 
+    def _certificate(self, resources: Resources, path: PathLike | None) -> Json:
+        return _proved(self._claim(resources.budget), resources, path)
+
     @cached_property
     def certificate(self) -> Json | None:
         """A proof for `check`, which `certify` builds on first use. None if time ran out."""
@@ -113,7 +116,7 @@ def certify(
     with resources_for("proving", timeout, progress, workers, executor, checkpoint) as resources:
         if "certificate" in vars(result):
             return _saved(vars(result)["certificate"], None, path)
-        found = _proved(result._claim(resources.budget), resources, path)
+        found = result._certificate(resources, path)
     return found if path is not None else vars(result).setdefault("certificate", found)
 
 
@@ -209,7 +212,7 @@ def _saved(claim: Json, trees: Iterable[Iterable[Any]] | None, path: PathLike | 
     if path is None:
         return claim if trees is None else claim | {"trees": list(map(list, trees))}
     write_certificate(claim, path, trees)
-    return claim | {"trees": Trees(path)}
+    return claim if claim["kind"] == "span" else claim | {"trees": Trees(path)}
 
 
 def objective_fields(network: Network, domain: Polyhedron | FiniteSet, weights: Vector) -> Json:

@@ -175,7 +175,8 @@ class _OfCells(PolyhedralSet):
 
     @cached_property
     def volume(self) -> Fraction | float:
-        if self._cells is None:
+        # From five inputs on, the boundary has more simplices than the pieces have vertices.
+        if self._cells is None or self.ambient_dimension > 4:
             return super().volume
         if self.dimension < self.ambient_dimension:
             return Fraction(0)

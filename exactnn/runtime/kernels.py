@@ -153,6 +153,10 @@ class Kernel:
         is_due = self.mode == "compiled" or self._cached or work >= COMPILE_AFTER
         return is_due and not self._has_failed
 
+    def count_work(self, seconds: float) -> None:
+        """Count time that other code has spent in place of the uncompiled form."""
+        self._spent += seconds
+
     def expect_large_job(self) -> None:
         """Skip the uncompiled start."""
         self.expect(COMPILE_AFTER)

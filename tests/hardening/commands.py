@@ -68,7 +68,11 @@ eval net.json --at={k},1 --trace
 eval gate.json --table=xor.csv
 fence xor.csv
 fit xor.csv
+functional-dimension net.json
 gradient net.json --table=xor.csv
+jacobian net.json --at={k},1
+newton-polytope --expr={k}*abs(x)+abs(y) --f-vector --volume
+support-function --point={k},0 --point=0,1
 layer and.csv --best --bounds=-1:1
 learn and.csv --passes=3 --steps
 margin and.csv

@@ -30,6 +30,7 @@ CLAIMS = {
     "bounds": "at least -3 and at most 2",
     "comparison": "equals the second",
     "property": "has no input",
+    "span": "equals 1/2*S[g1]",
 }
 
 

@@ -38,7 +38,7 @@ def confirm_domain(held: Sequence[Domain], axes: list[int], given: Any) -> None:
             demand(domain.points is None, f"{_OTHER}: it is about finitely many points{hint}")
             spacing = f"the step {format_number(domain.step)}" if domain.step else "no step"
             demand(domain.step == stated.step, f"{_OTHER}: it has {spacing}")
-            is_same = _halfspaces(domain, axes) == _halfspaces(stated, range(len(axes)))
+            is_same = halfspaces(domain, axes) == halfspaces(stated, range(len(axes)))
             demand(is_same, f"{_OTHER}, or one that is written with other inequalities")
         else:
             demand(domain.points is not None, f"{_OTHER}: it lists no points")
@@ -62,7 +62,7 @@ def _points_of(finite: Any) -> Iterator[_Point]:
         yield from map(tuple, batch.fractions())
 
 
-def _halfspaces(domain: Domain, axes: Sequence[int]) -> _Halfspaces:
+def halfspaces(domain: Domain, axes: Sequence[int]) -> _Halfspaces:
     """A form in which the order and the scale of inequalities, and weaker parallel ones, vanish."""
     found: _Halfspaces = {}
     for weights, _, bias, strict in in_time(domain.constraints()):

@@ -7,7 +7,7 @@ from typing import Any
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
 from exactnn.base.result import Json
-from exactnn.certificates.fields import demand, field, items
+from exactnn.certificates.fields import demand, field, items, texts
 from exactnn.certificates.networks.claims import CLAIMS
 from exactnn.certificates.networks.domains import confirm_domain
 from exactnn.certificates.networks.reading import Network, read_domain, read_network, read_property
@@ -32,7 +32,9 @@ def match_subjects(
 
 
 def refuse_table(certificate: Json) -> None:
-    demand(certificate["kind"] not in CLAIMS, "the proof is about a network, not a table")
+    demand(
+        certificate["kind"] not in (*CLAIMS, "span"), "the proof is about a network, not a table"
+    )
 
 
 def domain_axes(certificate: Json, given: Sequence[Any] = ()) -> list[str]:
@@ -40,15 +42,21 @@ def domain_axes(certificate: Json, given: Sequence[Any] = ()) -> list[str]:
 
     The order of a comparison's ``inputs`` is the certificate's choice, so it does not count.
     """
+    if field(certificate, "kind", str) == "span":  # Its check confirms their order.
+        return texts(field(certificate, "inputs"), "the inputs")
     demand(field(certificate, "kind", str) in CLAIMS, "the proof is not about a domain")
     count = 2 if certificate["kind"] in _ABOUT_PAIRS else 1
-    own = [_as_json(each, "network") for each in given]
+    own = [as_json(each, "network") for each in given]
     listed = own if len(own) == count else field(certificate, "networks")
     first, *others = map(read_network, items(listed, count, "'networks'"))
     if not others:
         return first.inputs
-    lists = matched_inputs(first, others[0]), matched_inputs(others[0], first)
-    every = {*lists[0], *lists[1]}
+    return united_inputs([matched_inputs(first, others[0]), matched_inputs(others[0], first)])
+
+
+def united_inputs(lists: Sequence[list[str]]) -> list[str]:
+    """The first list that has every name, or else all the names in natural order."""
+    every = {name for names in lists for name in names}
     return next((names for names in lists if len(names) == len(every)), sorted(every, key=_natural))
 
 
@@ -64,12 +72,12 @@ def _about_networks(certificate: Json, given: Any) -> tuple[Json, str]:
     demand(certificate["kind"] in CLAIMS, "the proof is not about a network")
     held = list(map(read_network, certificate["networks"]))
     listed = given if isinstance(given, list | tuple) else [given]
-    own = [read_network(_as_json(each, "network")) for each in listed]
+    own = [read_network(as_json(each, "network")) for each in listed]
     if len(held) == 1:
         demand([*map(_unnamed, own)] == [_unnamed(held[0])], "the proof is about another network")
         if own == held:
             return certificate, "The proof is about this network."
-        _keep_places(held[0].inputs, own[0].inputs, "network")
+        keep_places(held[0].inputs, own[0].inputs, "network")
         renamed = {"networks": [certificate["networks"][0] | {"inputs": own[0].inputs}]}
         return certificate | renamed, "The proof is about this network, whose names are used here."
     if len(own) == 1:  # Names pair the inputs of two networks, so they must be the same.
@@ -89,11 +97,11 @@ def _about_property(certificate: Json, given: Any) -> str:
     network = read_network(certificate["networks"][0])
     held, own = (
         read_property(data, len(network.inputs), len(network.outputs))
-        for data in (certificate["property"], _as_json(given, "property"))
+        for data in (certificate["property"], as_json(given, "property"))
     )
     demand(own == held, "the proof is about another property")
     for case in getattr(given, "cases", ()):
-        _keep_places(network.inputs, case.domain.names, "property")
+        keep_places(network.inputs, case.domain.names, "property")
     return "The proof is about this property."
 
 
@@ -106,11 +114,11 @@ def _about_domain(certificate: Json, given: Any) -> str:
     places = {name: place for place, name in enumerate(axes)}
     domains = [read_domain(each, len(axes)) for each in held]
     confirm_domain(domains, [places[name] for name in inputs], given)
-    _keep_places(axes, getattr(getattr(given, "within", given), "names", None), "domain")
+    keep_places(axes, getattr(getattr(given, "within", given), "names", None), "domain")
     return "The proof is about this domain."
 
 
-def _keep_places(held: Sequence[str], own: Sequence[str] | None, noun: str) -> None:
+def keep_places(held: Sequence[str], own: Sequence[str] | None, noun: str) -> None:
     """Inputs may have other names than in the proof, but no name may stand for another input."""
     places = {name: place for place, name in enumerate(held)}
     for place, name in enumerate(own or ()):
@@ -122,7 +130,7 @@ def _unnamed(network: Network) -> tuple[object, ...]:
     return len(network.inputs), network.units, network.outputs
 
 
-def _as_json(given: Any, noun: str) -> Json:
+def as_json(given: Any, noun: str) -> Json:
     data = given.to_json() if hasattr(given, "to_json") else given
     if not isinstance(data, dict) or data.get("format") != f"exactnn.{noun}":
         raise InputError(f"expected a {noun.title()}, not {excerpt(given)}")

@@ -13,6 +13,7 @@ TITLES = {
     "level_sets": "Level sets",
     "comparing": "Comparing networks",
     "shape": "The shape of a function",
+    "polytopes": "Polytopes and functional dimension",
     "separating": "Separating points",
     "threshold": "Threshold logic",
     "learning": "Learning",

@@ -67,7 +67,7 @@ def convex(net: xn.Network, concave: bool, **given: Any) -> ExitStatus:
     return show_verdict(decide(net, progress=True, **given))
 
 
-@topic.command(python="convex_parts", guesses="newton-polytope polytope tropical decompose")
+@topic.command(python="convex_parts", guesses="tropical decompose")
 @network_options
 @output_option
 @click.option("--newton", is_flag=True, help="Also give the vertices of both Newton polytopes.")
