@@ -1,13 +1,16 @@
 """Systems that bound each axis on its own, for which every property has a closed form."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
-from typing import Any
+from operator import sub
+from typing import Any, Self
 
 import numpy as np
+from flint import fmpz_poly
 
 from exactnn.base.errors import InputError
 from exactnn.base.numerals import excerpt
@@ -29,6 +32,14 @@ class BoxSystem(System):
 
     lows: tuple[Bound, ...]
     highs: tuple[Bound, ...]
+
+    @classmethod
+    def of_bounds(cls, lows: Sequence[Bound], highs: Sequence[Bound]) -> Self:
+        """From ``lows`` and ``highs`` that are Fractions or None, which is not checked."""
+        box = cls.__new__(cls)
+        lows, highs = tuple(lows), tuple(highs)
+        vars(box).update(lows=lows, highs=highs, ambient_dimension=len(lows), strict=0)
+        return box
 
     @property
     def ranges(self) -> list[tuple[Bound, Bound]]:
@@ -101,7 +112,7 @@ class BoxSystem(System):
     def cone(self) -> Cone:
         """The double description of the rows."""
         if self.is_empty:
-            return Cone([], [], [], len(self.rows) + 1)
+            return Cone([], [], [], (unit(0, self.ambient_dimension + 1), *self.rows))
         return Cone.of_generators(self.generators, self.rows)
 
     def _supremum(self, row: Row) -> Bound:
@@ -114,13 +125,37 @@ class BoxSystem(System):
                 total += weight * bound
         return total
 
+    def _try_cone(self) -> None:
+        """A box needs neither generators nor linear programs."""
+
     @cached_property
-    def volume(self) -> Fraction | float:
-        """The product of the sides: 0 if an axis is fixed, else ``math.inf`` if unbounded."""
-        if self.dimension < self.ambient_dimension:
-            return Fraction(0)
-        sides = [hi - lo for lo, hi in self.ranges if lo is not None and hi is not None]
-        return math.prod(sides, start=Fraction(1)) if self.is_bounded else math.inf
+    def lattice_volume(self) -> Fraction | float:
+        """The product of the sides that are not fixed: 0 if it is empty, inf if unbounded."""
+        if self.is_empty or not self.is_bounded:
+            return Fraction(0) if self.is_empty else math.inf
+        sides = map(sub, self.highs, self.lows)
+        return math.prod(filter(None, sides), start=Fraction(1))
+
+    @cached_property
+    def f_vector(self) -> tuple[int, ...]:
+        """How many vertices, edges and so on up to facets it has."""
+        ends = Counter(len(finite_bounds((self.lows[k], self.highs[k]))) for k in self._free_axes)
+        counts = math.prod([fmpz_poly([n, 1]) ** axes for n, axes in ends.items()])
+        return tuple(int(counts[k]) for k in range(self.dimension))  # type: ignore[index]
+
+    def _plus(self, other: System) -> Self:
+        if not isinstance(other, BoxSystem):
+            return super()._plus(other)
+        pairs = zip(self.lows, other.lows), zip(self.highs, other.highs)
+        ends = ([None if a is None or b is None else a + b for a, b in each] for each in pairs)
+        return self.of_bounds(*ends)
+
+    def _mapped(self, factor: Fraction, shift: Vector) -> Self:
+        ends = (
+            [None if end is None else factor * end + step for end, step in zip(bounds, shift)]
+            for bounds in ((self.lows, self.highs) if factor > 0 else (self.highs, self.lows))
+        )
+        return self.of_bounds(*ends).with_names(self.names)
 
     def holds(self, point: Row) -> bool:
         return all(

@@ -7,25 +7,30 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
+from exactnn.base.arguments import read_count
 from exactnn.base.errors import LimitError
 from exactnn.base.like import PointLike
-from exactnn.exact.linear import dot
+from exactnn.exact.linear import dot, primitive
 from exactnn.exact.rationals import Vector
 from exactnn.geometry import programs
 from exactnn.geometry.cone import Cone
+from exactnn.geometry.faces import count_faces, list_faces
 from exactnn.geometry.homogeneous import (
     Chart,
     Generators,
     Row,
     coordinates,
+    in_order,
+    mapped_rows,
     maximal,
     members,
     negated,
     summed,
     transposed,
 )
-from exactnn.geometry.inequality import Inequality, Names, read_point
-from exactnn.geometry.volume import polytope_volume
+from exactnn.geometry.hulls import Hull, hull_rows, minkowski_sum
+from exactnn.geometry.inequality import Inequality, Names, read_axis_names, read_point
+from exactnn.geometry.volume import lattice_index, polytope_volume
 
 _FEW_VERTICES = 1_000
 _FEW_DIMENSIONS = 12
@@ -33,13 +38,15 @@ _FEW_DIMENSIONS = 12
 
 _FEW_RAYS = 1_000
 """Up to so many generators, cutting them with a row costs less than that row's linear program."""
+_RAYS_TRIED = 3_000
 _MOST_DIMENSIONS_TRIED = 32
+_CACHED_WITH_NAMES = {"inequalities", "facets", "closure", "simplified", "bounding_box", "in_chart"}
 
 
 class System:
     """The base of Polyhedron, on which the modules below ``sets`` work.
 
-    It is made with either ``rows`` or ``inequalities``. All else is computed when first asked for.
+    It is made with ``rows``, ``inequalities`` or ``generators``. All else is computed on demand.
     """
 
     ambient_dimension: int
@@ -70,8 +77,47 @@ class System:
             vars(system)["generators"] = generators
         return system
 
+    @classmethod
+    def of_generators(cls, generators: Generators, names: Names = None) -> Self:
+        """From minimal ``generators`` with a point among them, and the axes' ``names``."""
+        system, dimension = cls.__new__(cls), len(generators.points[0]) - 1
+        vars(system).update(
+            generators=generators, ambient_dimension=dimension, strict=0, names=names
+        )
+        return system
+
+    @classmethod
+    def of_hull(cls, hull: Hull, dimension: int, names: Names = None) -> Self:
+        """From a ``hull`` in a space of this ``dimension``, whose axes have these ``names``."""
+        system = cls.of_rows(hull.rows, dimension, names=names)
+        if hull.cone is not None:
+            vars(system)["cone"] = hull.cone
+        return system
+
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to field {name!r}")
+
+    def with_names(self, names: Iterable[str] | None) -> Self:
+        """The same set, which prints with these names for its axes, as do the sets made from it.
+
+        A set that comes from a network has the names of its inputs. With None, the axes print as x,
+        y, z, or from four on as x1, x2, .... Operations match axes by position, never by name.
+
+        >>> import exactnn as xn
+        >>> xn.Polyhedron.from_matrices([[1, -1]], [0]).with_names(["cost", "price"])
+        {cost - price <= 0}
+        """
+        if (
+            names is self.names
+            or (read := read_axis_names(names, self.ambient_dimension)) == self.names
+        ):
+            return self
+        named, given = object.__new__(type(self)), vars(self).get("inequalities")
+        vars(named).update({k: v for k, v in vars(self).items() if k not in _CACHED_WITH_NAMES})
+        vars(named)["names"] = read
+        if given is not None:  # They keep the scale in which they were written.
+            vars(named)["inequalities"] = tuple(each.with_names(read) for each in given)
+        return named
 
     @cached_property
     def inequalities(self) -> tuple[Inequality, ...]:
@@ -85,6 +131,8 @@ class System:
     @cached_property
     def rows(self) -> tuple[Row, ...]:
         """Each inequality as integers: the bias, and then the weights."""
+        if "inequalities" not in vars(self):
+            return tuple(hull_rows(self.generators))
         return tuple(inequality.row for inequality in self.inequalities)
 
     @cached_property
@@ -148,12 +196,18 @@ class System:
     @cached_property
     def generators(self) -> Generators:
         """The closure's minimal generators as integers (w, x1, ..., xd). Directions have w = 0."""
+        self._try_cone()
         return Generators([], [], []) if self.is_empty else self.cone.generators
+
+    def _try_cone(self) -> None:
+        """Where the generators will be needed anyway, they can spare the linear programs."""
+        if not self.is_small and (cone := _cone_if_small(self, _RAYS_TRIED)) is not None:
+            vars(self)["cone"] = cone
 
     @cached_property
     def vertices(self) -> tuple[Vector, ...]:
         """The closure's vertices, sorted. With ``lines``, one point of each smallest face."""
-        return tuple(sorted(map(coordinates, self.generators.points)))
+        return tuple(map(coordinates, in_order(self.generators.points)))
 
     @cached_property
     def rays(self) -> tuple[Vector, ...]:
@@ -181,9 +235,33 @@ class System:
     @cached_property
     def volume(self) -> Fraction | float:
         """The volume in the ambient space: 0 if the set is flat, else ``math.inf`` if unbounded."""
-        if self.dimension < self.ambient_dimension:
-            return Fraction(0)
-        return polytope_volume(self.cone.rays, self.cone.tight) if self.is_bounded else math.inf
+        self._try_cone()
+        return Fraction(0) if self.dimension < self.ambient_dimension else self.lattice_volume
+
+    @cached_property
+    def lattice_volume(self) -> Fraction | float:
+        """The volume within the affine hull, where a cell of the hull's integer lattice has 1.
+
+        A point has 1, the empty set 0, and an unbounded set ``math.inf``. For the normalized volume
+        of toric geometry, multiply by the factorial of ``dimension``.
+        """
+        self._try_cone()
+        if self.is_empty or not self.is_bounded:
+            return Fraction(0) if self.is_empty else math.inf
+        cone, normals = self.cone, [row[1:] for row in self.cone.rows]
+        if self.chart is None:
+            return polytope_volume(cone.rays, cone.tight, normals)
+        axes, index = lattice_index([normals[k] for k in members(cone.tight_everywhere)])
+        points = [(point[0], *(point[1 + axis] for axis in axes)) for point in cone.rays]
+        # The chart's basis has a vector for each of these axes, which is 0 on the others.
+        ways = [[Fraction(x, way[axis]) for x in way] for axis, way in zip(axes, self.chart.basis)]
+        normals = [primitive([dot(normal, way) for way in ways]) for normal in normals]
+        return polytope_volume(points, cone.tight, normals) / index
+
+    @cached_property
+    def f_vector(self) -> tuple[int, ...]:
+        """How many vertices, edges and so on up to facets the closure has."""
+        return count_faces(self.cone, self.dimension) if self.generators.points else ()
 
     @cached_property
     def closure(self) -> Self:
@@ -192,6 +270,34 @@ class System:
             return self
         known = vars(self).get("generators")
         return self.of_rows(self.rows, self.ambient_dimension, 0, known, self.names)
+
+    def faces(self, dimension: int) -> tuple[Self, ...]:
+        """The closure's faces of this ``dimension``, sorted by their vertices and then their rays.
+
+        >>> import exactnn as xn
+        >>> xn.Box([(0, 1), (0, None)]).faces(1)
+        ({x = 0, y >= 0}, {y = 0, x >= 0, x <= 1}, {x = 1, y >= 0})
+        """
+        if read_count(dimension, "the dimension of a face") >= self.dimension:
+            return (self.closure,) if dimension == self.dimension else ()
+        found = list_faces(self.cone, self.dimension, dimension)
+        place = {point: k for k, point in enumerate(in_order(self.cone.generators.points))}
+        found.sort(key=lambda face: (sorted(place[p] for p in face.points), sorted(face.rays)))
+        return tuple(self.of_generators(face, self.names) for face in found)
+
+    def _plus(self, other: "System") -> Self:
+        """The Minkowski sum of two closed sets that are not empty."""
+        hull = minkowski_sum(self.generators, other.generators)
+        return self.of_hull(hull, self.ambient_dimension)
+
+    def _mapped(self, factor: Fraction, shift: Vector) -> Self:
+        """The image under x -> factor * x + shift, where the factor is not 0."""
+        image = self.of_rows(
+            mapped_rows(self.rows, factor, shift), len(shift), self.strict, names=self.names
+        )
+        if "cone" in vars(self):
+            vars(image)["cone"] = self.cone.mapped(factor, shift)
+        return image
 
     def keeping(self, kept: Sequence[int], generators: Generators | None = None) -> Self:
         """The set of only the rows with the indices ``kept``, and its ``generators`` if known."""
@@ -235,15 +341,11 @@ def _cone_if_small(system: System, most_rays: int) -> Cone | None:
     """Most systems have far fewer generators than the upper bound theorem allows."""
     if system.ambient_dimension > _MOST_DIMENSIONS_TRIED:
         return None
-    cone = Cone.of_polyhedron([], system.ambient_dimension)
-    for row in system.rows:
-        try:
-            cone = cone.within([row])
-        except LimitError:
-            return None
-        if len(cone.rays) > most_rays:
-            return None
-    return cone
+    try:
+        cone = Cone.of_polyhedron([], system.ambient_dimension).within(system.rows, most_rays)
+    except LimitError:
+        return None
+    return cone if len(cone.rows) > len(system.rows) else None
 
 
 def _bounding_rows(system: System, cone: Cone) -> list[int]:
