@@ -106,16 +106,12 @@ def against_z3(ours, least, constraints):
             return Measured(ours, time.perf_counter() - start, peer_stopped=verdict == z3.unknown)
 
 
-def form(name, point):
-    import z3
-
-    return sum(z3.Real(f"{name}_{index}") * x for index, x in enumerate([1, *point]))
-
-
 def parity(size, skips, hidden):
     need("z3")
     need("pysat")
     import z3
+
+    from benchmarks.peers.weights_in_z3 import form
 
     points = cube(size).tolist()
     ours, found = timed(lambda: xn.synthesize([sum(x) % 2 for x in points], skips=skips))
@@ -133,6 +129,8 @@ def parity(size, skips, hidden):
 def fencing(seed):
     need("z3")
     import z3
+
+    from benchmarks.peers.weights_in_z3 import form
 
     angles = np.random.default_rng(seed).uniform(0, 2 * np.pi, 90)
     radii = np.repeat([1000, 1100], [30, 60])[:, None]

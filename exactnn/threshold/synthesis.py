@@ -2,34 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
-from typing import Any, Literal
 
 import numpy as np
 
 from exactnn.base.budget import Budget
 from exactnn.base.errors import InputError, LimitError, OutOfTime
-from exactnn.base.numerals import counted, format_linear, format_names
-from exactnn.base.public import public
-from exactnn.base.result import Json, Result
 from exactnn.exact.linear import primitive
-from exactnn.exact.rationals import Rationals
-from exactnn.exact.reading import Floats
+from exactnn.exact.rationals import Number, Rationals
 from exactnn.network.names import unused_name
 from exactnn.network.network import Network
-from exactnn.runtime.progress import Progress, watch
 from exactnn.separation.hyperplane import separate
 from exactnn.separation.solver import check_size
 from exactnn.tables.columns import names_for
-from exactnn.tables.labels import Label, ask_for_positive, label_text
-from exactnn.tables.table import Table, TruthTableLike
-from exactnn.tables.truth_tables import InputsLike, as_table
+from exactnn.tables.table import Table
 from exactnn.threshold.peeling import Design, Specification, peel, prune
 from exactnn.threshold.search import Encoding, SatSearch
 from exactnn.threshold.units import ThresholdUnit
 
-DEFAULT_TIMEOUT = 60.0
 MAX_SYNTHESIS_ROWS = 100_000
 
 _SEARCHES = 4
@@ -38,138 +29,15 @@ _TIME_SLICE = 0.02
 """Seconds for which one search runs before the next has its turn."""
 
 
-@dataclass(frozen=True, repr=False)
-class Synthesis(Result):
-    """A network of threshold units that is right on every row, and what is known of its size.
-
-    Attributes
-    ----------
-    hidden : int
-        Its number of hidden units. With 0, the outputs read the inputs.
-    at_least : int
-        No network of this kind has fewer. That is proved exactly, given that the SAT solver is
-        right, but has no certificate.
-    skips : bool
-        Whether the outputs may read the inputs too.
-    positive : str or None
-        The label on which outputs fire.
-    undecided : tuple
-        The table's two labels, if only their sort order made one of them positive.
-
-    Examples
-    --------
-    >>> found = synthesize("01101001", skips=True)
-    >>> found.hidden, found.minimal, found.network.shape
-    (1, True, (3, 1, 1))
-    """
-
-    _network: Network
-    hidden: int
-    at_least: int
-    skips: bool
-    positive: str | None = None
-    undecided: tuple[Label, ...] = ()
-
-    _JSON = ("status", "hidden", "minimal", "at_least", "skips", "positive")
-
-    @property
-    def network(self) -> Network:
-        """The network itself, for which the table's positive label must be decided."""
-        ask_for_positive(self.undecided)
-        return self._network
-
-    @property
-    def minimal(self) -> bool:
-        """True if it is proved exactly that no fewer will do; else this is the best found."""
-        return self.hidden == self.at_least
-
-    @property
-    def status(self) -> Literal["finished", "timeout"]:
-        """It is "timeout" unless the count is proved ``minimal``."""
-        return "finished" if self.minimal else "timeout"
-
-    def __str__(self) -> str:
-        size = counted(self.hidden, "hidden unit")
-        kind = "with skip connections" if self.skips else "without skip connections"
-        verdict = "the fewest, proved exactly"
-        if not self.minimal:
-            verdict = f"the best found in the time; at least {self.at_least} are needed"
-        lines = [f"{size}, {kind}: {verdict}", *_unit_lines(self._network)]
-        if self.positive not in (None, "1"):
-            lines.append(f"The positive label is {self.positive}.")
-        return "\n".join(lines)
-
-    def to_json(self) -> Json:
-        """As for any result. The ``network`` fires on ``positive``, even if that is undecided."""
-        return super().to_json() | {"network": self._network.to_json()}
-
-
-@public
-def synthesize(
-    table: TruthTableLike,
-    inputs: InputsLike = None,
-    *,
-    skips: bool = False,
-    floats: Floats = "auto",
-    timeout: float | None = DEFAULT_TIMEOUT,
-    progress: Progress = False,
-) -> Synthesis:
-    """Find a network with the fewest threshold units in one hidden layer that fits a table.
-
-    A greedy construction gives a first network. A SAT solver, from the extra ``sat``, then proposes
-    on which rows fewer units fire, and exact LP finds the weights or refutes them. The search is
-    exponential: proofs are within reach for tens of rows, or for more rows that need few units.
-
-    Parameters
-    ----------
-    table : TruthTableLike
-        Anything that `threshold_function` takes. Inputs may be any numbers, and there may be
-        several outputs. Two rows with equal inputs and different labels are an error.
-    inputs : int or sequence of str, optional
-        The number of the inputs, or their names, where the function does not tell.
-    skips : bool
-        Whether the outputs read the inputs too.
-    floats
-    timeout : float or None
-        The most seconds to spend, or None for no limit. The best network found is then returned.
-    progress
-
-    Returns
-    -------
-    Synthesis
-        The ``network``, checked exactly on every row, its number of ``hidden`` units, and whether
-        that is proved ``minimal``. If not, the ``status`` is "timeout", with a bound ``at_least``.
-
-    Examples
-    --------
-    >>> synthesize("0110").hidden, synthesize("0110", skips=True).hidden
-    (2, 1)
-    """
-    with watch("synthesis", timeout, progress) as budget:
-        rows = as_table(table, inputs, floats)
-        undecided = rows.undecided
-        rows = rows.with_positive(rows.positive) if undecided else rows
-        spec = _specification(rows, skips)
-        design, lower = spec.completed([], budget), 0
-        if design is None:
-            # Without skips, an output that reads one hidden unit is that unit, or its negation.
-            lower = 1 if skips or len(rows.label_columns) > 1 else 2
-            design, lower = _close_gap(spec, _first_design(spec, budget), lower, budget)
-    network = _network(rows, spec, _rounded(spec, design, budget))
-    if ((network.outputs_at(rows.inputs).values != rows.fires) & rows.care).any():
-        raise AssertionError("the synthesized network is wrong on its table")
-    positive = None if rows.positive is None else label_text(rows.positive)
-    return Synthesis(network, len(design.hidden), lower, skips, positive, undecided)
-
-
-def _unit_lines(net: Network) -> list[str]:
-    """Each unit of a threshold network as ``name = step(...)``."""
-    lines, names = [], format_names(net.value_names)
-    for start, layer in zip(net.starts, net.layers):
-        for value, (terms, bias) in enumerate(zip(layer.rows(), layer.bias.fractions()), start):
-            form = format_linear(terms.values(), [names[source] for source in terms], bias)
-            lines.append(f"  {names[value]} = step({form} > 0)")
-    return lines
+def fewest_thresholds(table: Table, skips: bool, budget: Budget) -> tuple[Network, int, int]:
+    """A network that fires as the table does, its number of hidden units, and a lower bound."""
+    spec = _specification(table, skips)
+    design, lower = spec.completed([], budget), 0
+    if design is None:
+        # Without skips, an output that reads one hidden unit is that unit, or its negation.
+        lower = 1 if skips or len(table.label_columns) > 1 else 2
+        design, lower = _close_gap(spec, _first_design(spec, budget), lower, budget)
+    return _network(table, spec, _rounded(spec, design, budget)), len(design.hidden), lower
 
 
 def _specification(table: Table, skips: bool) -> Specification:
@@ -256,19 +124,30 @@ def _network(table: Table, spec: Specification, design: Design) -> Network:
     """The units, with the inputs back on their own scale."""
     size, scale = len(table.columns), table.inputs.integers[1]
 
-    def layer(units: list[ThresholdUnit], scaled: int) -> tuple[Any, Any, str]:
-        rows = [
+    def rows(units: list[ThresholdUnit], scaled: int) -> list[tuple[int, ...]]:
+        return [
             primitive([*(scale * w for w in u.weights[:scaled]), *u.weights[scaled:], u.bias])
             for u in units
         ]
-        matrix = Rationals.of(rows)
-        return matrix[:, :-1], matrix[:, -1], "step>"
 
-    layers = [layer(design.outputs, size if spec.skips or not design.hidden else 0)]
-    names = names_for(table.columns, table.label_columns, [len(design.outputs)])
-    if design.hidden:
+    last = rows(design.outputs, size if spec.skips or not design.hidden else 0)
+    return one_hidden_layer(table, rows(design.hidden, size), last, "step>", "step>", spec.skips)
+
+
+def one_hidden_layer(
+    table: Table,
+    hidden: Sequence[Sequence[Number]],
+    outputs: Sequence[Sequence[Number]],
+    activation: str,
+    output_activation: str,
+    skips: bool,
+) -> Network:
+    """A network with a table's names, from the weights and then the bias of each unit."""
+    matrices = [(Rationals.of(hidden), activation)] if hidden else []
+    matrices.append((Rationals.of(outputs), output_activation))
+    layers = [(matrix[:, :-1], matrix[:, -1], kind) for matrix, kind in matrices]
+    names = names_for(table.columns, table.label_columns, [len(outputs)])
+    if hidden:
         taken = {*names["input_names"], *names["unit_names"][0]}
-        hidden = [unused_name(f"h{k + 1}", taken) for k in range(len(design.hidden))]
-        layers.insert(0, layer(design.hidden, size))
-        names["unit_names"].insert(0, hidden)
-    return Network.from_layers(layers, skips=spec.skips, **names)
+        names["unit_names"].insert(0, [unused_name(f"h{k + 1}", taken) for k in range(len(hidden))])
+    return Network.from_layers(layers, skips=skips, **names)
