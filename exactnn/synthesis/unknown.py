@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -32,17 +32,17 @@ from exactnn.network.weight import (
 )
 from exactnn.runtime.blocks import rows_in_time
 from exactnn.runtime.progress import Progress, watch
+from exactnn.synthesis.families import placed_family
+from exactnn.synthesis.ranges import Unknown
 from exactnn.synthesis.univariate import (
-    End,
     PiecewisePolynomial,
     condition,
     merged,
     summed,
 )
-from exactnn.synthesis.weight_line import LineCells, Lines, outputs_along
-from exactnn.tables.matching import Wanted, fitted_table, wanted_outputs
+from exactnn.synthesis.weight_line import outputs_along
+from exactnn.synthesis.weights import solution_of
 from exactnn.tables.table import TruthTableLike
-from exactnn.threshold.levels import wanted_sides
 
 if TYPE_CHECKING:
     from sympy import Symbol
@@ -217,27 +217,13 @@ class UnknownWeight(Result):
             As in `implements`.
         timeout, progress, floats
         """
-        self.network.refuse_smooth("the exact set of values of a weight")
-        rows = fitted_table(self.network, table, floats)
-        wanted, zero = wanted_outputs(self.network, rows), Fraction(0)
-        if level is not None:
-            zero = read_number(level, "level", floats)
-            sides = wanted_sides(self.network, rows, zero)
-            wanted = Wanted(Rationals(sides.on * 1), sides.care, "sign")
-        with watch("solving", timeout, progress) as budget, budget.enforced():
-            batches = outputs_along(self.network, self.weight, rows.inputs, budget)
-            misses = [
-                miss
-                for cells, lines in batches
-                for miss in _misses(cells, lines.lowered(Rationals.of([zero])), wanted)
-            ]
-            counts = summed(((low, high, (1,)) for low, high in misses), 1)
-            marks = [
-                piece._replace(coefficients=(Fraction(any(piece.coefficients)),))
-                for piece in counts
-            ]
-            met = tuple(where for where, (missed,) in merged(marks) if not missed)
-        return WeightSet(self.weight.name, met, str(self.symbol), self.remark)
+        family = placed_family(self.network, [(self.weight, 0)])
+        free = [Unknown(self.weight.name, Interval(None, None))]
+        with watch("solving", timeout, progress) as budget:
+            found = solution_of(family, free, table, level, True, floats, budget)
+        if found.status == "timeout":
+            budget.check()
+        return WeightSet(self.weight.name, found.intervals or (), str(self.symbol), self.remark)
 
     def __str__(self) -> str:
         return f"{self.symbol} is the unknown {self.weight} of {self.network}"
@@ -278,6 +264,10 @@ def unknown_weight(
     UnknownWeight
         Its ``solve`` gives the values that meet a table, and ``output`` the output as a function
         of the weight.
+
+    See Also
+    --------
+    solve_weights : Several unknowns, of which ``solve`` is the case of one.
 
     Examples
     --------
@@ -321,21 +311,3 @@ def _from_layers(layers: Any, options: dict[str, Any]) -> UnknownWeight:
     is_threshold = value_of(one, moved[0]) < 0
     name = moved[0].name.replace("bias", "threshold", is_threshold)
     return unknown_weight(zero, name, symbols[0])
-
-
-def _misses(cells: LineCells, outputs: Lines, wanted: Wanted) -> Iterator[tuple[End, End]]:
-    """The cells, cut further where need be, on which their own row of the table is not met."""
-    asked = wanted.values[cells.owners].T
-    if wanted.rule == "equal":
-        outputs = outputs.lowered(asked)
-    elif wanted.rule == "largest":
-        outputs = outputs.minus(outputs.take((asked.values.argmax(0), np.arange(asked.shape[1]))))
-    finer, parents = cells.cut(outputs)
-    heights, marked = finer.heights(outputs.take(np.s_[:, parents])), asked.values[:, parents] == 1
-    fails = {
-        "equal": heights != 0,
-        "sign": (heights > 0) != marked,
-        "largest": (heights >= 0) & ~marked,
-    }[wanted.rule]
-    for index in np.flatnonzero((fails & wanted.care[finer.owners].T).any(axis=0)):
-        yield finer.lows[index], finer.highs[index]
