@@ -14,19 +14,16 @@ PEER_SECONDS = 12
 
 def cases(context):
     seed = context.seed
-    for rows, size, skips in ((11, 2, True), (12, 2, False), (15, 3, False)):
+    for rows, size, skips in ((13, 2, True), (12, 2, False), (14, 2, False), (15, 3, False)):
         work = (
             f"fewest ReLUs for {rows} random rows in R^{size}, with{'' if skips else 'out'} skips"
         )
         yield Case(work, "z3", 2, partial(fewest, *random_table(rows, size, seed), skips))
-    yield Case(
-        "fewest ReLUs for parity of 5, with skips", "z3", 2, partial(fewest, *parity(5), True)
-    )
     for name, formula, table, hidden, output in (
         ("4-3-1 ReLUs from -1..1 for parity", layer(4, 3), parity(4), 1, 1),
         ("4-3-1 ReLUs from -2..2 for parity", layer(4, 3), parity(4), 2, 2),
         ("5-4-1 steps from -1..1 for parity", layer(5, 4, steps=True), parity(5), 1, 1),
-        ("3-3-1 ReLUs from -2..2, planted", layer(3, 3), planted(3, 3, 12, 2, seed), 2, 2),
+        ("3-3-1 ReLUs from -3..3, planted", layer(3, 3), planted(3, 3, 12, 3, seed), 3, 3),
         ("4-2-1 ReLUs from -2..2 with a free output, for parity", layer(4, 2), parity(4), 2, None),
         ("3-3-1 free ReLUs with signs, planted", layer(3, 3), planted(3, 3, 20, 1, seed), None, 1),
         ("6-3-1 free ReLUs for parity", layer(6, [1, -1, 1]), parity(6), None, None),

@@ -19,6 +19,7 @@ from exactnn.exact.linear import dot, independent_rows, primitive, rank, solve
 from exactnn.exact.rationals import Vector, largest, narrowed
 from exactnn.network.network import Network
 from exactnn.synthesis.relu_layer import ReluLayer
+from exactnn.synthesis.row_order import walking_order
 from exactnn.synthesis.sign_systems import walking_time
 from exactnn.tables.table import Table
 from exactnn.threshold.synthesis import one_hidden_layer
@@ -73,10 +74,7 @@ def fewest_relus(table: Table, skips: bool, budget: Budget) -> tuple[Network, in
 
 
 def _distinct_rows(table: Table, points: np.ndarray, column: int) -> list[int]:
-    """The rows on which an output is given, in lexicographic order.
-
-    That order keeps the rows of one flat together, so that a walk meets dependent rows early.
-    """
+    """The rows on which an output is given, in the order for walks."""
     firsts: dict[tuple[int, ...], int] = {}
     values = table.outputs.values[:, column]
     for row in np.flatnonzero(table.care[:, column]).tolist():
@@ -86,7 +84,8 @@ def _distinct_rows(table: Table, points: np.ndarray, column: int) -> list[int]:
                 f"rows {table.rows[first]} and {table.rows[row]} have the same inputs but "
                 "different values, so no network gives both"
             )
-    return [firsts[point] for point in sorted(firsts)]
+    rows = list(firsts.values())
+    return [rows[index] for index in walking_order([point[1:] for point in firsts])]
 
 
 class _Output(NamedTuple):

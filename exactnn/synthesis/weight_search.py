@@ -21,6 +21,7 @@ from exactnn.synthesis.conditions import refuse_products, sign_system, table_row
 from exactnn.synthesis.demands import Demand
 from exactnn.synthesis.families import Computation
 from exactnn.synthesis.ranges import Unknown
+from exactnn.synthesis.row_order import walking_order
 from exactnn.synthesis.sign_systems import SignSystem, walking_time
 from exactnn.synthesis.symmetry import ordering_rows
 
@@ -46,6 +47,8 @@ class WeightSearch:
         self._rows = table_rows(computation, demand)
         refuse_products(self._rows, unknowns)
         self._free = [k for k, unknown in enumerate(unknowns) if not unknown.choices]
+        if self._free:
+            self._rows = [self._rows[k] for k in walking_order([row.point for row in self._rows])]
         self._finite = order_of([k for k, u in enumerate(unknowns) if u.choices], self._rows)
         if not every:
             self._rows = ordering_rows(computation, unknowns, self._finite) + self._rows
