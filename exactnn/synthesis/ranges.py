@@ -12,7 +12,7 @@ from exactnn.exact.reading import Floats, read_vector
 from exactnn.geometry.sets import Box
 from exactnn.network.names import check_names
 
-MAX_UNKNOWNS = 1_000
+MAX_UNKNOWN_WEIGHTS = 1_000
 MAX_CHOICES = 100_000
 """The most members of one unknown's set."""
 
@@ -41,8 +41,8 @@ def read_unknowns(given: Any, floats: Floats) -> list[Unknown]:
             "unknowns must map names to what they may be, as in "
             f"{{'a': None, 'b': (0, 1), 'c': {{-1, 1}}}}, and not be {excerpt(given)}"
         )
-    if len(given) > MAX_UNKNOWNS:
-        raise LimitError(f"{len(given):,} unknowns are past the limit of {MAX_UNKNOWNS:,}")
+    if len(given) > MAX_UNKNOWN_WEIGHTS:
+        raise LimitError(f"{len(given):,} unknowns are past the limit of {MAX_UNKNOWN_WEIGHTS:,}")
     check_names(given)
     found = []
     for name, allowed in given.items():
