@@ -2,6 +2,7 @@ from . import constructions as constructions
 from . import lp as lp
 from . import plot as plot
 from . import puzzles as puzzles
+from .base.decimals import print_decimals as print_decimals
 from .base.errors import ExactNNError as ExactNNError
 from .base.errors import InputError as InputError
 from .base.errors import InvalidCertificate as InvalidCertificate
@@ -90,6 +91,8 @@ from .piecewise.regions.linear import LinearRegion as LinearRegion
 from .piecewise.regions.linear import LinearRegions as LinearRegions
 from .piecewise.regions.linear import adjacency as adjacency
 from .piecewise.regions.linear import linear_regions as linear_regions
+from .piecewise.regions.pieces import Pieces as Pieces
+from .piecewise.regions.pieces import to_pieces as to_pieces
 from .piecewise.regions.region import AffineMap as AffineMap
 from .piecewise.regions.region import Region as Region
 from .piecewise.regions.region import region_at as region_at
@@ -102,8 +105,10 @@ from .piecewise.shape.extrema import local_extrema as local_extrema
 from .piecewise.shape.lipschitz import Lipschitz as Lipschitz
 from .piecewise.shape.lipschitz import lipschitz as lipschitz
 from .piecewise.shape.monotonicity import is_monotone as is_monotone
+from .piecewise.shape.simplifying import simplify as simplify
 from .piecewise.shape.stability import StableUnits as StableUnits
 from .piecewise.shape.stability import stable_units as stable_units
+from .piecewise.smooth_optima import SmoothOptimum as SmoothOptimum
 from .piecewise.verdicts import Verdict as Verdict
 from .piecewise.verification.distance import ClassDistance as ClassDistance
 from .piecewise.verification.distance import class_distance as class_distance
@@ -129,6 +134,8 @@ from .separation.multiclass import separate_layer as separate_layer
 from .separation.multiclass import separate_pairs as separate_pairs
 from .separation.overlap import WeakSeparation as WeakSeparation
 from .separation.overlap import weak_separation as weak_separation
+from .separation.shattering import Shattering as Shattering
+from .separation.shattering import shatter as shatter
 from .synthesis.univariate import PiecewisePolynomial as PiecewisePolynomial
 from .synthesis.unknown import UnknownWeight as UnknownWeight
 from .synthesis.unknown import WeightSet as WeightSet

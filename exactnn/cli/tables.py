@@ -49,8 +49,9 @@ LAYOUT_OPTIONS = together(
         type=click.Choice([".", ","]),
         help="The decimal mark, where cells like 1,234 leave it open.",
     ),
+    click.option("--sheet", metavar="NAME", help="The sheet of an .xlsx workbook."),
 )
-LAYOUT_KEYS = ("ignore", "header", "decimal")
+LAYOUT_KEYS = ("ignore", "header", "decimal", "sheet")
 """They say how to read a table and a file of points alike."""
 
 proof_option = click.option(
@@ -98,11 +99,16 @@ def _take(given: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
 
 
 def table_or_truth(given: str, read_table: TableReader, **defaults: Any) -> Any:
-    """A truth table typed in place, such as 01-1, as it is; anything else is read as a file."""
-    if os.path.exists(given) or "." in given:
+    """A truth table or a formula of bits that is typed in place, as it is; or else a file."""
+    from exactnn.network.expressions.formulas import is_boolean_formula
+
+    is_formula = is_boolean_formula(given)
+    if os.path.exists(given) or ("." in given and not is_formula):
         return read_table(given, **defaults)
-    if not re.fullmatch(r"[-01xX*?_, ]*[01][-01xX*?_, ]*", given):
-        raise InputError(f"{excerpt(given)} is no file, and no truth table such as 0110")
+    if not (is_formula or re.fullmatch(r"[-01xX*?_, ]*[01][-01xX*?_, ]*", given)):
+        raise InputError(
+            f"{excerpt(given)} is no file, and no truth table such as 0110 or 'a and not b'"
+        )
     read_table.refuse_options("a file, not with a truth table", allowed="positive")
     positive = read_table.options.get("positive")
     return given if positive is None else as_rows(given).with_positive(positive)
@@ -165,20 +171,24 @@ def points_option(help_text: str) -> Decorator:
     return click.option("--points", metavar="FILE", help=help_text)
 
 
+def read_unlabelled(path: str, arguments: dict[str, Any]) -> xn.Table:
+    """A table with no labels. The ``LAYOUT_OPTIONS`` are taken out of the command's arguments."""
+    return xn.load_table(path, label=[], **_take(arguments, LAYOUT_KEYS))
+
+
 def read_points(path: str | None, names: Sequence[str], arguments: dict[str, Any]) -> Any:
     """The rows of a table with no labels, or None. Columns named as the inputs are picked by name.
 
     The ``LAYOUT_OPTIONS`` are taken out of the command's arguments.
     """
-    layout = _take(arguments, LAYOUT_KEYS)
     if path is None:
-        if layout:
+        if _take(arguments, LAYOUT_KEYS):
             raise click.UsageError("--ignore, --header and --decimal go with --points")
         return None
     from exactnn.network.names import default_input_names
     from exactnn.tables.columns import find_names, match_columns
 
-    table = xn.load_table(path, label=[], **layout)
+    table = read_unlabelled(path, arguments)
     if len(table.columns) == len(names):
         with located(path):
             return table.inputs[:, match_columns(table.columns, names, "input")]

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from exactnn.base.errors import InputError, OutOfTime
+from exactnn.base.errors import InputError
 from exactnn.base.result import Result
 from exactnn.exact.reading import Floats
 from exactnn.geometry.finite import FiniteSet
@@ -20,17 +20,6 @@ NormLike: TypeAlias = Literal["1", "2", "inf", "max"] | float
 NORM_NAMES = {"1": "1-norm", "2": "2-norm", "inf": "max-norm"}
 
 _Item = TypeVar("_Item")
-
-
-class MayTimeOut(Result):
-    """A value that is true whatever it is, unless time ran out before it was found."""
-
-    status: str
-
-    def __bool__(self) -> bool:
-        if self.status == "timeout":
-            raise OutOfTime(str(self))
-        return True
 
 
 class ResultSequence(Result, Sequence[_Item]):
@@ -68,9 +57,9 @@ def read_any_domain(
 
 
 def is_one_step(network: Network) -> bool:
-    """Whether the only output is a step unit. Then the value 0 means class 0, and not a tie."""
+    """Whether the only output is a step unit, or a sigmoid. Then its classes meet at 1/2."""
     if network.output_count != 1 or network.outputs[0] < network.input_count:
         return False
     layer = int(np.searchsorted(network.starts, network.outputs[0], "right")) - 1
     unit = network.outputs[0] - network.starts[layer]
-    return network.layers[layer].activations[unit].kind == "step"
+    return network.layers[layer].activations[unit].kind in ("step", "sigmoid")

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import monotonic
 from typing import Any, Generic, TypeVar
@@ -63,6 +63,11 @@ class Resources:
             raise Unsupported(
                 f"a search {kind} cannot be resumed: leave out checkpoint= (--checkpoint)"
             )
+
+    def for_portion(self, number: int) -> "Resources":
+        """For one of several searches. The later checkpoints are FILE.1, FILE.2 and so on."""
+        has_own = number and self.checkpoint is not None
+        return replace(self, checkpoint=f"{self.checkpoint}.{number}") if has_own else self
 
     @property
     def width(self) -> int:
@@ -126,6 +131,10 @@ class Job(ABC, Generic[_Task, _Found]):
         """Whether threads would help by now."""
         return True
 
+    def foresee(self, done: float, remaining: float) -> None:
+        """Hear the share that is done and the seconds that are left, for `Kernel.forecast`."""
+        return
+
     def identity(self) -> str:
         """A digest of the question, which a checkpoint must match."""
         raise InputError("this search cannot be resumed from a checkpoint")
@@ -149,7 +158,10 @@ def run_job(job: Job[_Task, _Found], tasks: list[_Task], resources: Resources) -
         with schedule.executor() as executor, resources.budget.enforced():
             while schedule.tasks and not resources.budget.expired:
                 schedule.advance(executor)
-                resources.budget.report(*job.progress(schedule.tasks))
+                done, note = job.progress(schedule.tasks)
+                resources.budget.report(done, note)
+                if done is not None:
+                    job.foresee(done, resources.budget.remaining)
                 checkpoint.save(schedule.tasks, CHECKPOINT_EVERY)
     except OutOfTime:  # A task that was given up is still among those left.
         if not (schedule.consistent and resources.budget.expired):

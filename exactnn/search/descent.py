@@ -1,175 +1,202 @@
-"""One run of the kernel: its arrays, and the parts that they stand for."""
+"""The arrays of one thread's search, and the way from parts to the kernel and back."""
 
-from typing import Any
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from exactnn.base.budget import Budget
+from exactnn.exact.roundoff import ROUNDING
 from exactnn.relaxation import records as r
-from exactnn.relaxation.records import Node, Scratch, Stack
-from exactnn.relaxation.simplex import Tableau
-from exactnn.search.parts import Leaf, Part
-from exactnn.search.reduction import Table
-from exactnn.search.traversal import (
-    advance,
-    cut,
-    halvings_below,
-    inherited_node,
-    kept_node,
-    leave,
-    take_side,
-)
+from exactnn.relaxation import simplex
+from exactnn.relaxation.ascent import Ascent
+from exactnn.relaxation.program import OWNER, Program
+from exactnn.runtime.lanes import WIDTH, lane_array
+from exactnn.search import stack as s
+from exactnn.search.parts import EXACT, Part
+from exactnn.search.problem import Problem
+from exactnn.search.traversal import advance
 
-_LEVELS = 128
-_SPARE_ENTRIES = 2**24
-"""A search that goes deeper than its arrays allow is cut into parts, each of which starts anew."""
+LOGGED_UNIT = 2.0**-30
+"""The relative error that bounds allow for in a proof, so that their multipliers can be rounded."""
+
+_STACK_BYTES = 2**27
+_LEVELS = 8, 128
+_LINES, _COLUMNS = 512, 2048
 
 
-def whole(table: Table) -> Part:
-    return Part("", table.root.box, (), table.root.ceilings)
+class Settings(NamedTuple):
+    """What the kernel does at a node. ``stack.CURSOR`` explains most of them."""
 
-
-def tableau_size(node: Node) -> int:
-    return (len(node.rows) + node.gates + 1) * (node.box.shape[1] + node.gates + 2)
+    halvings: int
+    few_gates: int
+    propagates: bool
+    narrows: bool
+    tableau_cells: int
+    """A node with a larger program gets its multipliers by gradient steps."""
 
 
 class Descent:
-    def __init__(self, table: Table, solves_programs: bool) -> None:
-        root = table.root
-        self.table, self._part = table, whole(table)
-        count, inputs = len(root.rows), root.box.shape[1]
-        columns, lines = 1 + inputs + root.gates, count + root.gates
-        size = int(root.rows["width"].sum())
-        self.stack = Stack(
-            np.zeros(1, r.CURSOR),
-            np.zeros(_LEVELS, r.LEVEL),
-            np.zeros(2 * _LEVELS * count, r.ROW),
-            np.empty(len(root.entries) + 2 * size + min(_LEVELS * size, _SPARE_ENTRIES)),
-            np.empty((_LEVELS, 2, inputs)),
-            np.empty((_LEVELS, len(root.ceilings))),
+    def __init__(self, problem: Problem, settings: Settings, logs: bool) -> None:
+        system = problem.system
+        self._root, self._first, count = system.root, system.first, len(system)
+        levels = int(np.clip(_STACK_BYTES // (72 * count), *_LEVELS))
+        program, tableaux = _programs(count, settings.tableau_cells, levels)
+        self._stack = stack = s.Stack(
+            np.zeros(1, s.CURSOR),
+            np.zeros(levels, s.LEVEL),
+            np.zeros((levels, count, 3)),
+            np.zeros((levels, len(problem.clauses)), bool),
+            tableaux,
+            np.zeros((levels, 3, count, 2)),
         )
-        self.stack.entries[: len(root.entries)] = root.entries
-        self.scratch = Scratch(
-            *map(np.zeros, [columns, (columns, 3), count, columns, root.gates]),
-            *map(np.zeros, [(root.gates, inputs), inputs, (2, 2, inputs), inputs]),
+        self.cursor = cursor = stack.cursor[0]
+        for name in ("halvings", "few_gates", "propagates", "narrows"):
+            cursor[name] = getattr(settings, name)
+        # docs/internals/search.md derives this.
+        cursor["unit"] = (2 * count + 8) * ROUNDING + LOGGED_UNIT * logs
+        free = np.flatnonzero(self._root[: self._first, r.LOW] < self._root[: self._first, r.HIGH])
+        self._clauses = clauses = _clauses(problem)
+        self.state = s.State(
+            system.graph,
+            clauses,
+            stack,
+            r.Sweep(
+                np.zeros(count),
+                np.zeros(count, np.int8),
+                *(lane_array(rows) for rows in (*[count] * 5, 3)),
+            ),
+            program,
+            Ascent(lane_array(count), lane_array(4 * count), np.zeros(count, bool)),
+            s.Scratch(
+                np.zeros((WIDTH, 2), np.int64),
+                free,
+                np.zeros((count, len(free) * bool(settings.halvings))),
+                *np.zeros((3, count)),
+                aims=np.zeros(WIDTH, np.int64),  # type: ignore[misc]
+            ),
+            r.Log(np.empty(_log_size(problem, clauses) * logs), np.zeros(2, np.int64)),
         )
-        self._tableau = Tableau(
-            np.empty(tableau_size(root) if solves_programs else 0),
-            np.empty(lines, np.int64),
-            np.empty(columns, np.int64),
-            np.empty(lines + columns),
-            np.empty(lines + columns, bool),
-            np.empty(columns),
-            np.empty(lines),
-        )
-        self.cursor: Any = self.stack.cursor[0]
-        self._places = {label: k for k, label in enumerate(root.rows["label"].tolist())}
-
-    def start(self, part: Part) -> None:
-        root, level = self.table.root, self.stack.levels[0]
-        self._part = part
-        level["first"], level["kept"] = 0, len(root.rows)
-        level["first_gates"], level["entries_end"] = root.gates, len(root.entries)
-        level["fewest"], level["halvings"] = (
-            part.stall[0],
-            min(part.stall[1], self.cursor["halvings"]),
-        )
-        node = inherited_node(self.stack, 0)
-        node.rows[:], node.box[:], node.ceilings[:] = root.rows, part.box, part.ceilings
-        for label, side in part.cuts:
-            cut(node.rows[self._places[label]], side)
-        self.cursor["depth"], self.cursor["phase"], self.cursor["row"] = 0, r.TIGHTEN, 0
-
-    def run(self, work: int, until_a_split: bool = False) -> int:
-        self.cursor["work"], self.cursor["pauses"] = work, until_a_split
-        return advance(self.stack, self.scratch, self._tableau)
+        self.has_open_floors = bool((clauses.floors == r.POSITIVE).any())
+        self.logged: list[np.ndarray] = []
 
     @property
-    def depth(self) -> int:
-        return int(self.cursor["depth"])
+    def candidate(self) -> np.ndarray:
+        return self.state.scratch.candidate[1 : self._first]
 
     @property
-    def top(self) -> Node:
-        return kept_node(self.stack, self.depth)
+    def has_finite_errors(self) -> bool:
+        return bool(np.isfinite(self.state.sweep.slack).all())
 
     @property
-    def is_between_nodes(self) -> bool:
-        """Whether stopping now would lose no work."""
-        phase = self.cursor["phase"]
-        is_fresh = phase == r.TIGHTEN and self.cursor["row"] == 0 and self.depth > 0
-        return phase == r.DESCEND or is_fresh
+    def can_hand_back(self) -> bool:
+        """Whether no work on the present node would be lost."""
+        phase, level = self.cursor["phase"], self._stack.levels[self.cursor["depth"]]
+        return phase == s.DESCEND or (phase == s.TIGHTEN and level["halvings"] <= 0)
 
-    def leave(self) -> None:
-        leave(self.cursor)
+    def run(self, work: int, pauses: bool = False) -> int:
+        self.cursor["work"], self.cursor["pauses"] = work, pauses
+        status, (entries, marks) = advance(self.state), self.state.log
+        if marks[0]:
+            self.logged.append(entries[: marks[0]].copy())
+            marks[0] = 0
+        return status
 
-    def _ancestry(self) -> list[Part]:
-        """The part at each depth."""
-        parts, path, cuts = [], self._part.path, self._part.cuts
-        for depth in range(self.depth + 1):
-            box, ceilings = self.stack.boxes[depth].copy(), self.stack.ceilings[depth].copy()
-            level = self.stack.levels[depth]
-            stall = int(level["fewest"]), int(level["halvings"])
-            parts.append(Part(path, box, cuts, ceilings, stall))
-            if depth < self.depth:
-                side = int(level["first_side"] ^ (level["children"] - 1))
-                path, cuts = path + str(side), cuts + self._cut_at(depth, side)
-        return parts
+    def start(self, part: Part) -> bool:
+        """Put a part on the stack and find its rounding errors. False if that refutes it."""
+        stack, cursor, self._part, self.logged = self._stack, self.cursor, part, []
+        stack.nodes[0], stack.alive[0], stack.levels[:1] = part.node, part.alive, part.level
+        level = stack.levels[0]
+        level["has_program"] = level["has_slopes"] = level["slot"] = 0
+        cursor["depth"], cursor["phase"] = 0, s.MEASURE
+        if self.run(2**62) == s.FINISHED:
+            return False
+        # Halving needs what tightening has noted of every gate.
+        is_cut_short = part.phase != s.DESCEND and level["halvings"] > 0
+        cursor["phase"] = s.PROPAGATE if is_cut_short else part.phase
+        cursor["variable"] = part.variable
+        return True
 
-    def _cut_at(self, depth: int, side: int) -> tuple[tuple[int, int], ...]:
-        level = self.stack.levels[depth]
-        if level["split"] != r.GATE:
-            return ()
-        return ((int(self.stack.rows[level["kept"] + level["index"]]["label"]), side),)
+    def start_attack(self, box: np.ndarray, clauses: np.ndarray, rounds: int, seed: int) -> None:
+        """From random points of a box, with a row for each input, aim at some of the clauses."""
+        random, cursor = np.random.default_rng(seed), self.cursor
+        node = self._stack.nodes[0]
+        node[:], node[1 : self._first, :2] = self._root, box
+        shares = random.random((self._first, WIDTH))
+        shares[:, 0] = 0.5 if seed == 0 else shares[:, 0]
+        low, high = node[: self._first, :1], node[: self._first, 1:2]
+        self.state.ascent.values[: self._first] = low + shares * (high - low)
+        self.state.scratch.aims[:] = np.resize(random.permutation(clauses), WIDTH)
+        cursor["depth"], cursor["phase"], cursor["variable"], cursor["rounds"] = (
+            0,
+            s.ATTACK,
+            0,
+            rounds,
+        )
+
+    def take_leaf(self) -> Part:
+        """Leave the node at the top, which is returned for exact arithmetic."""
+        guess = self.state.scratch.point[1 : self._first].copy() if self.has_finite_errors else None
+        leaf = self.part_at(self.cursor["depth"])._replace(phase=EXACT, guess=guess)
+        if len(self.state.log.entries):
+            self.logged.append(np.array([r.HOLE], float))
+        s.leave(self.cursor)
+        return leaf
+
+    def part_at(self, depth: int) -> Part:
+        stack, clauses = self._stack, self._clauses
+        node, alive = stack.nodes[depth].copy(), stack.alive[depth].copy()
+        level = stack.levels[depth : depth + 1].copy()
+        if level["ceiling"][0] == np.inf:
+            highs = node[clauses.variables[clauses.starts[:-1]], r.HIGH]
+            level["ceiling"] = highs[alive].max(initial=-np.inf)
+        return Part(node, alive, level, s.DESCEND, 0, self._part.ends)
 
     def remaining(self) -> list[Part]:
-        """The parts that are not settled, the deepest last."""
-        parts = []
-        for depth, part in enumerate(self._ancestry()):
-            level = self.stack.levels[depth]
-            if depth == self.depth and self.cursor["phase"] != r.DESCEND:
-                parts.append(part)
-                continue
-            for child in range(1, level["children"] - 1, -1):
-                side = int(level["first_side"] ^ child)
-                node = Node(np.empty(0), 0, np.empty(0), part.box.copy(), part.ceilings.copy())
-                if level["split"] != r.GATE:
-                    take_side(node, level, side)
-                cuts = part.cuts + self._cut_at(depth, side)
-                stall = part.stall[0], int(halvings_below(level))
-                parts.append(Part(part.path + str(side), node.box, cuts, node.ceilings, stall))
+        """What is left on the stack, in the order in which it would be searched."""
+        cursor, parts = self.cursor, []
+        top = int(cursor["depth"])
+        if top >= 0 and (phase := int(cursor["phase"])) != s.DESCEND:
+            parts.append(self.part_at(top)._replace(phase=phase, variable=int(cursor["variable"])))
+            top -= 1
+        for depth in range(top, -1, -1):
+            level = self._stack.levels[depth]
+            if children := range(level["children"], level["last"]):
+                parent = self.part_at(depth)
+                parts += [parent.with_level(children=k, last=k + 1) for k in children]
         return parts
 
-    def leaf(self) -> Leaf:
-        """The node at the top, in the circuit's terms."""
-        states = self.table.states.copy()
-        bounds = np.full((len(states), 2), [-np.inf, np.inf])
-        for depth in range(self.depth + 1):
-            node = inherited_node(self.stack, depth)
-            gates = node.rows[: node.gates]
-            states[gates["label"]] = gates["state"]
-            bounds[gates["label"]] = np.c_[gates["low"], gates["high"]]
-        guess = self.scratch.point[1 : 1 + self.table.root.box.shape[1]].copy()
-        return Leaf(self._ancestry()[-1], states, bounds, guess)
+
+def _clauses(problem: Problem) -> s.Clauses:
+    demands = [problem.demands(k) for k in range(len(problem.clauses))]
+    starts = np.cumsum([0, *map(len, demands)])
+    return s.Clauses(
+        starts,
+        starts[:-1] + [len(set(clause.margins)) for clause in problem.clauses],
+        np.fromiter(chain(*demands), np.int64),
+        np.array([known.floats()[0] for each in demands for known in each.values()]),
+        np.array(sorted(problem.system.constrained), np.int64),
+    )
 
 
-def tightened(table: Table, floor: float, budget: Budget) -> Table | None:
-    """The table after one round of bounds, which all parts then share. None if that settles it."""
-    descent = Descent(table, solves_programs=False)
-    descent.cursor["floor"], descent.cursor["compacts"] = floor, True
-    descent.cursor["handover"] = len(table.root.rows)
-    descent.start(whole(table))
-    while (status := descent.run(work_at_once())) == r.PAUSED:
-        budget.check()
-    if status == r.FINISHED:
-        return None
-    top = descent.top
-    rows, start = top.rows.copy(), top.rows["start"][0]
-    entries = top.entries[start : start + rows["width"].sum()].copy()
-    rows["start"] -= start
-    root = Node(rows, int(top.gates), entries, top.box.copy(), top.ceilings.copy())
-    return Table(root, descent.leaf().states)
+def _programs(count: int, cells: int, levels: int) -> tuple[Program, simplex.Tableau]:
+    """Room for a tableau at each level, with a line for each variable and for a cut on it."""
+    lines, columns = min(2 * count + 4, _LINES), min(count, _COLUMNS)
+    blocks, owners = -(-columns // WIDTH), lines + columns
+    room = blocks * WIDTH + 1
+    scratch = simplex.Scratch(lane_array(1), np.zeros(room), np.zeros(room, np.int64))
+    return Program(np.zeros(owners, OWNER), np.zeros(owners, np.int64), scratch), simplex.Tableau(
+        lane_array(levels, min(cells // WIDTH, lines * blocks)),
+        np.zeros((levels, lines), simplex.VARIABLE),
+        np.zeros((levels, columns), simplex.VARIABLE),
+        np.zeros((levels, 2 * owners), np.int64),
+        np.zeros((levels, 4), np.int64),
+    )
 
 
-def work_at_once() -> int:
-    """Enough for a few milliseconds."""
-    return 10_000_000 if advance.is_compiled() else 5_000
+def _log_size(problem: Problem, clauses: s.Clauses) -> int:
+    """The kernel pauses when its log is half full, and no phase of a node writes more than half."""
+    system = problem.system
+    gates = int(np.count_nonzero(system.kinds > r.LINEAR))
+    return 2 * (
+        2**16 + 16 * system.size + 128 * len(system) + len(clauses.floors) * (2 * gates + 16)
+    )

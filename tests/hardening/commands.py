@@ -31,6 +31,7 @@ quadratic-error --expr={k}*abs(x)
 range scores.json
 region-at net.json --at={k},0
 regions net.json --list
+simplify net.json
 span net.json --of=other.json
 stable-units net.json
 """
@@ -49,6 +50,8 @@ build unroll scores.json --steps=2
 classes xor.csv
 construct arrangement --plane={k},1,0
 construct folding --inputs=1 --widths=2,2
+construct from-pieces --case=x<={k}:x --case=otherwise:{k}
+construct from-set --polygon=0,0;{k},0;0,{k}
 construct maximum 3
 construct piecewise-linear --point=0,{k} --point={k},0
 construct random 2,3,1
@@ -69,8 +72,10 @@ gradient net.json --table=xor.csv
 layer and.csv --best --bounds=-1:1
 learn and.csv --passes=3 --steps
 margin and.csv
+margin xor.csv --kernel=poly:2
 weak-separation xor.csv
 separate and.csv
+shatter xor.csv --ignore=label --kernel=poly:1
 show net.json
 slice net.json --point={k},0 --point=0,1
 synthesize xor.csv

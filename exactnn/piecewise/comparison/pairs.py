@@ -23,6 +23,7 @@ from exactnn.network.names import default_input_names
 from exactnn.network.network import Network
 from exactnn.piecewise.certify import Certifiable, domain_field
 from exactnn.piecewise.common import json_alias, read_any_domain
+from exactnn.piecewise.comparison.stable_cancelling import cancelled_on
 from exactnn.piecewise.optima import Optimum, optimize
 from exactnn.piecewise.verdicts import Verdict, find_violation
 from exactnn.runtime.jobs import Resources, resources_for
@@ -76,13 +77,27 @@ class Comparison(Certifiable, Verdict):
         return f"at {place} they give {first} and {second}"
 
     def _claim(self, budget: Budget) -> Json:
-        return {
-            "kind": "comparison",
-            "relation": self.relation,
-            "inputs": list(self.input_names),
-            "domain": domain_field(self.domain),
-            "networks": [self.first.to_json(), self.second.to_json()],
-        } | self._refutation()
+        pair = _pair_fields(self.first, self.second, self.input_names, self.domain)
+        return {"kind": "comparison", "relation": self.relation} | pair | self._refutation()
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class _Gap(Optimum):
+    """Its certificate is about the two networks, and not about the one that was maximised."""
+
+    first: Network
+    second: Network
+
+    def _claim(self, budget: Budget) -> Json:
+        pair = _pair_fields(self.first, self.second, self.network.input_names, self.domain)
+        return {"kind": "gap"} | self._witness(budget) | pair
+
+
+def _pair_fields(
+    first: Network, second: Network, names: tuple[str, ...], domain: Polyhedron | FiniteSet
+) -> Json:
+    networks = [first.to_json(), second.to_json()]
+    return {"inputs": list(names), "domain": domain_field(domain), "networks": networks}
 
 
 @public
@@ -100,7 +115,7 @@ def equivalent(
 
     A difference at a single point counts. Units that the two share cancel first, whatever their
     order or positive scale. So do relu(u) and relu(-u) + u, up to 50,000 weights. A rearranged copy
-    is therefore proved equal with any number of inputs.
+    is therefore proved equal with any number of inputs, and so is a copy without its stable units.
 
     Parameters
     ----------
@@ -176,7 +191,10 @@ def _compare(
 ) -> Comparison:
     both, is_equation = side_by_side(first, second), relation == "=="
     domain = read_any_domain(domain, both.input_names)
-    point = find_violation(difference(both), domain, resources, two_sided=is_equation)
+    gaps = difference(both)
+    if isinstance(domain, Polyhedron):
+        gaps = cancelled_on(gaps, domain, resources)
+    point = find_violation(gaps, domain, resources, two_sided=is_equation)
     values = None
     if point is not None:
         outputs = both(point)
@@ -213,6 +231,7 @@ def largest_gap(
     -------
     Optimum
         As from `maximize`: attained, approached, unbounded, or within ``bounds`` past the timeout.
+        Its ``certificate`` is about the two networks.
 
     Examples
     --------
@@ -224,7 +243,8 @@ def largest_gap(
     with resources_for("largest gap", timeout, progress, workers, executor) as resources:
         gaps = difference(side_by_side(first, second))
         largest = compose(_max_norm(gaps.output_count), gaps)
-        return optimize(largest, domain, 0, "maximum", resources)
+        best = optimize(largest, domain, 0, "maximum", resources)
+    return _Gap(**vars(best), first=first, second=second)
 
 
 def _max_norm(count: int) -> Network:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal
@@ -20,18 +20,25 @@ from exactnn.base.result import Json
 from exactnn.circuit.circuit import Circuit
 from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays, frozen
+from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals, Vector
+from exactnn.geometry.sets import Polyhedron
 from exactnn.network.network import Network, as_network
+from exactnn.network.squashing import approximately, outputs_or_enclosures, value_to_json
 from exactnn.piecewise.certify import Certifiable
 from exactnn.piecewise.common import json_alias
 from exactnn.piecewise.verdicts import Verdict
+from exactnn.piecewise.verification.bracketing import decide_by_brackets
 from exactnn.properties import cases
 from exactnn.properties.property import Property
+from exactnn.properties.query import Query
 from exactnn.properties.single_precision import float32_counterexample
+from exactnn.properties.thresholds import InnerCases
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 from exactnn.search.goal import Clause, Goal
 from exactnn.search.solving import SearchOutcome, solve
+from exactnn.search.ties import all_points
 
 _CLAUSES_AT_ONCE = 256
 _SHOWN_INPUTS = 20
@@ -70,9 +77,10 @@ class Verification(Certifiable, Verdict, FrozenArrays):
         return "timeout" if self.holds is None else "unsat" if self.holds else "sat"
 
     @cached_property
-    def outputs(self) -> Vector | None:
-        """The network's outputs at the counterexample."""
-        return None if self.counterexample is None else self.network(self.counterexample)
+    def outputs(self) -> tuple[Fraction | Interval, ...] | None:
+        """The network's outputs at the counterexample. An irrational one is an `Interval`."""
+        point = self.counterexample
+        return None if point is None else outputs_or_enclosures(self.network, point)
 
     @cached_property
     def float32_point(self) -> np.ndarray | None:
@@ -91,24 +99,27 @@ class Verification(Certifiable, Verdict, FrozenArrays):
     def to_json(self) -> Json:
         single = self.float32_point
         exact = None if single is None else format_numbers(map(Fraction, single.tolist()))
-        return super().to_json() | {"float32_point": exact}
+        outputs = self.outputs and list(map(value_to_json, self.outputs))
+        return super().to_json() | {"float32_point": exact, "outputs": outputs}
 
     def _claim(self, budget: Budget) -> Json:
+        self.network.refuse_smooth("a certificate")
         networks = [self.network.to_json()]
         claim = {"kind": "property", "property": self.specification.to_json(), "networks": networks}
         return claim | self._refutation()
 
 
-def _about(vector: Vector) -> str:
+def _about(values: Sequence[Fraction | Interval]) -> str:
     """Short numbers exactly, and long ones rounded."""
-    if max(map(len, format_numbers(vector)), default=0) <= 12:
+    vector = tuple(map(approximately, values))
+    if vector == values and max(map(len, format_numbers(vector)), default=0) <= 12:
         return format_point(vector)
     return f"about ({', '.join(f'{value:.7g}' for value in Rationals.of(vector).floats())})"
 
 
 @public
 def verify(
-    network: Network,
+    network: Network | Sequence[Network] | Mapping[str, Network],
     specification: Property,
     *,
     timeout: float | None = None,
@@ -122,10 +133,14 @@ def verify(
     The answer is exact for the network as a function over the reals, so strict and weak comparisons
     are different claims. A property with several input sets, or more than 256 alternatives, is
     searched in portions. The checkpoints of the later ones are ``FILE.1``, ``FILE.2`` and so on.
+    A last sigmoid or tanh may be compared with a number, or with another such output.
 
     Parameters
     ----------
-    network
+    network : Network, or a list or dict of them
+        A VNN-LIB 2.0 query takes the networks that it declares, in order or by name, except those
+        that are ``equal-to`` another. The result's ``network`` then has them side by side. Its
+        inputs are the declared ones, less those that are asserted equal to an earlier network's.
     specification : Property
         From `load_property`, `Property.always`, `Property.never` or `Property.robust`.
     timeout, workers, executor, progress, checkpoint
@@ -145,10 +160,15 @@ def verify(
     (Fraction(1, 1),)
     """
     with resources_for("verifying", timeout, progress, workers, executor, checkpoint) as resources:
+        if isinstance(specification, Query):
+            network = specification.joined(network)
         network = as_network(network)
         if not isinstance(specification, Property):
             raise InputError(f"expected a Property, not {excerpt(specification)}")
         specification.check_fits(network)
+        if network.is_smooth:
+            holds, point = decide_by_brackets(verify, network, specification, resources)
+            return Verification(holds, point, "the property holds", network, specification)
         best, upper_bound = _counterexample(network, specification, resources)
     holds, point = (False, best.point) if best else (True if upper_bound is None else None, None)
     return Verification(holds, point, "the property holds", network, specification)
@@ -158,21 +178,33 @@ def _counterexample(
     network: Network, specification: Property, resources: Resources
 ) -> SearchOutcome:
     """The outcome of the first portion that has a counterexample, or on which time runs out."""
-    lowered = lower(network)
-    for order, portion in enumerate(_portions(specification)):
-        own = resources
-        if order and resources.checkpoint is not None:
-            own = replace(resources, checkpoint=f"{resources.checkpoint}.{order}")
-        outcome = solve(_goal(network, lowered, portion), own)
+    for number, goal in enumerate(_portions(network, specification)):
+        outcome = solve(goal, resources.for_portion(number))
         if outcome.best is not None or outcome.upper_bound is not None:
             return outcome
     return SearchOutcome(None)
 
 
-def _portions(specification: Property) -> Iterator[cases.Case]:
-    for case in specification.cases:
-        for start in range(0, 0 if case.domain.is_empty else len(case.clauses), _CLAUSES_AT_ONCE):
-            yield case._replace(clauses=case.clauses[start : start + _CLAUSES_AT_ONCE])
+def counterexamples(
+    network: Network, specification: Property, resources: Resources
+) -> list[Vector]:
+    """All of them in order, for a property on a Grid or Points. This may raise OutOfTime."""
+    if network.is_smooth:
+        inner = InnerCases(specification.cases, network)
+        wider = Property(network.input_count, None, inner.bracketed(32, True))
+        return list(filter(inner.is_met, counterexamples(inner.network, wider, resources)))
+    goals = _portions(network, specification)
+    return sorted({point for goal in goals for point in all_points(goal, None, resources)})
+
+
+def _portions(network: Network, specification: Property) -> Iterator[Goal]:
+    lowered = lower(network)
+    for domain, clauses in specification.cases:
+        is_empty = isinstance(domain, Polyhedron) and domain.is_empty
+        for start in range(0, 0 if is_empty else len(clauses), _CLAUSES_AT_ONCE):
+            yield _goal(
+                network, lowered, cases.Case(domain, clauses[start : start + _CLAUSES_AT_ONCE])
+            )
 
 
 def _goal(network: Network, lowered: Circuit, case: cases.Case) -> Goal:
@@ -183,4 +215,4 @@ def _goal(network: Network, lowered: Circuit, case: cases.Case) -> Goal:
     forms = [[0] * (1 + sum(counts)), *(constraint.row(*counts) for constraint in numbers)]
     clauses = [Clause(tuple(numbers[each] for each in clause) or (0,)) for clause in case.clauses]
     strict = frozenset(number for constraint, number in numbers.items() if constraint.strict)
-    return Goal(network, lowered, Rationals.of(forms), tuple(clauses), case.domain, True, strict)
+    return Goal(network, lowered, Rationals.of(forms), tuple(clauses), case.domain, strict)
