@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
 
 from exactnn.base.budget import Budget
@@ -13,6 +14,7 @@ from exactnn.base.files import PathLike
 from exactnn.base.numerals import counted, format_point
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
+from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.geometry.finite import FiniteSet
@@ -66,8 +68,8 @@ class Solution(Result):
         return self.verification.counterexample
 
     @property
-    def outputs(self) -> Vector | None:
-        """The network's outputs at ``point``."""
+    def outputs(self) -> Sequence[Fraction | Interval] | None:
+        """The network's outputs at ``point``. Those of smooth units are enclosed in intervals."""
         return self.verification.outputs
 
     @property
