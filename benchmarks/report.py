@@ -35,6 +35,8 @@ AGAINST_PEERS = {
         r"lp.maximize, 300 x 40",
         r"smallest weights of 10 random functions",
         r"fewest hidden units",
+        r"fewest ReLUs",
+        r"solve_weights",
     ],
     "Learning and loading": [
         r"learn: perceptron rule, 20,000",

@@ -136,10 +136,16 @@ from .separation.overlap import WeakSeparation as WeakSeparation
 from .separation.overlap import weak_separation as weak_separation
 from .separation.shattering import Shattering as Shattering
 from .separation.shattering import shatter as shatter
+from .synthesis.inputs import Solution as Solution
+from .synthesis.inputs import solve as solve
+from .synthesis.networks import Synthesis as Synthesis
+from .synthesis.networks import synthesize as synthesize
 from .synthesis.univariate import PiecewisePolynomial as PiecewisePolynomial
 from .synthesis.unknown import UnknownWeight as UnknownWeight
 from .synthesis.unknown import WeightSet as WeightSet
 from .synthesis.unknown import unknown_weight as unknown_weight
+from .synthesis.weights import WeightSolution as WeightSolution
+from .synthesis.weights import solve_weights as solve_weights
 from .tables.table import Table as Table
 from .tables.truth_tables import truth_table as truth_table
 from .threshold.checking import implements as implements
@@ -155,8 +161,6 @@ from .threshold.functions import Trade as Trade
 from .threshold.functions import threshold_function as threshold_function
 from .threshold.levels import TableCheck as TableCheck
 from .threshold.levels import WrongRow as WrongRow
-from .threshold.synthesis import Synthesis as Synthesis
-from .threshold.synthesis import synthesize as synthesize
 from .threshold.weight_space import WeightRanges as WeightRanges
 from .threshold.weight_space import weight_ranges as weight_ranges
 from .threshold.weight_space import weight_space as weight_space

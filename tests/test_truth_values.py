@@ -24,6 +24,8 @@ QUESTIONS = {
     "level_set": lambda yes: xn.level_set(V, "<=" if yes else "<", -1),
     "decision_region": lambda yes: xn.decision_region(V, int(yes), [(2, 3)]),
     "solve": lambda yes: xn.unknown_weight(GATE, "threshold->z").solve("0111" if yes else "0110"),
+    "an input": lambda yes: xn.solve(V, "y0 <= -1" if yes else "y0 < -1"),
+    "solve_weights": lambda yes: xn.solve_weights(GATE, "0111" if yes else "0110", ["bias->z"]),
     "learn": lambda yes: xn.learn("0001" if yes else "0110"),
     "backpropagate": lambda yes: xn.backpropagate("0110", hidden=4 if yes else 0),
     "descent to values": lambda yes: xn.backpropagate(
@@ -42,6 +44,7 @@ UNFINISHED = {
     "class_distance": lambda: xn.class_distance(WIDE, [0] * 10, timeout=0),
     "verify": lambda: xn.verify(V, xn.Property.always("y0 <= 1", BOX), timeout=0),
     "fewest_to_drop": lambda: xn.fewest_to_drop(xn.Table.of(BITS, PARITY), timeout=0),
+    "solve": lambda: xn.solve(V, "y0 > 1", BOX, timeout=0),
     "learn": lambda: xn.learn("0001", timeout=0),
     "backpropagate": lambda: xn.backpropagate("0110", timeout=0),
 }

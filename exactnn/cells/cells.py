@@ -12,6 +12,7 @@ import numpy as np
 from exactnn.base.budget import Budget, check_time
 from exactnn.cells import walker
 from exactnn.cells.kernel import records as r
+from exactnn.cells.kernel.half_open import is_strict
 from exactnn.cells.sign_vectors import GeneratorArrays, has_sign, is_point, on_gates, unpacked
 from exactnn.cells.vertices import Vertices, exact_generator
 from exactnn.cells.walk import Walk, bitset
@@ -243,7 +244,9 @@ class Cells:
         skipped = 0 if walk.faces else 1 + walk.dimension + len(walk.domain_rows)
         for column, row in self._rows(index, members(touching >> skipped << skipped)):
             if (negative | positive) >> column & 1:
-                strict |= walk.faces << len(rows)
+                side = r.BELOW if negative >> column & 1 else r.ABOVE
+                is_open = walk.half_open and bool(is_strict(walk.program.masks, column, side))
+                strict |= (walk.faces or is_open) << len(rows)
                 rows.append(negated(row) if negative >> column & 1 else row)
             else:
                 rows += [row, negated(row)]

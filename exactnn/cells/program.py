@@ -28,13 +28,14 @@ def build_program(
     banned: Mapping[int, str],
     faces: bool,
     objective: int,
+    half_open: bool,
 ) -> tuple[Program, int]:
     """The program of the first stages, and the factor on the last one's pre-activations."""
     circuit = integers.circuit
     starts, columns = circuit.starts, circuit.starts[-1]
     pieces = np.zeros((columns, 2, 2))
     pieces[:, :, 0] = 1
-    flags = np.zeros((r.LIVE_WHEN_OFF + 1, -(-columns // 64) * 64), dtype=bool)
+    flags = np.zeros((r.CLOSED + r.ABOVE + 1, -(-columns // 64) * 64), dtype=bool)
     scales = np.ones(columns)
     fields, sources, matrices = [], [], []
     source_end = weight_end = 0
@@ -54,6 +55,8 @@ def build_program(
             pieces[where] = integer_pieces(gate) if integral else _float_pieces(gate)
             flags[r.TWO_WAY, where] = gate.kind != "linear"
             flags[r.ON_AT_ZERO, where] = gate.on_at_zero
+            flags[r.CLOSED + r.BELOW, where] = gate.kind != "step" or not gate.on_at_zero
+            flags[r.CLOSED + r.ABOVE, where] = gate.kind != "step" or gate.on_at_zero
         used = np.flatnonzero(matrix.any(axis=0))
         sources.append(stage.sums.sources[used])
         matrices.append(matrix.T[used].ravel())
@@ -64,6 +67,8 @@ def build_program(
     for column, signs in banned.items():
         for sign in signs:
             flags[r.BANNED + _BRANCHES[sign], column] = True
+    for side in (r.BELOW, r.ABOVE):
+        flags[r.CLOSED + side] &= flags[r.BANNED + side] == flags[r.BANNED + r.ON]
     planes = np.arange(columns)
     planes[list(circuit.planes)] = list(circuit.planes.values())
     program = Program(
@@ -73,7 +78,7 @@ def build_program(
         pieces,
         planes,
         np.packbits(flags, axis=1, bitorder="little").view(np.int64),
-        np.array([circuit.is_continuous, faces, objective], dtype=np.int64),
+        np.array([circuit.is_continuous, faces, objective, half_open], dtype=np.int64),
     )
     return program, scale
 

@@ -32,6 +32,8 @@ class Walk:
 
     The leaves are the closed cells of the domain's own dimension. With ``faces`` every split is
     three-way, and the leaves are all the relatively open faces, which partition the domain.
+    With ``half_open`` they partition it too, but a cut goes with one of its sides wherever the
+    gate's value and its bans allow, so that there are far fewer.
 
     ``banned`` maps a gate's column to the signs ("-", "0", "+") for which a cell is dropped.
 
@@ -48,11 +50,12 @@ class Walk:
         domain: Polyhedron,
         *,
         faces: bool = False,
+        half_open: bool = False,
         banned: Mapping[int, str] | None = None,
         objective: Literal["maximum", "ties"] | None = None,
     ) -> None:
         self.circuit, self.domain, self.faces, self.objective = circuit, domain, faces, objective
-        self.is_empty = domain.is_empty
+        self.is_empty, self.half_open = domain.is_empty, half_open
         rows = Rationals.of(domain.rows).reshape(len(domain.rows), 1 + circuit.input_count)
         self.embedding, self.lines = _coordinates(circuit, domain, rows, objective is not None)
         """The matrix from the kernel's homogeneous coordinates to the inputs', if they differ, and
@@ -79,6 +82,7 @@ class Walk:
             self.kernel_bans,
             faces,
             _OBJECTIVES[objective],
+            half_open,
         )
 
     def _confined(self, rows: Rationals) -> Circuit:
@@ -132,7 +136,8 @@ class Walk:
             for s in stages
         ]  # fmt: skip
         rows = [format_numbers(row) for row in self.domain.rows]
-        return digest([exact, rows, sorted(self.kernel_bans.items()), self.faces, self.objective])
+        cutting = "half-open" if self.half_open else self.faces
+        return digest([exact, rows, sorted(self.kernel_bans.items()), cutting, self.objective])
 
 
 def walk_of_faces(

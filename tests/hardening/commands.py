@@ -78,6 +78,8 @@ separate and.csv
 shatter xor.csv --ignore=label --kernel=poly:1
 show net.json
 slice net.json --point={k},0 --point=0,1
+solve net.json y0>0 --box=-{k}:{k}
+solve-weights gate.json --table=and.csv --unknown=x1:h1_1,bias:h1_1
 synthesize xor.csv
 threshold bits.csv
 threshold-count 2

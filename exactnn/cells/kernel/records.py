@@ -41,8 +41,11 @@ FIRST_COLUMN, END_COLUMN, FIRST_SOURCE, END_SOURCE, FIRST_WEIGHT, INTEGRAL = ran
 BANNED = 0
 """Rows BANNED + branch of ``masks``: a cell in which a gate has this sign is dropped."""
 TWO_WAY, ON_AT_ZERO, LIVE_WHEN_OFF = 3, 4, 5
-CONTINUOUS, FACES, OBJECTIVE = range(3)
-"""The entries of ``rules``: no gate is a step; splits are three-way; there is an objective."""
+CLOSED = 6
+"""Rows CLOSED + branch of ``masks``: in a half-open cell, a gate's zeros may go with this side."""
+CONTINUOUS, FACES, OBJECTIVE, HALF_OPEN = range(4)
+"""The entries of ``rules``: no gate is a step; splits are three-way; there is an objective; cells
+are half-open."""
 FIXED_CUTOFF, RISING_CUTOFF = 1, 2
 """Values of the rule OBJECTIVE: the cutoff stays fixed, or it rises with each leaf that is kept."""
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from exactnn.cells.kernel import records as r
 from exactnn.cells.kernel.forms import compute_forms, expect_variation
+from exactnn.cells.kernel.half_open import has_child, touching_gates
 from exactnn.cells.kernel.leaves import keep_leaf, objective_bounds
 from exactnn.cells.kernel.records import (
     NEGATIVE,
@@ -90,6 +91,8 @@ def _examine(program: Program, forms: Forms, pool: Pool, stack: Stack, cell: np.
         mask = signs[r.UNSTABLE, word]
         negative, positive = _signs_taken(pool, cell if mask else cell[:0], word)
         crossing = negative & positive & mask
+        if program.rules[r.HALF_OPEN] and mask:
+            crossing |= touching_gates(program, pool, cell, word, negative, positive) & mask
         signs[NEGATIVE, word] = (signs[NEGATIVE, word] & ~mask) | (negative & mask)
         signs[POSITIVE, word] = (signs[POSITIVE, word] & ~mask) | (positive & mask)
         signs[r.UNSTABLE, word] = crossing
@@ -114,6 +117,7 @@ def _examine(program: Program, forms: Forms, pool: Pool, stack: Stack, cell: np.
         cursor[r.PHASE] = SPLIT
         # The children of the very last split are leaves, whose signs need no generators.
         childless = is_last and after == 1 and cursor[r.KEEP] != r.KEEP_GENERATORS
+        childless = childless and not program.rules[r.HALF_OPEN]
         return _push(program, forms, pool, stack, cell[:0] if childless else cell, gate)
     return r.RUNNING
 
@@ -184,7 +188,9 @@ def _next_branch(program: Program, pool: Pool, stack: Stack) -> bool:
             set_bit(stack.cell[r.CUT], gate, False)
             cursor[r.DEPTH], cursor[r.SETTLED_END] = depth, 0
         elif not has_bit(program.masks[r.BANNED + branch], gate) and (
-            branch != r.ON or program.rules[r.FACES]
+            has_child(program, pool, stack, depth)
+            if program.rules[r.HALF_OPEN]
+            else branch != r.ON or program.rules[r.FACES] != 0
         ):
             _take_branch(program, stack, depth)
             return True

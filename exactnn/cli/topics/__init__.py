@@ -10,6 +10,7 @@ TITLES = {
     "making": "Making networks",
     "regions": "Regions",
     "optima": "Optima and properties",
+    "finding": "Solving puzzles",
     "level_sets": "Level sets",
     "comparing": "Comparing networks",
     "shape": "The shape of a function",

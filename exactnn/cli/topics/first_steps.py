@@ -10,7 +10,8 @@ import click
 
 import exactnn as xn
 from exactnn.base.files import located
-from exactnn.base.numerals import format_name, format_numbers, format_readable
+from exactnn.base.numerals import format_name, format_numbers, format_point, format_readable
+from exactnn.cli.byte_text import point_of, quoted, text_of
 from exactnn.cli.command import Commands
 from exactnn.cli.networks import (
     domain_options,
@@ -21,7 +22,14 @@ from exactnn.cli.networks import (
     save_options,
 )
 from exactnn.cli.options import json_option, plot_option, timeout_option, title_option
-from exactnn.cli.parameters import NUMBER, PICTURE_FILE, POINT, Coordinates, output_file
+from exactnn.cli.parameters import (
+    NUMBER,
+    PICTURE_FILE,
+    POINT,
+    Coordinates,
+    output_file,
+    parse_point,
+)
 from exactnn.cli.printing import (
     keep_notes,
     save_drawing,
@@ -78,7 +86,14 @@ def demo(puzzle: str | None, out: Path | None, plot: Path | None) -> None:
     guesses="run predict forward infer test accuracy",
 )
 @network_options
-@click.option("--at", type=POINT, help="The inputs, between commas: 1,1/2.")
+@click.option("--at", "typed", metavar="POINT", help="The inputs, between commas: 1,1/2.")
+@click.option(
+    "--text",
+    is_flag=False,
+    flag_value="",
+    metavar="[TEXT]",
+    help="The inputs are the bytes of TEXT, or of --at. Outputs that are bytes print as text too.",
+)
 @click.option("--trace", is_flag=True, help="With --at, show every unit's sum and value.")
 @table_option(required=False)
 @click.option("--level", type=NUMBER, help="With --table, outputs above this count as positive.")
@@ -89,7 +104,8 @@ def demo(puzzle: str | None, out: Path | None, plot: Path | None) -> None:
 @timeout_option
 def eval_command(
     net: xn.Network,
-    at: Coordinates | None,
+    typed: str | None,
+    text: str | None,
     trace: bool,
     table: Any,
     level: Fraction | None,
@@ -107,6 +123,7 @@ def eval_command(
     exactnn eval --expr="relu(x - y) + y/3" --at=1,1/2
     exactnn eval --expr="step(x + y > 2)" --table=and.csv
     """
+    at = _point(typed, text)
     if (at is not None) + (table is not None) + truth_table != 1:
         raise click.UsageError("give one of --at, --table and --truth-table")
     if (trace and at is None) or (values is not None and not truth_table):
@@ -125,8 +142,17 @@ def eval_command(
     elif net.is_smooth:
         _show_enclosure(xn.enclose(net, at, places, timeout=timeout), trace)
     else:
-        _show_outputs(net, at, trace)
+        _show_outputs(net, at, trace, text is not None)
     return None
+
+
+def _point(typed: str | None, text: str | None) -> Coordinates | None:
+    if text is None:
+        with located("--at"):
+            return None if typed is None else parse_point(typed)
+    if bool(text) == bool(typed):
+        raise click.UsageError("give the text once: --text=TEXT, or --at=TEXT --text")
+    return point_of(text or typed or "")
 
 
 def _show_enclosure(enclosure: xn.Enclosure, trace: bool) -> None:
@@ -136,15 +162,18 @@ def _show_enclosure(enclosure: xn.Enclosure, trace: bool) -> None:
         click.echo(f"{enclosure.trace()}\n{enclosure}" if trace else str(enclosure))
 
 
-def _show_outputs(net: xn.Network, at: Coordinates, trace: bool) -> None:
+def _show_outputs(net: xn.Network, at: Coordinates, trace: bool, as_text: bool) -> None:
     from exactnn.network.graph import output_labels
 
-    with located("--at"):
+    with located("--text" if as_text else "--at"):
         output = net(at)
     if wants_json():
-        show_json(net.trace(at).to_json() if trace else {"output": format_numbers(output)})
+        answer = net.trace(at).to_json() if trace else {"output": format_numbers(output)}
+        show_json(answer | {"text": text_of(output)} if as_text else answer)
     elif trace:
         click.echo(str(net.trace(at)))
+    elif as_text and quoted(output).startswith('"'):
+        click.echo(f"outputs {format_point(output)} = {quoted(output)}")
     else:
         for name, value in zip(output_labels(net), output):
             click.echo(f"{format_name(name)} = {format_readable(value)}")

@@ -281,7 +281,7 @@ def error_curve(net: xn.Network, table: Any, plot: Path | None, **given: Any) ->
     return status
 
 
-@topic.command(python="unknown_weight", guesses="solve")
+@topic.command(python="unknown_weight", guesses="symbolic")
 @network_options
 @_weight_option
 @table_option(required=False)

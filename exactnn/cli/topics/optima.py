@@ -47,6 +47,7 @@ from exactnn.cli.printing import (
 )
 from exactnn.cli.queries import named_networks_option, networks_for
 from exactnn.cli.status import ExitStatus
+from exactnn.cli.typed_claims import read_property, typed_domain_options
 
 topic = Commands()
 
@@ -264,6 +265,7 @@ def _withdraw_verdict(path: str) -> None:
 @optional_networks_options
 @click.argument("property_file", metavar="PROPERTY")
 @named_networks_option
+@typed_domain_options
 @click.option("--result", "result_file", type=output_file(), help="Write VNN-COMP's result file.")
 @certificate_option
 @search_options
@@ -280,13 +282,16 @@ def verify(
     PROPERTY is a VNN-LIB or JSON file, whose assertions describe the counterexamples. Give
     the networks of a VNN-LIB 2.0 query in its order, or by name with --network.
 
+    PROPERTY may also be a condition such as "y0 <= 1", which must hold on all of the domain.
+
     The status is 0 for unsat (the property holds), 1 for sat, and 3 if time runs out.
 
     \b
     exactnn verify net.onnx property.vnnlib --timeout=116 --result=out.txt
+    exactnn verify --expr="relu(x) - 2*relu(x - 1)" "y0 <= 1" --box=-4:4
     """
     budget = Budget(timeout)
-    specification = xn.load_property(property_file)
+    specification = read_property(property_file, given)
     with located(property_file):
         nets = networks_for(specification, given)
     verdict = xn.verify(nets, specification, timeout=budget.remaining, progress=True, **given)

@@ -101,6 +101,12 @@ def threshold_count(variables: int, up_to: Any, listed: bool, timeout: float | N
 
 @topic.command(python="synthesize", guesses="synthesis design")
 @table_argument
+@click.option(
+    "--activation",
+    type=click.Choice(["step", "relu"]),
+    default="step",
+    help="Threshold units that give the labels, or ReLUs that give the values. [default: step]",
+)
 @click.option("--skips", is_flag=True, help="Let the outputs read the inputs too.")
 @click.option("--out", type=output_file(".json"), help="Save the network.")
 @click.option(
@@ -108,9 +114,9 @@ def threshold_count(variables: int, up_to: Any, listed: bool, timeout: float | N
 )
 @json_option
 def synthesize(
-    table: Any, skips: bool, out: Path | None, timeout: float | None
+    table: Any, activation: Any, skips: bool, out: Path | None, timeout: float | None
 ) -> ExitStatus | None:
-    """Find the fewest hidden threshold units for a table.
+    """Find the fewest hidden units for a table.
 
     The network has one hidden layer.
 
@@ -119,11 +125,12 @@ def synthesize(
 
     \b
     exactnn synthesize 01101001 --skips --out=parity.json
+    exactnn synthesize 0110 --activation=relu
     """
-    if out is not None and not isinstance(table, str):
+    if out is not None and activation == "step" and not isinstance(table, str):
         table.require_positive()
     limit: dict[str, Any] = {} if timeout is None else {"timeout": timeout}
-    found = xn.synthesize(table, skips=skips, progress=True, **limit)
+    found = xn.synthesize(table, activation=activation, skips=skips, progress=True, **limit)
     if out is not None:
         xn.save(found.network, out)
     show(found)

@@ -10,7 +10,7 @@ from exactnn.base.numerals import excerpt
 from exactnn.network.activation import LINEAR, PARAMETERS, Activation, read_activation
 from exactnn.network.builder import Builder, Form, Unit, of_node
 from exactnn.network.expressions.logic import as_one_test, indicator
-from exactnn.network.expressions.operations import IRRATIONAL, Condition, check_digits
+from exactnn.network.expressions.operations import IRRATIONAL, Condition, check_digits, times
 from exactnn.network.expressions.parsing import (
     ARITHMETIC,
     CONNECTIVES,
@@ -80,6 +80,10 @@ class Definitions(Builder):
         self._known.clear()
         return of_node(self._names[name]) if form.terms else form
 
+    def times(self, left: Form, right: Form) -> Form:
+        """What ``*`` means."""
+        return times(left, right)
+
     def output(self, form: Form, last: Token) -> Form:
         """An output that is just the name of a constant is that constant's unit."""
         unit = self.units.get(node := self._names.get(last.text, -1))
@@ -96,6 +100,8 @@ class _FormulaParser(Parser):
             raise InputError(f"an expression must be text, not {excerpt(text)}")
         super().__init__(text.removeprefix("\N{BYTE ORDER MARK}"), listed)
         self.builder = builder
+        product = self.infix["*"]._replace(apply=lambda _, *factors: builder.times(*factors))
+        vars(self)["infix"] = {**self.infix, "*": product}
         self._listed = listed
         self._named: dict[str, Form] = {}
         self._unused: dict[str, Token] = {}

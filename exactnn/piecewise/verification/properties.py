@@ -22,7 +22,8 @@ from exactnn.circuit.lowering import lower
 from exactnn.exact.frozen import FrozenArrays, frozen
 from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Rationals, Vector
-from exactnn.geometry.sets import Polyhedron
+from exactnn.geometry.finite import FiniteSet
+from exactnn.geometry.sets import DomainLike, Polyhedron
 from exactnn.network.network import Network, as_network
 from exactnn.network.squashing import approximately, outputs_or_enclosures, value_to_json
 from exactnn.piecewise.certify import Certifiable
@@ -34,6 +35,7 @@ from exactnn.properties.property import Property
 from exactnn.properties.query import Query
 from exactnn.properties.single_precision import float32_counterexample
 from exactnn.properties.thresholds import InnerCases
+from exactnn.properties.typed import typed_property
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
 from exactnn.search.goal import Clause, Goal
@@ -120,7 +122,8 @@ def _about(values: Sequence[Fraction | Interval]) -> str:
 @public
 def verify(
     network: Network | Sequence[Network] | Mapping[str, Network],
-    specification: Property,
+    specification: Property | str,
+    domain: DomainLike | FiniteSet = None,
     *,
     timeout: float | None = None,
     workers: int | None = None,
@@ -141,8 +144,11 @@ def verify(
         A VNN-LIB 2.0 query takes the networks that it declares, in order or by name, except those
         that are ``equal-to`` another. The result's ``network`` then has them side by side. Its
         inputs are the declared ones, less those that are asserted equal to an earlier network's.
-    specification : Property
-        From `load_property`, `Property.always`, `Property.never` or `Property.robust`.
+    specification : Property or str
+        From `load_property`, `Property.always`, `Property.never` or `Property.robust`. Or else a
+        condition that must always hold, such as ``"y0 <= 1"``, as for `solve`.
+    domain : DomainLike, Grid or Points, optional
+        Where a condition must hold. By default, on all of space.
     timeout, workers, executor, progress, checkpoint
 
     Returns
@@ -163,8 +169,12 @@ def verify(
         if isinstance(specification, Query):
             network = specification.joined(network)
         network = as_network(network)
-        if not isinstance(specification, Property):
+        if isinstance(specification, str):
+            specification = typed_property(network, specification, domain, always=True)
+        elif not isinstance(specification, Property):
             raise InputError(f"expected a Property, not {excerpt(specification)}")
+        elif domain is not None:
+            raise InputError("a Property has its own domain: give one only with a condition")
         specification.check_fits(network)
         if network.is_smooth:
             holds, point = decide_by_brackets(verify, network, specification, resources)
