@@ -106,7 +106,9 @@ def _is_ambiguous(state: State, node: np.ndarray, variable: int) -> bool:
     """Whether a gate is unstable by more than the errors that propagation piles up."""
     low, high = node[variable, LOW], node[variable, HIGH]
     is_clear = state.graph.kinds[variable] == r.STEP or min(-low, high) > _CLEAR * (high - low)
-    is_wide = high - low > 1e4 * state.sweep.slack[variable] or state.graph.kinds[variable] == r.STEP
+    is_wide = (
+        high - low > 1e4 * state.sweep.slack[variable] or state.graph.kinds[variable] == r.STEP
+    )
     return is_clear and is_wide and is_worth_splitting(state, node, variable)
 
 
@@ -114,7 +116,9 @@ def _is_ambiguous(state: State, node: np.ndarray, variable: int) -> bool:
 def _may_halve(state: State, node: np.ndarray, level: np.void, variable: int) -> bool:
     """Only on a grid does halving come to an end by itself."""
     is_wide = node[variable, HIGH] - node[variable, LOW] > _CLEAR * state.scratch.widths[variable]
-    is_due = state.graph.quanta[variable] > 0 or (is_wide and level["splits"] < state.graph.first + 4)
+    is_due = state.graph.quanta[variable] > 0 or (
+        is_wide and level["splits"] < state.graph.first + 4
+    )
     return is_due and state.stack.cursor[0]["narrows"] and can_halve(state, node, variable)
 
 

@@ -43,8 +43,11 @@ BANNED = 0
 """Rows BANNED + branch of ``masks``: a cell in which a gate has this sign is dropped."""
 TWO_WAY, ON_AT_ZERO, LIVE_WHEN_OFF, CHOICE = 3, 4, 5, 6
 """A choice gate is not two-way. It has no sign at a generator, and in a cell POSITIVE means on."""
-CONTINUOUS, FACES, OBJECTIVE = range(3)
-"""The entries of ``rules``: no gate is a step; splits are three-way; there is an objective."""
+CLOSED = 7
+"""Rows CLOSED + branch of ``masks``: in a half-open cell, a gate's zeros may go with this side."""
+CONTINUOUS, FACES, OBJECTIVE, HALF_OPEN = range(4)
+"""The entries of ``rules``: no gate is a step; splits are three-way; there is an objective; cells
+are half-open."""
 FIXED_CUTOFF, RISING_CUTOFF = 1, 2
 """Values of the rule OBJECTIVE: the cutoff stays fixed, or it rises with each leaf that is kept."""
 
