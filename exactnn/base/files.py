@@ -41,27 +41,27 @@ def as_path(given: Any) -> Path:
     return Path(given)
 
 
-def _is_gzip(path: PathLike) -> bool:
+def is_gzip(path: PathLike) -> bool:
     return as_path(path).suffix.lower() == ".gz"
 
 
 def suffix_of(path: PathLike) -> str:
     """The extension that names the format, which stands before any .gz."""
     named = as_path(path)
-    return (Path(named.stem) if _is_gzip(named) else named).suffix.lower()
+    return (Path(named.stem) if is_gzip(named) else named).suffix.lower()
 
 
 def read_bytes(path: PathLike) -> bytes:
     """The contents of a file, unpacked if its name ends in .gz."""
     try:
-        with (gzip.open if _is_gzip(path) else open)(as_path(path), "rb") as file:
+        with (gzip.open if is_gzip(path) else open)(as_path(path), "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is no gzip file, or a damaged one ({error})") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if len(data) > MAX_FILE_BYTES:
-        unpacked = ", unpacked," * _is_gzip(path)
+        unpacked = ", unpacked," * is_gzip(path)
         raise LimitError(f"{path}{unpacked} is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
     return data
 
@@ -154,7 +154,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         draft = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
         try:
             yield draft
-            if _is_gzip(path):
+            if is_gzip(path):
                 draft.write_bytes(gzip.compress(draft.read_bytes(), compresslevel=6, mtime=0))
             if target.exists():
                 shutil.copymode(target, draft)

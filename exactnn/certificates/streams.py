@@ -14,7 +14,7 @@ from typing import IO, Any, NoReturn
 
 from exactnn.base import files
 from exactnn.base.errors import InputError, LimitError
-from exactnn.base.files import PathLike, as_path, located, parse_json, replacing, suffix_of
+from exactnn.base.files import PathLike, as_path, is_gzip, located, parse_json, replacing
 from exactnn.base.numerals import check_exponents, excerpt, format_number
 from exactnn.base.result import Json
 
@@ -135,7 +135,7 @@ def _limited(text: str, name: str) -> str:
 
 
 def _text(raw: Any, path: PathLike, mode: str) -> IO[str]:
-    if suffix_of(path) == ".gz":
+    if is_gzip(path):
         raw = gzip.GzipFile("", mode, compresslevel=1, fileobj=raw, mtime=0)
     return io.TextIOWrapper(raw, "utf-8-sig" if mode == "r" else "utf-8")
 
