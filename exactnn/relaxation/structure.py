@@ -68,7 +68,7 @@ class Structure(NamedTuple):
 
 def find_structure(system: System, wanted: Sequence[int]) -> Structure:
     """The system rewritten, with just what the wanted variables need, if that promises anything."""
-    partners = _near_copies(system, wanted) if system.size <= _MOST_WEIGHTS else None
+    partners = _near_copies(system) if system.size <= _MOST_WEIGHTS else None
     if partners is None or not (partners or _may_have_structure(system)):
         return Structure(system, range(len(system)))
     rewriter = _Rewriter(system, partners)
@@ -91,14 +91,14 @@ def _may_have_structure(system: System) -> bool:
     return 2 * len(np.unique(weights)) <= len(weights)
 
 
-def _near_copies(system: System, wanted: Sequence[int]) -> dict[int, int]:
+def _near_copies(system: System) -> dict[int, int]:
     """For some ReLUs, an earlier one of their stage that is nearly equal at a few points."""
     graph = system.graph
-    last = np.sort(graph.weights[graph.starts[wanted[-1]] : graph.starts[wanted[-1] + 1]])
+    rows = (np.sort(graph.weights[graph.starts[v] : graph.starts[v + 1]]) for v in system.starts[:-1])
     box = system.root[: system.first, :2].clip(-1e6, 1e6)
     with np.errstate(all="ignore"):
         # The outputs of two near copies enter their difference with nearly opposite weights.
-        if not np.sum(np.abs(last + last[::-1])) < 4 * _NEAR * np.sum(np.abs(last)):
+        if not any(np.abs(row + row[::-1]).sum() < 4 * _NEAR * np.abs(row).sum() for row in rows):
             return {}
         values = np.random.default_rng(0).uniform(box[:, :1], box[:, 1:], (system.first, 8))
         partners = {}

@@ -21,8 +21,8 @@ from exactnn.search.walking import is_equation, walk
 _SEARCH_SHARE = 0.2
 """Of the time, while a walk runs too."""
 _SHORTEST_TURN = 0.01
-_LAST_SHARE = 0.25
-"""Of a timeout that a search for an optimum cannot meet. It goes into narrowing the upper bound."""
+_LAST_SHARE = 0.15
+"""Of the timeout of a search for an optimum. It goes into narrowing the upper bound."""
 _STRIDE = 0.08
 """The share of the gap that each pass is to close."""
 _SMALL_SYSTEM = 20_000
@@ -72,7 +72,7 @@ def solve(goal: Goal, resources: Resources, known: Incumbent | None = None) -> S
 
 
 def _run_alone(goal: Goal, job: SearchJob, resources: Resources) -> bool:
-    """Search until it is over, or all but hopeless, or time to walk too. True in the last case."""
+    """Search until it is over, or nearly out of time, or time to walk too. True in the last case."""
     whole, start, may_walk = resources.budget, clock.now(), choice.may_walk(goal)
     last, is_time_to_walk = _LAST_SHARE * whole.remaining, False
 
@@ -82,8 +82,8 @@ def _run_alone(goal: Goal, job: SearchJob, resources: Resources) -> bool:
         is_time_to_walk = may_walk and clock.now() - start > choice.seconds_before_walking(
             goal, job.found
         )
-        is_hopeless = whole.remaining < last and (done or 0) < 0.5 and job.releases_gil()
-        if is_time_to_walk or (is_hopeless and not goal.is_satisfied_at_zero):
+        is_late = whole.remaining < last and job.releases_gil()
+        if is_time_to_walk or (is_late and not goal.is_satisfied_at_zero):
             own.cancel()
 
     job.run(replace(resources, budget=(own := Budget(whole.remaining, watch))))

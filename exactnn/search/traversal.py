@@ -74,9 +74,8 @@ def _descend(state: State, level: np.void) -> int:
         write_conclusion(state.log, level["variable"], LOW, level["at"][1])
     if not _take_side(below, node, alive, side):
         return close(state)
-    if level["variable"] < 0 and not (
-        side and cursor["propagates"]
-    ):  # No gate's range has changed.
+    # A split on a clause changes no gate's range. But halving needs what tightening notes.
+    if level["variable"] < 0 and level["halvings"] <= 0 and not (side and cursor["propagates"]):
         cursor["phase"] = s.BOUND
         if side and suppose(state, node, below["clause"]) == EMPTY:
             return close(state)
