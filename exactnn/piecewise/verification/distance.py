@@ -194,7 +194,9 @@ def class_distance(
     with resources_for("distance", timeout, progress, workers, executor) as resources:
         given, name = as_network(network), read_norm(norm)
         centre = tuple(read_point(given, point, floats).fractions().ravel())
-        network = class_scores(given, "class_distance") if given.is_smooth else _scored(given)
+        network = _scored(given)
+        if network.is_smooth:
+            network = class_scores(network, "class_distance")
         if domain is None:
             domain = Box([(None, None)] * network.input_count)
         scores = _scores(network.output_count, lowest)
@@ -223,7 +225,7 @@ def class_distance(
 
 
 def _scored(network: Network) -> Network:
-    """A single step is made -1 where it is off, since that is class 0 and no tie."""
+    """The classes of a single step or sigmoid meet at 1/2, which is moved to 0."""
     return scale(network, 2, -1) if is_one_step(network) else network
 
 
