@@ -124,6 +124,12 @@ def test_cases_that_are_no_continuous_function_are_refused(cases, message):
         xn.Network.from_pieces(cases)
 
 
+def test_a_condition_with_exponentially_many_pieces_is_refused_after_few():
+    condition = " and ".join(f"(x{k} > 0 or y{k} > 0)" for k in range(1, 21))
+    with pytest.raises(xn.LimitError, match="625 convex pieces in 40 inputs"):
+        xn.Network.from_pieces([(condition, 0), ("otherwise", 0)])
+
+
 @pytest.mark.parametrize(
     "cases",
     [

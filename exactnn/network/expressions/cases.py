@@ -23,6 +23,9 @@ from exactnn.network.names import natural_order
 MAX_CASE_PIECES = 5_000
 """The most convex pieces that the cases of one function may have."""
 
+MAX_CASE_COORDINATES = 25_000
+"""The most that those pieces may have in all: each has one for every input and unit read."""
+
 PARTIAL = "where none of the cases holds, the values are only one continuous extension of them"
 """The note on a network whose cases leave out some inputs."""
 
@@ -119,7 +122,7 @@ class _Space:
                 if is_meet
                 else found + self._where(parts, each, holds)
             )
-            _check_count(len(found))
+            self._check_count(len(found))
         return found
 
     def function(self, cases: Sequence[Case], first_wins: bool) -> tuple[Form, bool]:
@@ -127,7 +130,7 @@ class _Space:
         for number, (condition, _) in enumerate(cases):
             parts = self._parts if condition is None else self._where(self._parts, condition)
             given += [(number, part) for part in parts]
-            _check_count(len(given))
+            self._check_count(len(given))
         areas = [part for _, part in given]
         pieces, numbers, forms = [], [], []
         for (number, area), near in zip(given, nearby(areas, areas)):
@@ -139,7 +142,7 @@ class _Space:
                     pieces.append(piece)
                     numbers.append(number)
                     forms.append(self._vector(value))
-                    _check_count(len(pieces))
+                    self._check_count(len(pieces))
         if not pieces:
             raise InputError("none of the cases holds anywhere")
         found = max_of_minima(pieces, forms)
@@ -170,8 +173,10 @@ class _Space:
             "write a jump as a multiple of a step"
         )
 
-
-def _check_count(count: int) -> None:
-    check_time()
-    if count > MAX_CASE_PIECES:
-        raise LimitError(f"the cases are past the limit of {MAX_CASE_PIECES:,} convex pieces")
+    def _check_count(self, count: int) -> None:
+        check_time()
+        size = len(self._nodes)
+        most = min(MAX_CASE_PIECES, MAX_CASE_COORDINATES // max(size, 1))
+        if count > most:
+            reason = f" in {size:,} inputs and units" * (most < MAX_CASE_PIECES)
+            raise LimitError(f"the cases are past the limit of {most:,} convex pieces{reason}")
