@@ -89,16 +89,13 @@ class FloatCircuit(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def output_bounds(
-    circuit: Circuit, points: np.ndarray, w: Any = 1.0, radius: Any = 0.0
-) -> tuple[np.ndarray, np.ndarray]:
+def output_bounds(circuit: Circuit, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Floats below and above each output at each point: outputs by points.
 
-    A point's true coordinates may be off by a rounding plus its ``radius``. With a ``w`` for each
-    point they are homogeneous, and so are the outputs. For a circuit with steps all are infinite.
+    A point's true coordinates may be off by a rounding. With steps, all bounds are infinite.
     """
     values, sizes = np.empty((circuit.starts[-1], len(points))), np.empty((circuit.starts[-1], 1))
-    errors = np.empty((len(values), np.size(radius)))
+    errors = np.empty_like(sizes)
 
     def store(start: int, found: np.ndarray, error: Any) -> None:
         columns = slice(start, start + len(found))
@@ -116,8 +113,8 @@ def output_bounds(
     if not circuit.is_continuous:
         unknown = np.full((len(circuit.outputs), len(points)), np.inf)
         return -unknown, unknown
-    store(0, np.full((1, len(points)), w), radius)
-    store(1, points.T, radius)
+    store(0, np.ones((1, len(points))), 0)
+    store(1, points.T, 0)
     for start, stage in zip(circuit.starts, circuit.stages):
         found, error = summed(stage.sums)
         if set(stage.gates) == {RELU_GATE}:

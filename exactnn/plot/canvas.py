@@ -22,7 +22,7 @@ Canvas = Axes | Figure | None
 """Where to draw: in these axes, on all of a blank figure, or in a new figure of pyplot's."""
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-BLUE, RED, GREEN, PURPLE, ORANGE, SKY = PALETTE = (
+BLUE, RED, GREEN, PURPLE, ORANGE, _ = PALETTE = (
     "#0072B2",
     "#D55E00",
     "#009E73",

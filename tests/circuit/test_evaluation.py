@@ -8,7 +8,7 @@ from hypothesis import given
 import exactnn as xn
 from exactnn.base.budget import Budget
 from exactnn.cells.maps import AffineMaps
-from exactnn.circuit.floats import FloatCircuit
+from exactnn.circuit.floats import FloatCircuit, output_bounds
 from exactnn.circuit.lowering import lower
 from exactnn.circuit.sampling import high_points
 from tests.network.reference import evaluate, networks
@@ -21,6 +21,15 @@ def test_float_values_are_near_the_exact_ones(net):
     floats = FloatCircuit.of(lower(net))
     exact = [evaluate(net, list(map(Fraction, point))) for point in points.T]
     assert np.allclose((floats.outputs @ floats.values(points)[0]).T, np.array(exact, float))
+
+
+@given(networks())
+def test_float_bounds_hold_the_exact_values_at_points_that_were_rounded(net):
+    tops = np.random.default_rng(0).integers(-99, 99, (4, net.input_count))
+    lows, highs = output_bounds(lower(net), tops / 21)
+    for top, low, high in zip(tops.tolist(), lows.T.tolist(), highs.T.tolist()):
+        exact = evaluate(net, [Fraction(k, 21) for k in top])
+        assert all(a <= value <= b for a, value, b in zip(low, exact, high, strict=True))
 
 
 @given(cases(outputs=1))
