@@ -60,7 +60,7 @@ def typeset(text: str, formulas: Sequence[str]) -> str | None:
     if not formulas or len(text) > _LONGEST_TYPESET:
         return None
     choices = "|".join(map(re.escape, sorted(formulas, key=len, reverse=True)))
-    lines = [re.split(rf"(?<!\S)({choices})(?=\.?(?!\S))", line) for line in text.split("\n")]
+    lines = [re.split(rf"(?<!\S)({choices})(?=[.,]?(?!\S))", line) for line in text.split("\n")]
     if max(map(len, lines)) == 1:
         return None
     rows = (

@@ -15,6 +15,7 @@ import click
 
 import exactnn as xn
 from exactnn.base.budget import Budget
+from exactnn.base.decimals import for_people
 from exactnn.base.files import write_json
 from exactnn.base.result import Json
 from exactnn.cli.options import context_value
@@ -32,7 +33,8 @@ def show(result: Any, text: Callable[[Any], str] = str) -> ExitStatus:
     if wants_json():
         show_json(result.to_json())
     else:
-        show_text(text(result))
+        with for_people():
+            show_text(text(result))
     return status_of(result)
 
 

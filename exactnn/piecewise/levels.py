@@ -15,6 +15,7 @@ import numpy as np
 from flint import arb
 
 from exactnn.base.budget import Budget
+from exactnn.base.decimals import for_people
 from exactnn.base.errors import InputError
 from exactnn.base.like import NumberLike, OutputLike
 from exactnn.base.numerals import (
@@ -83,6 +84,8 @@ class OutputConditions:
     timeout: float | None
     shows_progress: bool
     """The options of the call, which hold anew for each property that is worked out later."""
+    level: Fraction | None = None
+    """The number that ends the ``text``. It is kept apart, since it may be printed as a decimal."""
 
     @cached_property
     def _piecewise(self) -> tuple[Network, Sequence[Vector]]:
@@ -249,7 +252,8 @@ class LevelSet(_OfCells):
     @property
     def condition(self) -> str:
         """What holds on the set, in words or symbols."""
-        return self._conditions.text
+        text, level = self._conditions.text, self._conditions.level
+        return text if level is None else f"{text} {format_number(level)}"
 
     bounded = json_alias("is_bounded")
 
@@ -271,6 +275,7 @@ class LevelSet(_OfCells):
             return conditions.level_set(Resources(budget))
 
     @public
+    @for_people()
     def describe(self, volume: bool = True, betti: bool = True, pieces: bool | None = None) -> str:
         """The set in words. ``volume=False`` or ``betti=False`` leaves that measure out.
 
@@ -374,9 +379,11 @@ def level_set(
     weights, height = read_output(network, output), read_number(level, "the level", floats)
     sign, allowed = _RELATIONS[symbol]
     form = tuple(sign * entry for entry in (-height, *weights))
-    text = f"{format_linear(weights, output_labels(network))} {symbol} {format_number(height)}"
+    text = f"{format_linear(weights, output_labels(network))} {symbol}"
     region = read_domain(domain, network.input_names, floats)
-    wanted = OutputConditions(network, region, (form,), (allowed,), text, timeout, progress is True)
+    wanted = OutputConditions(
+        network, region, (form,), (allowed,), text, timeout, progress is True, height
+    )
     with resources_for("level set", timeout, progress, workers, executor) as resources:
         return wanted.level_set(resources)
 

@@ -91,6 +91,9 @@ class Synthesis(Result):
             lines.append(f"The positive label is {self.positive}.")
         return "\n".join(lines)
 
+    def _printed_formulas(self) -> list[str]:
+        return [line.strip() for line in _unit_lines(self._network)]
+
     def to_json(self) -> Json:
         """As for any result. The ``network`` fires on ``positive``, even if that is undecided."""
         return super().to_json() | {"network": self._network.to_json()}

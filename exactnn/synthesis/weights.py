@@ -18,6 +18,7 @@ from exactnn.exact.intervals import Interval
 from exactnn.exact.rationals import Vector
 from exactnn.exact.reading import Floats
 from exactnn.geometry.sets import PolyhedralSet, Polyhedron
+from exactnn.geometry.unions.merging import merged
 from exactnn.network.names import read_names
 from exactnn.network.network import Network, as_network
 from exactnn.runtime.progress import Progress, watch
@@ -107,12 +108,19 @@ class WeightSolution(Result):
             (name,) = self.values
             return f"{met} for {' or '.join(condition(name, each) for each in self.intervals)}"
         if isinstance(self.solutions, PolyhedralSet):
-            return f"{met} on\n{self.solutions}"
+            return f"{met} on\n{_in_few_pieces(self.solutions)}"
         lines = [f"  {_assignment(each)}" for each in self.solutions[:most]]
         lines += [f"  and {len(self.solutions) - len(lines):,} more"] * (
             len(lines) < len(self.solutions)
         )
         return "\n".join([f"{met} for {counted(len(self.solutions), 'choice')}:", *lines])
+
+
+def _in_few_pieces(area: PolyhedralSet) -> PolyhedralSet:
+    """The search cuts the set wherever a unit switches."""
+    if len(area.pieces) > _SHOWN:
+        return area
+    return PolyhedralSet.of_pieces(merged(area.pieces), area.ambient_dimension, True, area.names)
 
 
 def _assignment(values: Mapping[str, Fraction]) -> str:

@@ -116,3 +116,18 @@ def test_names_and_labels_cannot_leave_a_formula():
         bare = re.sub(r"\\.", "", latex)
         assert bare.count("$") == 2 and not set(bare) & set("%#&~") and "<b" not in bare
         assert bare.count("{") == bare.count("}")
+
+
+def test_jupyter_shows_cases_and_synthesized_units():
+    cases = xn.to_pieces(read("step(x1 <= x2/2)"))._repr_latex_()
+    assert r"1\text{ if }" in cases and r"\le" in cases and "<=" not in cases
+    assert r"\text{ and }" in xn.to_pieces(read("max(x, y, 1/2)"))._repr_latex_()
+    assert r"h_{1} = \text{relu}(" in xn.synthesize("0110", activation="relu")._repr_latex_()
+
+
+def test_a_level_and_solved_weights_print_as_decimals():
+    line = ["level-set", "--expr=abs(x)", "--below=3/4"]
+    assert "{f < 0.75}" in run(*line, "--as-decimals").out
+    assert run(*line, "--json").json["condition"] == "f < 3/4"
+    line = ["solve-weights", "--expr=4a*x", "--table=01", "--unknown=a in {1/4}"]
+    assert "a = 0.25" in run(*line, "--as-decimals").out

@@ -209,3 +209,12 @@ def test_too_many_solutions_are_refused(monkeypatch):
 def test_what_cannot_be_solved_is_explained(formula, unknowns, message):
     with pytest.raises(xn.ExactNNError, match=message):
         xn.solve_weights(formula, "0110", unknowns)
+
+
+def test_a_set_of_solutions_prints_in_few_pieces():
+    ranges = dict.fromkeys("ab", (0, 8))
+    found = xn.solve_weights("max(a*x, b*y)", "0111", ranges, level=1, all=True)
+    assert len(found.solutions.pieces) > 1
+    assert set(str(found).splitlines()[1].strip("{}").split(", ")) == {
+        *("a > 1", "a <= 8", "b > 1", "b <= 8")
+    }

@@ -96,6 +96,11 @@ class Pieces(ResultSequence[tuple[PolyhedralSet, AffineMap]]):
         ]
         return "\n".join([*lines, f"{rest:{width}}  otherwise"]) + within
 
+    def _printed_formulas(self) -> list[str]:
+        conditions = (text for where, _ in self.cases for text in self._conditions(where))
+        links = [link for text in conditions for link in text.split(" and ")]
+        return [*links, *(str(affine) for _, affine in self.cases)]
+
     def to_sympy(self) -> Any:
         """A sympy Piecewise, in symbols that are named as the inputs. It is nan off the domain."""
         sympy = require("sympy")

@@ -22,7 +22,7 @@ _FEW_WEIGHTS = 200
 
 
 def choices(activation: Activation) -> int:
-    """A unit's number of entries in a pattern."""
+    """A unit's number of switches, as `StableUnits` has them."""
     if activation.kind in ("linear", "max", "min"):
         return activation.arity - 1
     return 2 if activation.kind == "clip" else 1
@@ -31,7 +31,7 @@ def choices(activation: Activation) -> int:
 def stable_pieces(network: Network, states: Sequence[UnitState]) -> dict[int, int]:
     """By its value, the piece that each stable unit of one argument is on, for `bypassed`.
 
-    ``states`` are those of the first entries of the pattern. Linear units count as stable.
+    ``states`` are those of the first switches. Linear units count as stable.
     """
     return {
         value: own.count("on")
@@ -50,7 +50,7 @@ def _by_unit(
 
 
 def pruned(network: Network, states: Sequence[UnitState]) -> Network:
-    """A network that is equal wherever the entries of the pattern have these states."""
+    """A network that is equal wherever the switches have these states."""
     if _is_large_and_dense(network):  # The rest of the work is done in Fractions.
         network, states = _multiplied_out(network, states)
     builder = _MergingBuilder()

@@ -45,12 +45,13 @@ class StableUnits(Certifiable):
     network, domain
         What was asked.
     names : tuple of str
-        For each entry of a region's pattern. A clip has two entries and a max or min of k terms has
-        k - 1, named ``m[1]``, ``m[2]`` and so on.
+        For each switch. Most units are one switch. A clip has two, and a max or min has one for
+        each term but the first, which is on where that term beats all before it. Those are named
+        ``m[1]``, ``m[2]`` and so on.
     states : tuple of str
-        For each entry, "on", "off" or "both".
+        For each switch, "on", "off" or "both".
     always_on, always_off : tuple of str
-        The names of the stable entries.
+        The names of the stable switches.
 
     Examples
     --------
@@ -70,7 +71,7 @@ class StableUnits(Certifiable):
 
     @property
     def units(self) -> int:
-        """The number of entries in a region's pattern."""
+        """The number of switches."""
         return len(self.states)
 
     @property
@@ -88,7 +89,8 @@ class StableUnits(Certifiable):
 
     def __str__(self) -> str:
         changing = self.states.count("both")
-        lines = [f"{changing:,} of {len(self.states):,} units change state on {self.domain}"]
+        noun = "units" if set(self.names) <= set(self.network.value_names) else "switches"
+        lines = [f"{changing:,} of {len(self.states):,} {noun} change state on {self.domain}"]
         for title, names in (("always on ", self.always_on), ("always off", self.always_off)):
             more = f" and {len(names) - _SHOWN:,} more" * (len(names) > _SHOWN)
             lines.append(f"{title}  {', '.join(names[:_SHOWN]) or 'none'}{more}")

@@ -82,3 +82,9 @@ def test_a_unit_that_is_on_only_in_a_corner_is_found(unit):
     first, second = read(f"relu(x1 - x2 + {unit.format(total)})"), read("relu(x1 - x2)")
     found = xn.equivalent(first, second, [(0, 1)] * 7)
     assert not found and found.values[0] != found.values[1]
+
+
+def test_the_switches_of_a_max_are_not_called_units():
+    read = xn.Network.from_expression
+    assert str(xn.stable_units(read("max(x, y, 9)"), [(0, 1)] * 2)).startswith("1 of 2 switches")
+    assert str(xn.stable_units(read("max(x, y)"))).startswith("1 of 1 units")
