@@ -140,10 +140,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
+def replacing(path: PathLike, *, pack: bool = True) -> Iterator[Path]:
     """Give a path to write to, which takes the place of ``path`` only once it is whole.
 
-    It is then packed, if the name ends in .gz.
+    It is then packed, if the name ends in .gz. A caller that packs it itself passes ``pack=False``.
     """
     target = as_path(path)
     try:
@@ -154,7 +154,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         draft = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
         try:
             yield draft
-            if is_gzip(path):
+            if pack and is_gzip(path):
                 draft.write_bytes(gzip.compress(draft.read_bytes(), compresslevel=6, mtime=0))
             if target.exists():
                 shutil.copymode(target, draft)

@@ -157,6 +157,8 @@ def _networks_options(
             nets += _read_expressions(expressions, input_names, nets)
         if files and expressions and _is_typed_after_expr(files[0]):
             nets.reverse()
+        for net in nets if given.get("certificate") else ():
+            net.refuse_smooth("--certificate")
         return command(**dict(zip(keys, nets)), **given)
 
     return with_networks

@@ -51,3 +51,10 @@ def networks_for(specification: xn.Property, arguments: dict[str, Any]) -> Any:
         raise click.UsageError("give one network, and then the property: a file, or --expr=TEXT")
     specification.check_fits(listed[0])
     return listed[0]
+
+
+def side_by_side(specification: xn.Property, networks: list[xn.Network]) -> list[xn.Network]:
+    """The proof of a query is about one network, which joins those that it declares."""
+    from exactnn.properties.query import Query
+
+    return [specification.joined(networks)] if isinstance(specification, Query) else networks

@@ -42,6 +42,8 @@ class FiniteSet(Result):
     (True, True, 4)
     """
 
+    names: tuple[Any, ...] | None
+
     @property
     @abstractmethod
     def ambient_dimension(self) -> int:
@@ -189,6 +191,11 @@ class Grid(FiniteSet):
     @property
     def ambient_dimension(self) -> int:
         return self.within.ambient_dimension
+
+    @property
+    def names(self) -> tuple[str, ...] | None:  # type: ignore[override]
+        """Those of the axes of ``within``."""
+        return self.within.names
 
     def with_names(self, names: Iterable[str]) -> Grid:
         return Grid(read_domain(self.within, tuple(names)), self.step)

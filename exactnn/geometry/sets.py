@@ -625,6 +625,10 @@ def read_domain(domain: Any, input_names: Sequence[str], floats: Floats = "auto"
 
     Its axes take the inputs' names, and so do those of every set that is cut from it.
     """
+    if hasattr(domain, "batches"):  # A FiniteSet, whose class is in a later module.
+        raise InputError(
+            f"this question takes a box or a polyhedron as its domain, not {excerpt(domain)}"
+        )
     count = len(input_names)
     polyhedron = (
         Polyhedron.space(count) if domain is None else as_polyhedron(domain, "the domain", floats)

@@ -16,7 +16,7 @@ from exactnn.base.numerals import excerpt, format_number
 from exactnn.base.public import public
 from exactnn.base.result import Json, Result
 from exactnn.exact.reading import Floats, read_arrays, read_vector
-from exactnn.geometry.finite import FiniteSet, Points, hull_of
+from exactnn.geometry.finite import FiniteSet, hull_of
 from exactnn.geometry.sets import Box, Polyhedron, as_polyhedron
 from exactnn.network.builder import of_node
 from exactnn.network.expressions.operations import joined
@@ -213,7 +213,7 @@ class Property(Result):
             )
         self._check_outputs(net.output_count)
         for case in self.cases:
-            check_same_places(_names(case.domain), net.input_names, "list them in that order")
+            check_same_places(case.domain.names or (), net.input_names, "list them in that order")
             if CLIPPED_BY_DEFAULT in net.notes and isinstance(box := hull_of(case.domain), Box):
                 _check_units(net, box)
 
@@ -288,13 +288,9 @@ def _from_text(
     output_names = () if outputs is None else read_names(outputs)
     read_names(input_names + output_names)
     formula = parse_condition(text, count, input_names, output_names)
-    check_same_places(_names(domain), input_names, "list them in that order")
+    check_same_places(domain.names or (), input_names, "list them in that order")
     domain = domain.with_names(input_names) if input_names else domain
     return Property.of_formula(joined(word, [formula]), domain, len(output_names) or None)
-
-
-def _names(domain: Polyhedron | FiniteSet) -> tuple[str, ...]:
-    return (domain if isinstance(domain, Points) else hull_of(domain)).names or ()
 
 
 def _read_domain(given: Any) -> Polyhedron | FiniteSet:

@@ -20,6 +20,7 @@ from exactnn.exact.reading import Floats
 from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.sets import DomainLike
 from exactnn.network.network import Network, as_network
+from exactnn.network.squashing import value_to_json
 from exactnn.piecewise.verification.properties import Verification, counterexamples, verify
 from exactnn.properties.typed import typed_property
 from exactnn.runtime.jobs import resources_for
@@ -106,6 +107,11 @@ class Solution(Result):
 
     def __str__(self) -> str:
         return self.format()
+
+    def to_json(self) -> Json:
+        """An irrational output is its enclosure ``[low, high]``."""
+        outputs = None if self.outputs is None else list(map(value_to_json, self.outputs))
+        return super().to_json() | {"outputs": outputs}
 
 
 @public

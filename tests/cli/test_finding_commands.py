@@ -56,6 +56,7 @@ def test_each_command_calls_a_function_that_its_help_names(tmp_path, monkeypatch
     def reached(*_, **__):
         raise xn.InputError("reached")
 
+    import_module("exactnn.cli.demos")  # It keeps the puzzles' functions, so it must see no patch.
     monkeypatch.chdir(tmp_path)
     write_files()
     run("separate", "xor.csv", "--certificate=proof.json")

@@ -58,3 +58,23 @@ def test_claims_about_an_irrational_maximum(claim, status):
 def test_the_argmax_and_a_limit():
     assert "the point (1)" in run("max", HILL, "--argmax").out
     assert run("min", HILL, "--expect=0").status == 0
+
+
+@pytest.mark.parametrize("line", ["verify y0<1", "solve y0>1", "range", "distance --at=1", "min"])
+def test_a_certificate_is_refused_before_any_answer(line):
+    done = run(*line.split(), HILL, "--certificate=proof.json")
+    assert (done.status, done.out) == (2, "") and "--certificate needs piecewise" in done.err
+
+
+def test_ranges_have_no_certificate():
+    with pytest.raises(xn.Unsupported, match="a certificate needs piecewise linear"):
+        xn.certify(xn.output_ranges(xn.Network.from_expression("x, sigmoid(x)"), [(0, 1)]))
+
+
+def test_solve_and_verify_give_an_enclosure_in_the_same_form():
+    solved = run("solve", HILL, "y0 > 0.9", "--box=-9:9", "--grid=1", "--all", "--json").json
+    refuted = run("verify", HILL, "y0 <= 0.9", "--box=-9:9", "--grid=1", "--json").json
+    assert solved["points"] == [["1"]] and solved["outputs"] == refuted["outputs"]
+    assert [float(Fraction(end)) for end in solved["outputs"][0]] == pytest.approx(
+        [1 / (1 + np.exp(-3))] * 2
+    )

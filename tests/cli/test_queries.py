@@ -58,3 +58,10 @@ def test_other_networks_than_those_declared_are_refused(arguments, message):
     done = run("verify", *arguments.split())
     assert done.status == 2
     assert message in done.err
+
+
+def test_a_proof_is_checked_against_the_networks_that_were_verified():
+    run("verify", "min.onnx.gz", "max.json", "two.vnnlib.gz", "--certificate=proof.json")
+    line = ["check", "proof.json", "--property=two.vnnlib.gz"]
+    assert run(*line, "--network=min.onnx.gz", "--network=max.json").status == 0
+    assert run(*line, "--network=max.json", "--network=min.onnx.gz").status == 1

@@ -21,6 +21,7 @@ from exactnn.cli.networks import (
     GRID_AND_POINTS,
     domain_options,
     finite_domain,
+    finite_options,
     load_networks,
     load_options,
     network_options,
@@ -30,6 +31,7 @@ from exactnn.cli.networks import (
 from exactnn.cli.options import json_option, timeout_option
 from exactnn.cli.parameters import NUMBER, output_file
 from exactnn.cli.printing import show, show_either, show_json, wants_json
+from exactnn.cli.queries import side_by_side
 from exactnn.cli.status import ExitStatus
 from exactnn.cli.tables import (
     LAYOUT_KEYS,
@@ -56,7 +58,7 @@ topic = Commands()
     "network_files",
     metavar="FILE",
     multiple=True,
-    help="Confirm that it is about this network. Give two for a comparison.",
+    help="Confirm that it is about this network. Give several for a comparison or a query.",
 )
 @load_options
 @click.option(
@@ -100,9 +102,11 @@ def check(
         given |= read_table.options
     certificate, networks = read_certificate(path), load_networks(network_files, given)
     try:
-        options: dict[str, Any] = {"network": networks or None, "timeout": timeout}
-        options["domain"] = _domain(certificate, networks, **given)
-        options["property"] = None if property_file is None else xn.load_property(property_file)
+        claim = None if property_file is None else xn.load_property(property_file)
+        if networks and claim is not None:
+            networks = side_by_side(claim, networks)
+        options: dict[str, Any] = {"network": networks or None, "property": claim}
+        options |= {"domain": _domain(certificate, networks, **given), "timeout": timeout}
         table, notes = (None, []) if source is None else _table(source, read_table, certificate)
         with watch("checking", progress=True) as bar:
             if proof or latex:
@@ -160,6 +164,7 @@ def _table(source: str, read_table: TableReader, certificate: Json) -> tuple[xn.
 @topic.command(python="certify_bounds", guesses="certify prove bounds")
 @network_options
 @domain_options
+@finite_options
 @output_option
 @click.option("--low", type=NUMBER, help="The output is at least this.")
 @click.option("--high", type=NUMBER, help="The output is at most this.")

@@ -157,8 +157,8 @@ def _optimize(
 ) -> ExitStatus:
     if plot and not isinstance(domain, xn.Polyhedron | None):
         raise click.UsageError("--plot goes with neither --grid nor --points")
-    if plot or certificate:
-        net.refuse_smooth("--plot" if plot else "--certificate")
+    if plot:
+        net.refuse_smooth("--plot")
     if at is not None:
         from exactnn.network.evaluation import read_point
 
@@ -215,6 +215,7 @@ def _describe(part: xn.Polyhedron) -> str:
 @topic.command(python="output_ranges", guesses="bounds reach reachability interval")
 @network_options
 @domain_options
+@finite_options
 @certificate_option
 @search_options
 def range_command(net: xn.Network, domain: Any, **given: Any) -> ExitStatus:
