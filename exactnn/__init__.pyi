@@ -71,6 +71,8 @@ from .piecewise.comparison.pairs import equivalent as equivalent
 from .piecewise.comparison.pairs import largest_gap as largest_gap
 from .piecewise.comparison.quadratic import LargestError as LargestError
 from .piecewise.comparison.quadratic import quadratic_error as quadratic_error
+from .piecewise.comparison.shallow import Shallow as Shallow
+from .piecewise.comparison.shallow import shallow as shallow
 from .piecewise.comparison.span import Span as Span
 from .piecewise.comparison.span import span as span
 from .piecewise.levels import DecisionRegions as DecisionRegions
@@ -116,8 +118,6 @@ from .piecewise.shape.lipschitz import Lipschitz as Lipschitz
 from .piecewise.shape.lipschitz import lipschitz as lipschitz
 from .piecewise.shape.monotonicity import is_monotone as is_monotone
 from .piecewise.shape.newton import newton_polytope as newton_polytope
-from .piecewise.shape.shallow import Shallow as Shallow
-from .piecewise.shape.shallow import shallow as shallow
 from .piecewise.shape.simplifying import simplify as simplify
 from .piecewise.shape.stability import StableUnits as StableUnits
 from .piecewise.shape.stability import stable_units as stable_units

@@ -32,7 +32,11 @@ def write_certificate(
     trees = certificate.get("trees") if trees is None else trees
     claim = json.dumps({k: v for k, v in certificate.items() if k not in ("trees", "stream")})
     encode = json.JSONEncoder(separators=(",", ":"), default=format_number).encode
-    with replacing(path) as draft, open(draft, "wb") as raw, _text(raw, path, "w") as file:
+    with (
+        replacing(path, pack=False) as draft,
+        open(draft, "wb") as raw,
+        _text(raw, path, "w") as file,
+    ):
         if trees is None:
             file.write(claim + "\n")
             return

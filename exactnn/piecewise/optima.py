@@ -430,6 +430,7 @@ class OutputRanges(Certifiable, Sequence[OutputRange]):
 
     def _claim(self, budget: Budget) -> Json:
         asked = self.ranges[0].minimum
+        asked.network.refuse_smooth("a certificate")
         ends = [{e.sense: e._witness(budget) for e in (r.minimum, r.maximum)} for r in self.ranges]
         claim = {"kind": "ranges", "ranges": ends, "domain": domain_field(asked.domain)}
         return claim | {"networks": [asked.network.to_json()]}
