@@ -258,11 +258,6 @@ def _add_cut(node: np.ndarray, program: Program, tableau: Tableau, farthest: flo
     return best >= 0
 
 
-@hot_step
-def level_of(program: Program, tableau: Tableau) -> float:
-    return tableau.basic[OBJECTIVE]["value"] * program.owners[0]["scales"][0]
-
-
 @step
 def read_multipliers(program: Program, tableau: Tableau, line: int, sweep: Sweep) -> None:
     """Put the multipliers of a line's proof in lane 0."""

@@ -94,7 +94,9 @@ def _may_have_structure(system: System) -> bool:
 def _near_copies(system: System) -> dict[int, int]:
     """For some ReLUs, an earlier one of their stage that is nearly equal at a few points."""
     graph = system.graph
-    rows = (np.sort(graph.weights[graph.starts[v] : graph.starts[v + 1]]) for v in system.starts[:-1])
+    rows = (
+        np.sort(graph.weights[graph.starts[v] : graph.starts[v + 1]]) for v in system.starts[:-1]
+    )
     box = system.root[: system.first, :2].clip(-1e6, 1e6)
     with np.errstate(all="ignore"):
         # The outputs of two near copies enter their difference with nearly opposite weights.

@@ -51,6 +51,7 @@ class Method(NamedTuple):
     gates_per_input: int = 8
     """With no more unstable gates than this, gates are split and no longer inputs."""
     tableau_cells: int = 2**17
+    levels: int = 128
     uses_floats: bool = True
     uses_structure: bool = True
     attacks: bool = True
@@ -97,6 +98,7 @@ def search_for(problem: Problem, *, only_gates: bool = False, **fields: Any) -> 
         propagates=(problem.is_rewritten or bool(system.quanta)) and not only_gates,
         narrows=not only_gates,
         tableau_cells=method.tableau_cells,
+        levels=method.levels,
     )
     attacks = method.attacks and not (fields.get("writer") or fields.get("collects"))
     share = attacks * (0.15 if problem.is_satisfied_at_zero else 0.03)

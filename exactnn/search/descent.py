@@ -20,7 +20,6 @@ LOGGED_UNIT = 2.0**-30
 """The relative error that bounds allow for in a proof, so that their multipliers can be rounded."""
 
 _STACK_BYTES = 2**27
-_LEVELS = 8, 128
 _LINES, _COLUMNS = 512, 2048
 
 
@@ -33,13 +32,15 @@ class Settings(NamedTuple):
     narrows: bool
     tableau_cells: int
     """A node with a larger program gets its multipliers by gradient steps."""
+    levels: int
+    """The most that the stack has. What lies deeper becomes a part of its own."""
 
 
 class Descent:
     def __init__(self, problem: Problem, settings: Settings, logs: bool) -> None:
         system = problem.system
         self._root, self._first, count = system.root, system.first, len(system)
-        levels = int(np.clip(_STACK_BYTES // (72 * count), *_LEVELS))
+        levels = min(max(_STACK_BYTES // (72 * count), 8), settings.levels)
         program, tableaux = _programs(count, settings.tableau_cells, levels)
         self._stack = stack = s.Stack(
             np.zeros(1, s.CURSOR),

@@ -4,29 +4,19 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from exactnn.search.tail import capped
 
 import exactnn as xn
 from benchmarks import workloads
 from exactnn.base.budget import Budget
-from exactnn.cells.cells import Cells
-from exactnn.cells.maximum import ArgmaxJob, MaximumJob
+from exactnn.cells.maximum import ArgmaxJob
 from exactnn.circuit.lowering import lower
 from exactnn.runtime.jobs import Resources
-from exactnn.search import choice, solving
+from exactnn.search.choice import Method, using
 from exactnn.search.goal import Goal
-from exactnn.search.walking import objective_circuit
 
 BOX = xn.Box([(-1, 1)] * 3)
 LAYERS = workloads.floats((3, 32, 32, 32, 1), seed=3)
 NET = xn.Network.from_layers(LAYERS)
-
-
-def watched(monkeypatch, owner, name):
-    """The arguments that a function gets from now on."""
-    seen, method = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *given: seen.append(given) or method(*given))
-    return seen
 
 
 def ending_in(text):
@@ -44,10 +34,7 @@ def ending_in(text):
 )
 def test_the_bound_of_the_last_gates_ends_the_search(end, top, compiled):
     net = ending_in(end)
-    goal = capped(Goal.of_output(net, lower(net), (1,), BOX), solving.TAIL_GATES)
-    assert goal.cap == Fraction(top)
-    job = MaximumJob(objective_circuit(goal), BOX, Budget(), cap=goal.cap).run(Resources(workers=1))
-    assert job.best.value == goal.cap and job.count < xn.count_regions(net, BOX)
+    assert Goal.of_output(net, lower(net), (1,), BOX).problem.structured()[0].cap == Fraction(top)
     best = xn.maximize(net, BOX, workers=1)
     assert (best.status, best.value) == ("attained", Fraction(top))
     assert net(best.point) == (best.value,)
@@ -60,15 +47,14 @@ def test_a_bound_of_the_last_gates_that_is_not_reached_changes_nothing(compiled)
     assert xn.maximize(ending_in("min(x, 100)"), BOX).value == top < 100
 
 
-def test_a_plateau_where_a_whole_layer_is_off_needs_no_walk(compiled, monkeypatch):
+def test_a_plateau_where_a_whole_layer_is_off_needs_no_walk(compiled):
     *first, (weights, bias), (last, _) = LAYERS
     inner = xn.Network.from_layers([*first, (weights, bias)])
     shifted = -np.array(inner([0, 0, 0]), dtype=np.float32) - np.float32(0.05) + bias
     net = xn.Network.from_layers([*first, (weights, shifted), (np.abs(last), ["1/3"])])
-    monkeypatch.setattr(choice, "seconds_before_walking", lambda *_: np.inf)
-    solved = watched(monkeypatch, Cells, "exact_generators")
-    assert xn.minimize(net, BOX, workers=1).value == Fraction(1, 3)
-    assert not solved
+    with using(Method()) as ran:
+        assert xn.minimize(net, BOX, workers=1).value == Fraction(1, 3)
+    assert ran["attacks"] and not ran["walks"]
 
 
 def test_a_distance_to_a_level_that_many_gates_cross_is_where_the_ball_touches_it(compiled):
@@ -87,11 +73,8 @@ def test_a_best_point_that_all_regions_share_is_one_part(compiled):
     assert part.vertices == ((0, 0),) and best.argmax == (part,)
 
 
-def test_an_open_box_too_small_for_bounds_is_handed_to_the_walk(compiled, monkeypatch):
-    monkeypatch.setattr(choice, "seconds_before_walking", lambda *_: 0.0)
+def test_an_open_box_that_is_tiny_has_the_scaled_maximum(compiled):
     side = Fraction(1, 10**30)
     net = xn.Network.from_layers([(w, 0 * b) for w, b in workloads.floats((3, 20, 20, 1))])
     box = xn.Box([(-side, side)] * 3) & xn.Inequality([1, 0, 0], side, strict=True)
-    walks = watched(monkeypatch, solving, "walk")
     assert xn.maximize(net, box).value == side * xn.maximize(net, BOX).value
-    assert box in [region for _, region, *_ in walks]

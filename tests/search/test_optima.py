@@ -1,5 +1,6 @@
 """Optima of networks that are too large to walk."""
 
+import json
 import math
 import pickle
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 
 import exactnn as xn
 from benchmarks import workloads
-from exactnn.search import choice, descent, solving
+from exactnn.search.choice import Method, using
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -45,28 +46,33 @@ def test_known_maxima(shape, value):
     assert best.point in box and net(best.point) == (best.value,)
 
 
-def test_highs_and_the_kernel_agree(monkeypatch):
+def test_programs_and_gradient_steps_agree():
     net, box = floats((10, 10, 10, 1))
-    value = xn.minimize(net, box).value
-    monkeypatch.setattr(solving, "DENSE_CELLS", 0)
-    assert xn.minimize(net, box).value == value
+    with using(Method()) as by_programs:
+        value = xn.minimize(net, box).value
+    with using(Method(tableau_cells=0)) as by_ascents:
+        assert xn.minimize(net, box).value == value
+    assert by_programs["programs"] and by_ascents["ascents"] and not by_ascents["programs"]
 
 
-def test_a_search_that_outgrows_its_stack_goes_on(monkeypatch):
-    net, box = floats((4, 12, 12, 1))
+def test_a_search_that_outgrows_its_stack_goes_on():
+    net, box = floats((10, 16, 16, 1))
     value = xn.maximize(net, box).value
-    monkeypatch.setattr(descent, "_LEVELS", 2)
-    assert xn.maximize(net, box).value == value
+    with using(Method(levels=2)) as ran:
+        assert (best := xn.maximize(net, box)).value == value
+        xn.check(best.certificate)
+    assert ran["programs"] > 2**2
 
 
 @pytest.mark.parametrize("shape", [(3, 24, 24, 1), (4, 12, 12, 1)])
-def test_the_pruned_argmax_is_that_of_the_walk(shape, monkeypatch):
+def test_the_pruned_argmax_is_that_of_the_walk(shape):
     net, box = xn.Network.from_layers(workloads.integers(shape)), [(-4, 4)] * shape[0]
-    pruned = xn.minimize(net, box)
-    parts = pruned.argmin
-    monkeypatch.setattr(choice, "FEW_REGIONS", math.inf)
-    walked = xn.minimize(net, box)
-    assert pruned.value == walked.value and len(parts) == len(walked.argmin)
+    with using(Method()) as ran:
+        parts = (pruned := xn.minimize(net, box)).argmin
+    with using(Method(walks=True)) as walks:
+        walked = xn.minimize(net, box)
+        assert pruned.value == walked.value and len(parts) == len(walked.argmin)
+    assert ran["bounds"] and set(walks) == {"walks"}
     assert all(part in walked.argmin for part in parts)
 
 
@@ -125,13 +131,16 @@ class Elsewhere(Executor):
         return future
 
 
-@pytest.mark.parametrize("shape", [(5, 24, 24, 1), (10, 20, 20, 1)])
+@pytest.mark.parametrize("shape", [(5, 32, 32, 1), (10, 24, 24, 1)])
 def test_threads_and_executors_give_the_same_value(shape, monkeypatch):
     monkeypatch.setattr("exactnn.runtime.jobs.EXECUTOR_SLICE", 0)
     net, box, executor = *floats(shape), Elsewhere()
     ways = [{"workers": 1}, {"workers": 3}, {"executor": executor}]
     assert len({xn.maximize(net, box, **way).value for way in ways}) == 1
     assert executor.calls > 1
+    small = floats((shape[0], 16, 16, 1))
+    for way in ways:
+        xn.check(xn.certify(xn.maximize(*small), **way))
 
 
 def test_a_checkpoint_resumes_an_interrupted_search(tmp_path):
@@ -150,6 +159,30 @@ def test_a_checkpoint_resumes_an_interrupted_search(tmp_path):
     best = xn.maximize(net, box, checkpoint=path, progress=interrupt, workers=1)
     assert best.value == pytest.approx(2.971497955962, abs=1e-11)
     assert shares[2] >= shares[1] > 0
+
+
+def test_a_proof_goes_on_from_a_checkpoint_and_streams_to_a_file(tmp_path):
+    net, box = floats((20, 25, 25, 1))
+    best, path, shares = xn.maximize(net, box), tmp_path / "proof.json", []
+
+    def interrupt(share, note):
+        shares.append(share)
+        if len(shares) == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        xn.certify(best, checkpoint=path, progress=interrupt, workers=2)
+    assert shares[0] < 1 and json.loads(path.read_text())["state"]["pieces"]
+    kept = xn.certify(best, path=tmp_path / "best.json.gz", checkpoint=path)
+    assert xn.check(kept, network=net) == xn.check(tmp_path / "best.json.gz", network=net)
+
+
+def test_a_late_bound_is_narrowed_and_holds():
+    net, box = floats((20, 40, 40, 1), 3)
+    with using(Method(attacks=False)):
+        loose, late = (xn.maximize(net, box, timeout=seconds) for seconds in (0, 2))
+    seen = xn.maximize(net, box, timeout=0.5).bounds[0]
+    assert late.status == "timeout" and seen <= late.bounds[1] < loose.bounds[1]
 
 
 def test_small_jobs_import_no_compiler_and_no_solver():

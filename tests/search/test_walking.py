@@ -1,5 +1,8 @@
 """The walk for a counterexample against z3, and the choice between walking and searching."""
 
+import math
+
+import numpy as np
 import pytest
 import z3
 from hypothesis import given
@@ -9,8 +12,9 @@ import exactnn as xn
 from exactnn.circuit.lowering import lower
 from exactnn.exact.rationals import Rationals
 from exactnn.runtime.jobs import Resources
-from exactnn.search.choice import prefers_walk
+from exactnn.search.choice import Method, may_walk, prefers_walk, seconds_before_walking, using
 from exactnn.search.goal import Clause, Goal
+from exactnn.search.runner import Findings
 from exactnn.search.walking import is_equation, walk
 from tests.piecewise.brute_force import affine, inside, satisfiable
 from tests.piecewise.oracle import cases, outputs, point
@@ -23,7 +27,7 @@ MARGINS = st.integers(0, len(FORMS) - 1)
 def goal_of(net, domain, clauses, strict):
     forms = Rationals.of([[bias, *[0] * net.input_count, *rest] for bias, *rest in FORMS])
     clauses = tuple(Clause(tuple(clause)) for clause in clauses)
-    return Goal(net, lower(net), forms, clauses, domain, True, frozenset(strict))
+    return Goal(net, lower(net), forms, clauses, domain, frozenset(strict))
 
 
 def check_walk(net, domain, clauses, strict):
@@ -52,17 +56,38 @@ def test_any_clauses(case, clauses, strict):
 @pytest.mark.parametrize(
     ("shape", "ends", "margins", "equation", "walks"),
     [
-        ((2, 200, 2), (0, 1), [0], False, True),
-        ((5, 8, 2), (0, 1), [0], False, True),
-        ((5, 200, 2), (0, 1), [0], False, False),
-        ((5, 200, 2), (0, 1), [0, 1], True, True),
-        ((5, 200, 2), (0, 1), [0, 1, 2], False, False),
-        ((10, 20, 2), (0, 1), [0, 1], True, False),
-        ((10, 20, 2), (0, None), [0, 1], True, True),
-        ((13, 20, 2), (0, None), [0, 1], True, False),
+        ((2, 200, 2), (0, 1), [0], False, "alone"),
+        ((2, 2000, 2), (0, 1), [0], False, "later"),
+        ((5, 8, 2), (0, 1), [0], False, "alone"),
+        ((5, 200, 2), (0, 1), [0], False, "later"),
+        ((5, 200, 2), (0, 1), [0, 1], True, "by turns"),
+        ((5, 200, 2), (0, 1), [0, 1, 2], False, "later"),
+        ((10, 20, 2), (0, 1), [0], False, "never"),
+        ((10, 20, 2), (0, None), [0], False, "by turns"),
+        ((10, 20, 2), (0, None), [0, 1], True, "by turns"),
+        ((13, 20, 2), (0, None), [0, 1], True, "never"),
     ],
 )
 def test_few_regions_and_equations_are_walked(shape, ends, margins, equation, walks):
     domain = xn.Box([ends] * shape[0])
     goal = goal_of(xn.Network.random(shape), domain, [[margin] for margin in margins], margins)
-    assert (is_equation(goal), prefers_walk(goal)) == (equation, walks)
+    wait = seconds_before_walking(goal, Findings(unstable=shape[1])) if may_walk(goal) else math.inf
+    found = "alone" if prefers_walk(goal) else {0: "by turns", math.inf: "never"}.get(wait, "later")
+    assert (is_equation(goal), found) == (equation, walks)
+
+
+def test_either_of_the_two_may_end_a_race(compiled):
+    rng = np.random.default_rng(0)
+    kinks = (rng.integers(-3, 4, (24, 12)), rng.integers(-3, 4, 24), "abs")
+    bowl = xn.Network.from_layers([kinks, (np.ones((1, 24), int), [0], "linear")])
+    rows = np.block([[kinks[0], -np.eye(24, dtype=int)], [-kinks[0], -np.eye(24, dtype=int)]])
+    least = xn.lp.linprog(
+        [0] * 12 + [1] * 24, rows, np.r_[-kinks[1], kinks[1]], bounds=(None, None)
+    )
+    with using(Method()) as ran:
+        assert xn.minimize(bowl, timeout=60).value == least.fun
+    assert ran["exact nodes"]
+    shallow, deep = xn.constructions.maximum_in_two_layers(5), xn.constructions.maximum(5)
+    with using(Method()) as ran:
+        assert xn.equivalent(shallow, deep, timeout=60)
+    assert ran["walks"] and ran["exact nodes"]

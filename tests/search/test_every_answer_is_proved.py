@@ -1,11 +1,10 @@
-"""The builder finds a proof of each true answer, and the checker accepts it."""
+"""The search logs a proof of each true answer, and the checker accepts it."""
 
 import json
 import pickle
 from fractions import Fraction
 
 import pytest
-from exactnn.search.proving import draft
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -23,7 +22,7 @@ def proved(result, **subjects):
 
 
 def steps(certificate):
-    return [step["step"] for tree in certificate["trees"] for step in tree]
+    return [step[0] for tree in certificate["trees"] for step in tree]
 
 
 def assert_optimum_is_proved(net, domain, sense):
@@ -81,7 +80,7 @@ def test_comparisons_true_and_false(f, g, domain):
         ("x", xn.Polyhedron([xn.Inequality([-1], 1, True)], 1), "{-x > -1}: the output"),
         ("x - 5*step(y >= 0) - abs(y)", [(0, 1), (None, None)], "stays below 1"),
         ("relu(x) - abs(y)", None, "grows without bound"),
-        ("abs(x - y)", xn.Grid([(0, 1), (0, 1)]), "on {(0, 0), (0, 1), (1, 0), (1, 1)} is 1"),
+        ("abs(x - y)", xn.Grid([(0, 1), (0, 1)]), "on the integer points of"),
     ],
 )
 def test_the_statement_of_an_optimum(text, domain, statement):
@@ -104,7 +103,7 @@ def test_a_rearranged_copy_needs_no_split():
     first["bias"] = times(3, first["bias"])[::-1]
     second["weights"] = [times(Fraction(1, 3), row)[::-1] for row in second["weights"]]
     verdict = xn.equivalent(net, xn.Network.from_json(data))
-    assert proved(verdict).startswith("True") and steps(verdict.certificate) == ["refute"] * 2
+    assert proved(verdict).startswith("True") and "split" not in steps(verdict.certificate)
 
 
 @pytest.mark.parametrize("domain", [None, [(-1, 2)] * 30])
@@ -186,8 +185,16 @@ def test_answers_without_a_certificate():
 def test_limits(monkeypatch):
     with pytest.raises(xn.OutOfTime):
         xn.certify(xn.maximize(read("-abs(x)")), timeout=0)
-    monkeypatch.setattr(draft, "MAX_NUMBERS", 3)
     monkeypatch.setattr(certify, "MAX_LISTED_POINTS", 3)
-    for domain in (None, xn.Grid([(0, 9)])):
-        with pytest.raises(xn.LimitError):
-            xn.certify(xn.maximize(read("-abs(x)"), domain))
+    with pytest.raises(xn.LimitError):
+        xn.certify(xn.maximize(read("-abs(x)"), xn.Points(range(10))))
+    assert proved(xn.maximize(read("-abs(x)"), xn.Grid([(0, 9)])))
+
+
+def test_the_maximum_of_many_numbers_has_a_proof_of_linear_size():
+    def size(count):
+        net = read(f"max({', '.join(f'x{k}' for k in range(count))})")
+        xn.check(proof := xn.certify_bounds(net, [(-1, 1)] * count, high=1))
+        return len(steps(proof))
+
+    assert size(30) <= 20 * 30 and size(60) <= 20 * 60
