@@ -13,7 +13,7 @@ import click
 
 import exactnn as xn
 from exactnn.base.errors import InputError, InvalidCertificate
-from exactnn.base.files import write_json
+from exactnn.base.files import replacing, write_json
 from exactnn.base.numerals import format_names, format_numbers
 from exactnn.base.result import Json
 from exactnn.cli.command import Commands
@@ -46,7 +46,7 @@ from exactnn.cli.tables import (
 topic = Commands()
 
 
-@topic.command(python="check proof", guesses="validate certificate")
+@topic.command(python="check proof to_lean", guesses="validate certificate")
 @click.argument("path", metavar="CERTIFICATE")
 @click.option(
     "--table", "source", metavar="FILE", help="Confirm that the proof is about this file."
@@ -67,6 +67,7 @@ topic = Commands()
 @GRID_AND_POINTS
 @proof_option
 @latex_option
+@click.option("--lean", type=output_file(), help="Also write the proof here as a Lean 4 theorem.")
 @json_option
 @timeout_option
 def check(
@@ -77,6 +78,7 @@ def check(
     property_file: str | None,
     proof: bool,
     latex: bool,
+    lean: Path | None,
     timeout: float | None,
     **given: Any,
 ) -> None:
@@ -89,6 +91,7 @@ def check(
     exactnn check proof.json --table=data.csv --latex
     exactnn check proof.json --network=net.onnx --property=prop.vnnlib
     exactnn check proof.json --network=net.json --box=0:9 --grid=1
+    exactnn check proof.json --lean=Claim.lean
     """
     from exactnn.certificates.check import read_certificate
     from exactnn.certificates.markup import as_latex
@@ -106,6 +109,10 @@ def check(
         options["property"] = None if property_file is None else xn.load_property(property_file)
         table, notes = (None, []) if source is None else _table(source, read_table, certificate)
         with watch("checking", progress=True) as bar:
+            if lean is not None:
+                theorem = xn.to_lean(certificate, table, progress=bar.report, **options)
+                with replacing(lean) as draft:
+                    draft.write_text(theorem, encoding="utf-8")
             if proof or latex:
                 text = xn.proof(certificate, table, latex=latex, progress=bar.report, **options)
             else:
