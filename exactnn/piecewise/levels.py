@@ -41,18 +41,22 @@ from exactnn.exact.rationals import Rationals, Vector
 from exactnn.exact.reading import Floats, read_number
 from exactnn.geometry.homogeneous import Row, coordinates
 from exactnn.geometry.inequality import Inequality
+from exactnn.geometry.plain import format_union
 from exactnn.geometry.sets import DomainLike, PolyhedralSet, Polyhedron, read_domain
 from exactnn.geometry.topology.homology import betti_numbers
 from exactnn.geometry.unions.marked import Marked, convex_pieces, enclosed_volume
 from exactnn.geometry.unions.polygons import outline_cells
 from exactnn.network.graph import output_labels, read_output
 from exactnn.network.network import Network, as_network
+from exactnn.network.squashing import piecewise_signs
 from exactnn.piecewise.common import is_one_step, json_alias
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress, watch
 
 _QUICK_WORK = 400_000
 """A set prints its measures only if its cells, times 4 for each dimension, are this few."""
+_FEW_CELLS = 200
+"""With more, its inequalities are not sought unless they are asked for."""
 _FACES_FOR_AN_EDGE = 12
 _LONG_BITS = 400
 _MEASURES = {1: "length", 2: "area"}
@@ -81,17 +85,23 @@ class OutputConditions:
     """The options of the call, which hold anew for each property that is worked out later."""
 
     @cached_property
+    def _piecewise(self) -> tuple[Network, Sequence[Vector]]:
+        return piecewise_signs(self.network, self.forms)
+
+    @cached_property
     def on_gates(self) -> SignConditions:
         """The same conditions, on a gate for each form."""
-        circuit = lower(self.network)
-        circuit = circuit.with_stage(circuit.outputs.combined(Rationals.of(self.forms)))
+        network, forms = self._piecewise
+        circuit = lower(network)
+        circuit = circuit.with_stage(circuit.outputs.combined(Rationals.of(forms)))
         return SignConditions(circuit, self.domain, self.allowed)
 
     def holds(self, point: Row) -> bool:
         if not self.domain.holds(point):
             return False
-        values = (Fraction(1), *self.network(coordinates(point)))
-        sums = (dot(form, values) for form in self.forms)
+        network, forms = self._piecewise
+        values = (Fraction(1), *network(coordinates(point)))
+        sums = (dot(form, values) for form in forms)
         return all("-0+"[(s >= 0) + (s > 0)] in signs for s, signs in zip(sums, self.allowed))
 
     def level_set(self, resources: Resources) -> LevelSet:
@@ -260,8 +270,11 @@ class LevelSet(_OfCells):
             return conditions.level_set(Resources(budget))
 
     @public
-    def describe(self, volume: bool = True, betti: bool = True) -> str:
-        """The set in words. ``volume=False`` or ``betti=False`` leaves that measure out."""
+    def describe(self, volume: bool = True, betti: bool = True, pieces: bool | None = None) -> str:
+        """The set in words. ``volume=False`` or ``betti=False`` leaves that measure out.
+
+        ``pieces`` says whether to add its inequalities. By default they are added if few and short.
+        """
         title = f"{{{self.condition}}} in {self.domain}"
         if self.is_empty:
             return f"{title} is empty"
@@ -272,12 +285,15 @@ class LevelSet(_OfCells):
             )
         if betti:
             lines += [f"components: {self.betti[0]}", f"Betti numbers: {format_point(self.betti)}"]
+        if pieces or (pieces is None and len(self._subset or ()) <= _FEW_CELLS):
+            with self._watch("pieces"):
+                lines += format_union(self.pieces, self.domain, only_short=not pieces)
         return "\n  ".join(lines)
 
     def __str__(self) -> str:
         size = len(self._subset or ())
         if size * 4 ** max(self.domain.dimension, 0) <= _QUICK_WORK or size < 2:
-            return self.describe()
+            return self.describe(pieces=False)
         return f"{{{self.condition}}} in {self.domain}, on {size:,} cells: see .describe()"
 
     @public
@@ -328,7 +344,7 @@ def level_set(
     relation : {">", ">=", "<", "<=", "=="}
         How the output compares with the level.
     level : NumberLike
-        By default 0.
+        By default 0. For a last sigmoid it must be 1/2, and for a last tanh 0.
     domain, output, floats, timeout, workers, executor, progress
 
     Returns
@@ -350,7 +366,7 @@ def level_set(
       components: 1
       Betti numbers: (1, 1)
     """
-    as_network(network).refuse_smooth("a level set")
+    network = as_network(network)
     symbol = _SPELLINGS.get(relation.strip(), relation.strip()) if isinstance(relation, str) else ""
     if symbol not in _RELATIONS:
         raise InputError(f"the relation must be >, >=, <, <= or ==, not {excerpt(relation)}")
@@ -415,7 +431,7 @@ def decision_region(
     """Find the points of a domain at which one output is the largest.
 
     A network with one output has two classes: 1 where it is positive, and 0 where it is negative.
-    If that output is a step unit, its value is the class.
+    If that output is a step unit, its value is the class. A sigmoid's classes meet at 1/2.
 
     Parameters
     ----------
@@ -440,7 +456,7 @@ def decision_region(
     >>> xn.decision_region(scores, 2).pieces, xn.decision_region(scores, 2, ties="all").volume
     (({x < 1, x > -1},), Fraction(2, 1))
     """
-    as_network(network).refuse_smooth("a level set")
+    network = as_network(network)
     winner, domain = _read_label(network, label), read_domain(domain, network.input_names)
     with resources_for("level set", timeout, progress, workers, executor) as resources:
         return _wins(network, winner, domain, ties, timeout, progress).level_set(resources)
@@ -482,7 +498,7 @@ def decision_regions(
       components: 1
       Betti numbers: (1)
     """
-    as_network(network).refuse_smooth("a level set")
+    network = as_network(network)
     domain = read_domain(domain, network.input_names)
     wins = (
         _wins(network, k, domain, ties, timeout, progress) for k in range(_class_count(network))

@@ -32,11 +32,16 @@ from exactnn.geometry.finite import FiniteSet
 from exactnn.geometry.sets import DomainLike, Polyhedron
 from exactnn.network.graph import output_labels, read_output
 from exactnn.network.network import Network, as_network
-from exactnn.piecewise.certify import Certifiable, direction_of_approach, objective_fields
-from exactnn.piecewise.common import MayTimeOut, json_alias, read_any_domain
+from exactnn.piecewise.certify import (
+    Certifiable,
+    direction_of_approach,
+    domain_field,
+    objective_fields,
+)
+from exactnn.piecewise.common import json_alias, read_any_domain
+from exactnn.piecewise.smooth_optima import smooth_optimum
 from exactnn.runtime.jobs import Resources, resources_for
 from exactnn.runtime.progress import Progress
-from exactnn.search.finite import FiniteSearch
 from exactnn.search.goal import Goal
 from exactnn.search.solving import solve
 from exactnn.search.ties import tied_points
@@ -45,7 +50,7 @@ _SIGNS = {"maximum": 1, "minimum": -1}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Optimum(MayTimeOut, Certifiable):
+class Optimum(Certifiable):
     """A maximum or a minimum. If time ran out, asking for its truth value raises `OutOfTime`.
 
     Attributes
@@ -121,13 +126,10 @@ class Optimum(MayTimeOut, Certifiable):
         if "argmax" not in vars(self):
             weights, value = _signed(self.weights, self.sense), _SIGNS[self.sense] * self.value
             with resources_for("all points", timeout, progress, workers, executor) as resources:
-                if isinstance(self.domain, FiniteSet):
-                    search = FiniteSearch(self.network, weights, self.domain)
-                    parts: tuple[Polyhedron, ...] = search.tied_points(value, resources.budget)
-                else:
-                    goal = Goal.of_output(self.network, lower(self.network), weights, self.domain)
-                    tied = tied_points(goal, value, resources)
-                    parts = tuple(part.with_names(self.domain.names) for part in tied)
+                goal = Goal.of_output(self.network, lower(self.network), weights, self.domain)
+                parts = tied_points(goal, value, resources)
+            if isinstance(self.domain, Polyhedron):
+                parts = tuple(part.with_names(self.domain.names) for part in parts)
             vars(self)["argmax"] = parts
         return vars(self)["argmax"]
 
@@ -135,6 +137,10 @@ class Optimum(MayTimeOut, Certifiable):
     def argmin(self) -> tuple[Polyhedron, ...]:
         """``argmax``, under the name that suits a minimum."""
         return self.argmax
+
+    def bound_text(self, side: int) -> str:
+        """The lower bound for ``side`` 0, and the upper for 1, as it is printed."""
+        return format_bound(self.bounds[side], readable=True)
 
     def best_found(self) -> str:
         """In words, the best value that was seen and where. There must be a ``point``."""
@@ -159,7 +165,12 @@ class Optimum(MayTimeOut, Certifiable):
         return f"{self.sense} {format_readable(self.value)} at {where}"
 
     def _claim(self, budget: Budget) -> Json:
-        claim: Json = {"kind": "optimum", "sense": self.sense, "status": self.status}
+        claim = {"kind": "optimum", "sense": self.sense} | self._witness(budget)
+        return claim | objective_fields(self.network, self.domain, self.weights)
+
+    def _witness(self, budget: Budget) -> Json:
+        """The fields of a certificate that say what the optimum is, and where."""
+        claim: Json = {"status": self.status}
         claim["point"] = format_numbers(point := self.point or ())
         if self.value is not None:
             claim["value"] = format_number(self.value)
@@ -172,7 +183,7 @@ class Optimum(MayTimeOut, Certifiable):
             )
         if direction is not None:
             claim["direction"] = format_numbers(direction)
-        return claim | objective_fields(self.network, self.domain, self.weights)
+        return claim
 
 
 @public
@@ -200,6 +211,7 @@ def maximize(
     -------
     Optimum
         Its ``status``, ``value`` and a ``point``. Past the timeout, the ``bounds`` that are proved.
+        A network that ends in sigmoid or tanh gives a `SmoothOptimum`.
 
     Raises
     ------
@@ -245,6 +257,7 @@ def minimize(
     -------
     Optimum
         Its ``status``, ``value`` and a ``point``. Past the timeout, the ``bounds`` that are proved.
+        A network that ends in sigmoid or tanh gives a `SmoothOptimum`.
 
     Raises
     ------
@@ -274,12 +287,12 @@ def optimize(
     circuit: Circuit | None = None,
 ) -> Optimum:
     """``circuit`` is the lowered network, if the caller has it."""
-    network = as_network(network)
+    if as_network(network).is_smooth:
+        return smooth_optimum(
+            network, output, lambda f, w: optimize(f, domain, w, sense, resources)
+        )
     weights, domain = read_output(network, output), read_any_domain(domain, network.input_names)
-    if isinstance(domain, FiniteSet):
-        resources.refuse_checkpoint("on a Grid or Points")
-        best, bound = FiniteSearch(network, _signed(weights, sense), domain).solve(resources.budget)
-    elif domain.is_empty:
+    if isinstance(domain, Polyhedron) and domain.is_empty:
         best = bound = None
     else:
         goal = Goal.of_output(network, circuit or lower(network), _signed(weights, sense), domain)
@@ -337,9 +350,9 @@ class OutputRange(Result):
     max = json_alias("maximum")
 
     @property
-    def status(self) -> Literal["exact", "timeout"]:
-        """The word for ``is_exact``: "exact" or "timeout"."""
-        return "exact" if self.is_exact else "timeout"
+    def status(self) -> Literal["finished", "timeout"]:
+        """The word for ``is_exact``: "finished" or "timeout"."""
+        return "finished" if self.is_exact else "timeout"
 
     @property
     def low(self) -> Fraction | float:
@@ -356,14 +369,11 @@ class OutputRange(Result):
         """Whether both ends were found in time."""
         return "timeout" not in (self.minimum.status, self.maximum.status)
 
-    def __bool__(self) -> bool:
-        return bool(self.minimum and self.maximum)
-
     def __str__(self) -> str:
         is_open = [
             end.status in ("approached", "unbounded") for end in (self.minimum, self.maximum)
         ]
-        ends = ", ".join(format_bound(end, readable=True) for end in (self.low, self.high))
+        ends = f"{self.minimum.bound_text(0)}, {self.maximum.bound_text(1)}"
         interval = f"{'[('[is_open[0]]}{ends}{'])'[is_open[1]]}"
         name = format_name(self.name)
         if self.is_exact:
@@ -377,7 +387,7 @@ class OutputRange(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class OutputRanges(Result, Sequence[OutputRange]):
+class OutputRanges(Certifiable, Sequence[OutputRange]):
     """A sequence with an `OutputRange` for each output.
 
     If time ran out, asking for its truth value raises `OutOfTime`.
@@ -392,15 +402,12 @@ class OutputRanges(Result, Sequence[OutputRange]):
     >>> import exactnn as xn
     >>> found = xn.output_ranges(xn.Network.from_expression("x, relu(x)"), [(-1, 1)])
     >>> found.status, [str(each.low) for each in found]
-    ('exact', ['-1', '0'])
+    ('finished', ['-1', '0'])
     """
 
     ranges: tuple[OutputRange, ...]
 
     _JSON = ("ranges", "status")
-
-    def __bool__(self) -> bool:
-        return all(self.ranges)
 
     def __len__(self) -> int:
         return len(self.ranges)
@@ -414,12 +421,18 @@ class OutputRanges(Result, Sequence[OutputRange]):
         return all(each.is_exact for each in self.ranges)
 
     @property
-    def status(self) -> Literal["exact", "timeout"]:
-        """The word for ``is_exact``: "exact" or "timeout"."""
-        return "exact" if self.is_exact else "timeout"
+    def status(self) -> Literal["finished", "timeout"]:
+        """The word for ``is_exact``: "finished" or "timeout"."""
+        return "finished" if self.is_exact else "timeout"
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.ranges))
+
+    def _claim(self, budget: Budget) -> Json:
+        asked = self.ranges[0].minimum
+        ends = [{e.sense: e._witness(budget) for e in (r.minimum, r.maximum)} for r in self.ranges]
+        claim = {"kind": "ranges", "ranges": ends, "domain": domain_field(asked.domain)}
+        return claim | {"networks": [asked.network.to_json()]}
 
 
 @public
@@ -447,7 +460,8 @@ def output_ranges(
     Returns
     -------
     OutputRanges
-        For each output its ``low`` and ``high``, and the optima ``minimum`` and ``maximum``.
+        For each output its ``low`` and ``high``, and the optima ``minimum`` and ``maximum``. One
+        ``certificate`` proves them all.
 
     Examples
     --------
@@ -458,7 +472,8 @@ def output_ranges(
     b ranges over [0, 1]
     """
     with resources_for("ranges", timeout, progress, workers, executor) as resources:
-        circuit, domain = lower(network), read_any_domain(domain, network.input_names)
+        circuit = None if as_network(network).is_smooth else lower(network)
+        domain = read_any_domain(domain, network.input_names)
         if not isinstance(domain, FiniteSet) and domain.is_empty:
             raise InputError("the domain is empty, so the outputs have no range")
         count, ends = 2 * network.output_count, []

@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from exactnn.search.tail import capped
 
 import exactnn as xn
 from benchmarks import workloads
@@ -14,7 +15,6 @@ from exactnn.circuit.lowering import lower
 from exactnn.runtime.jobs import Resources
 from exactnn.search import choice, solving
 from exactnn.search.goal import Goal
-from exactnn.search.tail import capped
 from exactnn.search.walking import objective_circuit
 
 BOX = xn.Box([(-1, 1)] * 3)

@@ -21,10 +21,10 @@ from exactnn.certificates.lean.networks import (
 from exactnn.certificates.lean.pieces import Piece, Theorem, at_points, everywhere, holds
 from exactnn.certificates.lean.rays import Ray, Stretch, fed_by
 from exactnn.certificates.lean.terms import Names, Term, applied, constant, linear, relation
-from exactnn.certificates.networks import subjects
-from exactnn.certificates.networks.claims import CLAIMS, _is_met, trees_of
+from exactnn.certificates.networks.claims import CLAIMS, is_met, trees_of
 from exactnn.certificates.networks.reading import Case, read_domain
 from exactnn.certificates.networks.steps import numbered
+from exactnn.certificates.networks.witnesses import matched_inputs
 
 KINDS = ("optimum", "bounds", "comparison", "property")
 
@@ -48,7 +48,7 @@ class _Subject:
         inputs = certificate["inputs"] if is_pair else self.networks[0].inputs
         places, names = {name: k for k, name in enumerate(inputs)}, Names()
         pairs = zip(self.networks, self.networks[::-1])
-        self._reads = [[places[x] for x in subjects.matched_inputs(*pair)] for pair in pairs]
+        self._reads = [[places[x] for x in matched_inputs(*pair)] for pair in pairs]
         self.inputs = list(map(names.new, inputs))
         self.definitions = [text for named in self._named for text in named.definitions]
         unsettled = {key: each for key, each in certificate.items() if key != "counterexample"}
@@ -101,7 +101,7 @@ def theorem(certificate: Json, suffix: str) -> Theorem:
     if "counterexample" in certificate and kind in ("comparison", "property"):
         point = vector(certificate["counterexample"], None, "the counterexample")
         circuit = subject.lowered()
-        k = next(k for k, case in enumerate(cases) if case.domain.allows(point) and _is_met(circuit, case, point))
+        k = next(k for k, case in enumerate(cases) if case.domain.allows(point) and is_met(circuit, case, point))
         pieces = _at_point(subject, cases[k], names[k], point, lambda *given: terms.negation(goals[k](*given)))
         return Theorem(subject.definitions, pieces)
     trees = trees_of(certificate, subject.cases, enforced_budget())

@@ -77,7 +77,8 @@ class NamedNetwork:
         def layer(span: range) -> str:
             name, listed = f"layer_{span.start}_{span.stop}", [values[v].text for v in span]
             self.lets.append(None)
-            lines.append(f"  let {name} : List K := [{', '.join(listed)}]")
+            # Lean turns a long list in brackets into further lets, which `lets` would have to count.
+            lines.append(f"  let {name} : List K := {' :: '.join(listed)} :: []")
             return name
 
         for k in in_time(range(len(network.units))):
