@@ -3,6 +3,9 @@
 The part that all files share is compiled once, and the claims of a test are parts of one file.
 """
 
+# One case to a line.
+# ruff: noqa: E501
+
 import json
 import os
 import random
@@ -60,7 +63,9 @@ def lean(tmp_path_factory):
 
 def together(certificates):
     parts = [part for each in certificates for part in each.get("parts", [each])]
-    return xn.to_lean({"format": "exactnn.certificate", "version": 1, "kind": "all", "parts": parts})
+    return xn.to_lean(
+        {"format": "exactnn.certificate", "version": 1, "kind": "all", "parts": parts}
+    )
 
 
 def statement(text):
@@ -123,11 +128,11 @@ def test_known_theorems_are_accepted_and_false_ones_are_not(name, lean):
 )
 def test_the_kernel_refuses_a_false_claim_whose_data_match_it(edits, lean):
     """The claim is relu(x) <= 3 where -9 <= x <= 5/2."""
-    steps = version_2.GOOD["chord"]["trees"][0][:1] + [["split", 2, "<=", 0]]
+    steps = [version_2.GOOD["chord"]["trees"][0][0], ["split", 2, "<=", 0]]
     steps += [["suppose", 0], version_2.usual([3, 1]), ["close"]] * 2
     claim = version_1.bounds(version_1.RELU, {"box": [["-9", "5/2"]]}, *steps, high="3")
     said = lean(changed(xn.to_lean(claim | {"version": 2}), *edits))
-    assert said.count("error") == 1 and "Tactic `decide` proved that the proposition" in said
+    assert said.count("error") == 1 and "Tactic `decide` failed" in said
 
 
 @needs_lean
@@ -148,8 +153,8 @@ def test_the_kernel_refuses_each_changed_step(lean):
 
 @needs_lean
 def test_every_kind_of_step_claim_and_domain(lean):
-    saved = [json.loads(path.read_text()) for path in SAVED.glob("version2/steps.json")]
-    certificates = [*version_1.GOOD.values(), *version_2.GOOD.values(), *saved]
+    saved = json.loads((SAVED / "version2" / "steps.json").read_text())
+    certificates = [*version_1.GOOD.values(), *version_2.GOOD.values(), saved]
     assert lean(together(certificates)) == ACCEPTED
 
 
@@ -191,6 +196,17 @@ def test_wide_layers_are_lists_and_inputs_go_by_name(lean, monkeypatch):
     other = edited(same, {"networks.1.inputs": names, "trees": []})
     text = together([same, other | {"counterexample": ["1"] + ["0"] * 12}])
     assert "relu (dot first_1_weights1 layer_0_13 + 1/2)" in text and lean(text) == ACCEPTED
+
+
+@needs_lean
+def test_more_inputs_and_points_than_go_in_one_group(lean):
+    total = xn.Network.from_layers([([[1] * 105], [-1]), ([[2]], [0])])
+    grid = xn.Points([(x, y) for x in range(11) for y in range(10)])
+    pair = map(xn.Network.from_expression, ("abs(x - y)", "max(x, y)"))
+    certificates = [xn.maximize(total, [(0, 1)] * 105), xn.dominates(*pair, grid)]
+    assert (
+        all(certificates) and lean(together(each.certificate for each in certificates)) == ACCEPTED
+    )
 
 
 def random_proof(rng):
@@ -241,7 +257,11 @@ def test_every_sum_of_a_random_proof_is_a_contradiction(every_lemma, monkeypatch
             found = dict.fromkeys(range(len(made[-1].rows)), 0)
             for fact, weight in total:
                 v, a, c, b, _ = fact.says
-                for u, w in [(0, b), (v, c), *((u, a * w) for u, w in made[-1].rows[v].terms.items())]:
+                for u, w in [
+                    (0, b),
+                    (v, c),
+                    *((u, a * w) for u, w in made[-1].rows[v].terms.items()),
+                ]:
                     found[u] += weight * w
             assert not any(found.values()) and min(weight for _, weight in total) >= 0
             assert total[0][0].says.strict and total[0][1] > 0

@@ -66,3 +66,8 @@ def test_a_network_with_sparse_rows_and_smooth_units_computes_what_it_did():
     assert net.input_names == ("x1", "x2", "x3")
     assert first.subs(point) == 1 / (1 + sympy.exp(-9))
     assert second.subs(point) == sympy.tanh(sympy.Rational(11, 2))
+
+
+def test_a_stream_with_every_step_of_version_2_proves_what_it_did():
+    said = xn.check(SAVED.parent / "version2" / "steps.json").statement
+    assert said.startswith("True") and "the multiples of 1/2 in {-1/2 <= x <= 5/2}" in said

@@ -1,7 +1,6 @@
 """What each kind of certificate about networks states in Lean."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -61,7 +60,9 @@ class _Subject:
             circuit.add(network, reads)
         return circuit
 
-    def values(self, shown: Sequence[Term], circuit: HintedCircuit | None = None, ray: Ray | None = None) -> _Values:
+    def values(
+        self, shown: Sequence[Term], circuit: HintedCircuit | None = None, ray: Ray | None = None
+    ) -> _Values:
         """The inputs are written as ``shown``. On a ray they are functions of one variable."""
         program = Program(len(shown) if ray is None else 1, circuit)
         places = range(len(shown)) if ray is None else program.add_ray(ray)
@@ -79,9 +80,13 @@ class _Subject:
         name = ("domain" if domain.points is None else "points") + self._suffix + place
         if domain.points is None:
             text = within(domain, [Term(x, "") for x in self.inputs], NO_HINTS).text
-            self.definitions.append(f"def {name}{terms.parameters(self.inputs)} : Prop :=\n    {text}")
+            self.definitions.append(
+                f"def {name}{terms.parameters(self.inputs)} : Prop :=\n    {text}"
+            )
         else:
-            rows = [f"[{', '.join(terms.numeral(x).text for x in point)}]" for point in domain.points]
+            rows = [
+                f"[{', '.join(terms.numeral(x).text for x in point)}]" for point in domain.points
+            ]
             self.definitions.append(f"def {name} : List (List K) :=\n  {terms.listing(rows)}")
         self._domains.append(name)
         return name
@@ -101,11 +106,20 @@ def theorem(certificate: Json, suffix: str) -> Theorem:
     if "counterexample" in certificate and kind in ("comparison", "property"):
         point = vector(certificate["counterexample"], None, "the counterexample")
         circuit = subject.lowered()
-        k = next(k for k, case in enumerate(cases) if case.domain.allows(point) and is_met(circuit, case, point))
-        pieces = _at_point(subject, cases[k], names[k], point, lambda *given: terms.negation(goals[k](*given)))
+        k = next(
+            k
+            for k, case in enumerate(cases)
+            if case.domain.allows(point) and is_met(circuit, case, point)
+        )
+        pieces = _at_point(
+            subject, cases[k], names[k], point, lambda *given: terms.negation(goals[k](*given))
+        )
         return Theorem(subject.definitions, pieces)
     trees = trees_of(certificate, subject.cases, enforced_budget())
-    pieces = [_on_domain(subject, case, name, goal, tree) for (case, tree), name, goal in zip(trees, names, goals)]
+    pieces = [
+        _on_domain(subject, case, name, goal, tree)
+        for (case, tree), name, goal in zip(trees, names, goals)
+    ]
     if kind == "optimum":
         pieces += _reached(subject, cases[0], names[0])
     return Theorem(subject.definitions, pieces)
@@ -129,7 +143,9 @@ def _on_domain(subject: _Subject, case: Case, name: str, goal: _Goal, tree: Iter
     return everywhere(statement, subject.inputs, values.program, formulas, circuit, case, steps)
 
 
-def _at_point(subject: _Subject, case: Case, name: str, point: list[Number], goal: _Goal) -> list[Piece]:
+def _at_point(
+    subject: _Subject, case: Case, name: str, point: list[Number], goal: _Goal
+) -> list[Piece]:
     """That a point is in the domain, and that the goal holds there."""
     shown = list(map(constant, point))
     values = subject.values(shown)
@@ -139,7 +155,9 @@ def _at_point(subject: _Subject, case: Case, name: str, point: list[Number], goa
         said = terms.every([Term(applied(name, shown), inside.data, terms.CALL), said])
         return [at_points(said.text, [point], values.program, said)]
     listed = f"[{', '.join(x.text for x in shown)}] ∈ {name} (K := K)"
-    proof = holds(listed, f"exact List.mem_of_getElem? (i := {case.domain.points.index(point)}) (by rfl)")
+    proof = holds(
+        listed, f"exact List.mem_of_getElem? (i := {case.domain.points.index(point)}) (by rfl)"
+    )
     return [Piece(listed, [proof]), at_points(said.text, [point], values.program, said)]
 
 
@@ -149,7 +167,13 @@ def _reached(subject: _Subject, case: Case, name: str) -> list[Piece]:
     point = vector(certificate["point"], None, "the point")
     if certificate["status"] == "attained":
         value = constant(number(certificate["value"]))
-        return _at_point(subject, case, name, point, lambda values, hints: relation(_objective(certificate, values), "=", value, hints))
+        return _at_point(
+            subject,
+            case,
+            name,
+            point,
+            lambda values, hints: relation(_objective(certificate, values), "=", value, hints),
+        )
     direction, weights = (vector(certificate[key], None, key) for key in ("direction", "weights"))
     ray, circuit = list(zip(point, direction)), HintedCircuit(1)
     circuit.add(fed_by(ray, subject.networks[0]), [0])
@@ -159,13 +183,21 @@ def _reached(subject: _Subject, case: Case, name: str) -> list[Piece]:
     t = values.program.value(0, "t")
 
     def formulas(root: Hints, clauses: Hints) -> tuple[Term, Term]:
-        inside = Term(applied(name, shown), within(case.domain, values.inputs, clauses).data, terms.CALL)
+        inside = Term(
+            applied(name, shown), within(case.domain, values.inputs, clauses).data, terms.CALL
+        )
         line = linear([(stretch.slope, t), (stretch.start, None)])
         along = relation(_objective(certificate, values), "=", line, clauses)
         return within(stretch.case.domain, [t], root), terms.every([inside, along])
 
-    statement = "∀ t : K, {} →\n    {}".format(*(each.text for each in formulas(NO_HINTS, NO_HINTS)))
-    return [everywhere(statement, ["t"], values.program, formulas, circuit, stretch.case, stretch.steps())]
+    statement = "∀ t : K, {} →\n    {}".format(
+        *(each.text for each in formulas(NO_HINTS, NO_HINTS))
+    )
+    return [
+        everywhere(
+            statement, ["t"], values.program, formulas, circuit, stretch.case, stretch.steps()
+        )
+    ]
 
 
 def _objective(certificate: Json, values: _Values) -> Term:
@@ -192,7 +224,10 @@ def _comparison(certificate: Json, _: Case, values: _Values, hints: Hints) -> Te
 
 
 def _property(_: Json, case: Case, values: _Values, hints: Hints) -> Term:
-    clauses = [[constraint(each, values.inputs, values.outputs, hints) for each in clause] for clause in case.clauses]
+    clauses = [
+        [constraint(each, values.inputs, values.outputs, hints) for each in clause]
+        for clause in case.clauses
+    ]
     return terms.negation(terms.some(list(map(terms.every, clauses))))
 
 

@@ -95,9 +95,13 @@ class Encoding:
         for v, row in enumerate(in_time(it.rows)):
             terms = sorted(row.terms.items(), reverse=True)
             listed = listing([natural(_signed(weight) << 32 | u) for u, weight in terms])
-            runs = listing([f"Prod.mk {natural(_signed(z))} {natural(u)}" for u, z in self._runs(terms)])
+            runs = listing(
+                [f"Prod.mk {natural(_signed(z))} {natural(u)}" for u, z in self._runs(terms)]
+            )
             is_step, quantum = it.system.kinds[v] == "step", numeral(it.quantum(v)).data
-            fields = f"{str(is_step).lower()} {natural(row.denominator)} {listed} {runs} {quantum}.rat"
+            fields = (
+                f"{str(is_step).lower()} {natural(row.denominator)} {listed} {runs} {quantum}.rat"
+            )
             yield f"noncomputable def v{v} := Variable.mk {fields}"
         sizes = it.system.first_gate, it.gates_end, count
         bounds = 1 << self._base_bits, self._size, self._field, self._width
@@ -106,9 +110,12 @@ class Encoding:
         yield f"noncomputable def system := System.mk {fields} {clauses}"
         proof, work = "(system.sound_end (by decide +kernel))", 0
         for v in reversed(range(count)):
-            work += (len(it.rows[v].terms) + 10) * (_BYTES_PER_FACT + self._base_bits * it.gates_end // 2)
+            work += (len(it.rows[v].terms) + 10) * (
+                _BYTES_PER_FACT + self._base_bits * it.gates_end // 2
+            )
             if work > _PART_BYTES or not v:
-                yield f"theorem sound{v} : system.SoundFrom {v} := {proof}.extend {v} (by decide +kernel)"
+                proof = f"{proof}.extend {v} (by decide +kernel)"
+                yield f"theorem sound{v} : system.SoundFrom {v} := {proof}"
                 proof, work = f"sound{v}", 0
 
     def _runs(self, falling: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -129,11 +136,17 @@ class Encoding:
                     continue
                 added, count, known = 0, 0, stack
                 while not known.name and known.below:
-                    added, count, known = added | known.code << count, count + self._width, known.below
+                    added, count, known = (
+                        added | known.code << count,
+                        count + self._width,
+                        known.below,
+                    )
                 stack.name = f"facts{part}_{place}_{stack.depth}"
                 total = f"Nat.add (Nat.shiftLeft {known.name} {natural(count)}) {natural(added)}"
                 yield f"noncomputable def {stack.name} := {total}"
-        goals = [f"Prod.mk {goal.stack.name} {natural(goal.left)}" for goal in reversed(self._goals)]
+        goals = [
+            f"Prod.mk {goal.stack.name} {natural(goal.left)}" for goal in reversed(self._goals)
+        ]
         yield f"noncomputable def goals{part} : List System.Goal := {listing(goals)}"
 
     def _steps(self) -> Iterator[tuple[int, int]]:
@@ -167,7 +180,9 @@ class Encoding:
     def _has_lemmas(self, fact: Fact) -> bool:
         return any(f in self._used or self._has_lemmas(f) for f, *_ in fact.lemmas.values())
 
-    def _proof(self, fact: Fact, rival: Fact, phases: tuple[list[Fact], ...]) -> Iterator[tuple[int, int]]:
+    def _proof(
+        self, fact: Fact, rival: Fact, phases: tuple[list[Fact], ...]
+    ) -> Iterator[tuple[int, int]]:
         stack, left, _ = self._goals[-1]
         if self._has_lemmas(rival) or rival.says != fact.says.negation():
             yield self._split(rival, fact)
@@ -196,7 +211,11 @@ class Encoding:
 
     def _leaf(self, total: Sum | None) -> tuple[int, int]:
         stack = self._goals.pop().stack
-        return (_CLOSE, 0) if total is None else (self._step(_LEAF, 0, self._sum(total, stack)), len(total))
+        return (
+            (_CLOSE, 0)
+            if total is None
+            else (self._step(_LEAF, 0, self._sum(total, stack)), len(total))
+        )
 
     def _step(self, kind: int, code: int, data: int = 0) -> int:
         return kind | (code | data << self._width) << 3

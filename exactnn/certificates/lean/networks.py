@@ -13,7 +13,7 @@ from exactnn.certificates.lean.rays import Ray
 from exactnn.certificates.lean.terms import Names, Term, call, constant, linear, relation
 from exactnn.certificates.networks.circuit import Circuit
 from exactnn.certificates.networks.forms import Form
-from exactnn.certificates.networks.reading import Constraint, Domain, Network, Unit, read_network
+from exactnn.certificates.networks.reading import Constraint, Domain, Unit, read_network
 
 Hints = Iterator[int]
 """Gates or the codes of facts, in the order in which a term needs them."""
@@ -50,7 +50,9 @@ class HintedCircuit(Circuit):
 class NamedNetwork:
     def __init__(self, name: str, data: Json) -> None:
         self.name, self.network = name, (network := read_network(data))
-        rows = [(k, j, row) for k, unit in enumerate(network.units) for j, row in enumerate(unit.rows)]
+        rows = [
+            (k, j, row) for k, unit in enumerate(network.units) for j, row in enumerate(unit.rows)
+        ]
         self._spans: dict[tuple[int, int], range] = {}
         """The values that a row reads, by its unit and its place there, if it is a list."""
         if sum(len(row.terms) for *_, row in rows) > _FEW_WEIGHTS:
@@ -71,13 +73,14 @@ class NamedNetwork:
             row = network.units[k].rows[j]
             weights = (Fraction(row.terms.get(v + 1, 0), row.denominator) for v in span)
             pairs = ["({}, {})".format(*format_numbers(w.as_integer_ratio())) for w in weights]
-            yield f"noncomputable def {self._list(k, j)} : List (Int × Nat) := {terms.listing(pairs)}"
+            head = f"noncomputable def {self._list(k, j)} : List (Int \N{MULTIPLICATION SIGN} Nat)"
+            yield f"{head} := {terms.listing(pairs)}"
 
         @cache
         def layer(span: range) -> str:
             name, listed = f"layer_{span.start}_{span.stop}", [values[v].text for v in span]
             self.lets.append(None)
-            # Lean turns a long list in brackets into further lets, which `lets` would have to count.
+            # Lean turns a long list in brackets into further lets, which `lets` would miss.
             lines.append(f"  let {name} : List K := {' :: '.join(listed)} :: []")
             return name
 
@@ -91,7 +94,9 @@ class NamedNetwork:
             head, outputs = f"{head} (output : Nat)", f"[{outputs}].getD output 0"
         yield "\n".join([f"{head} : K :=", *lines, f"  {outputs}"])
 
-    def unit(self, k: int, value: Callable[[int], Term], layer: Callable[[range], str], hints: Hints) -> Term:
+    def unit(
+        self, k: int, value: Callable[[int], Term], layer: Callable[[range], str], hints: Hints
+    ) -> Term:
         """``layer`` spells a span of values, as text or as data."""
         unit, sums = self.network.units[k], []
         for j, (weights, denominator) in enumerate(unit.rows):
@@ -99,7 +104,9 @@ class NamedNetwork:
                 text = f"dot {self._list(k, j)} {layer(span)}"
                 parts = [(Fraction(1), Term(text, f"(Expr.{text})", terms.CALL))]
             else:
-                parts = [(Fraction(weights[v], denominator), value(v - 1)) for v in sorted(weights) if v]
+                parts = [
+                    (Fraction(weights[v], denominator), value(v - 1)) for v in sorted(weights) if v
+                ]
             sums.append(linear([*parts, (Fraction(weights.get(0, 0), denominator), None)]))
         return _activated(unit, hints, *sums)
 
@@ -109,14 +116,16 @@ class NamedNetwork:
 
 def _unit_names(data: Json, count: int) -> list[str]:
     """The checker does not read these, so a certificate may have anything in their place."""
-    given = []
+    given: list[object] = []
     for layer in data["layers"]:
         kinds, names = layer["activation"], layer.get("names")
         arity = kinds["arity"] if isinstance(kinds, dict) and kinds["kind"] in ("max", "min") else 1
         size = len(kinds) if isinstance(kinds, list) else len(layer["weights"]) // arity
         given += names if isinstance(names, list) and len(names) == size else [None] * size
     firsts = (name[0] if isinstance(name, list) and name else name for name in given)
-    return [name if isinstance(name, str) else f"u{k}" for k, name in zip(range(1, count + 1), firsts)]
+    return [
+        name if isinstance(name, str) else f"u{k}" for k, name in zip(range(1, count + 1), firsts)
+    ]
 
 
 class Program:
@@ -133,7 +142,7 @@ class Program:
         self.forms = [Form({v + 1: 1}) for v in range(input_count)]
         """What the value at each place is lowered to."""
         self.calls: list[tuple[str, str, list[int | None]]] = []
-        """Each network's name, its call, and its ``let``s by the numbers that the units have here."""
+        """Each network's name, its call, and its ``let``s by the units' numbers here."""
         self._hints = iter(circuit.hints) if circuit else NO_HINTS
         self._values = iter(circuit.values) if circuit else repeat(Form({}))
 
@@ -189,7 +198,9 @@ def _activated(unit: Unit, hints: Hints, total: Term, *others: Term) -> Term:
     return total
 
 
-def constraint(given: Constraint, inputs: Sequence[Term], outputs: Sequence[Term], hints: Hints) -> Term:
+def constraint(
+    given: Constraint, inputs: Sequence[Term], outputs: Sequence[Term], hints: Hints
+) -> Term:
     """With the negative weights on the left, so that it reads as ``y0 ≤ y1``."""
     parts = [(w, inputs[k]) for k, w in given.inputs.items()]
     parts += [(w, outputs[k]) for k, w in given.outputs.items()]

@@ -1,6 +1,6 @@
-"""The two ways to prove a statement: by evaluation at points, or by a refutation of its negation."""
+"""The two ways to prove a statement: by evaluating it at points, or by refuting its negation."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -32,7 +32,13 @@ class Theorem(NamedTuple):
     pieces: list[Piece]
 
 
-def at_points(statement: str, points: list[list[Number]], program: Program, goal: Term, variables: list[str] | None = None) -> Piece:
+def at_points(
+    statement: str,
+    points: list[list[Number]],
+    program: Program,
+    goal: Term,
+    variables: list[str] | None = None,
+) -> Piece:
     """The statement is about the only point, or binds ``variables`` that are among the points."""
 
     def lines() -> Iterator[str]:
@@ -42,12 +48,13 @@ def at_points(statement: str, points: list[list[Number]], program: Program, goal
         for k in starts:
             listed = [listing([numeral(x).data for x in point]) for point in points[k : k + size]]
             yield f"noncomputable def points{k} : List (List Num) := {listing(listed)}"
-            yield f"theorem part{k} : HoldsAt K units goal points{k} := at_points _ (by decide +kernel)"
+            proof = "at_points _ (by decide +kernel)"
+            yield f"theorem part{k} : HoldsAt K units goal points{k} := {proof}"
         general = _appended([f"(part{k} (K := K))" for k in starts]) + ".after"
         if variables is None:
             point = f"[{', '.join(numeral(x).text for x in points[0])}]"
-            listed = f"(@List.Mem.head (List K) {point} [])"
-            yield holds(statement, *_linking(program, general, [], point), f"exact _h {listed}")
+            member = f"(@List.Mem.head (List K) {point} [])"
+            yield holds(statement, *_linking(program, general, [], point), f"exact _h {member}")
         else:
             inputs = f"[{', '.join(variables)}]"
             yield holds(statement, *_linking(program, general, variables, inputs), "exact _h")

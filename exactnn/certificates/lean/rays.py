@@ -5,13 +5,14 @@ from fractions import Fraction
 from typing import Any
 
 from exactnn.certificates.fields import Number
-from exactnn.certificates.networks.circuit import Circuit, Position
+from exactnn.certificates.networks.circuit import Circuit
 from exactnn.certificates.networks.forms import ONE, Form, combined
 from exactnn.certificates.networks.reading import Case, Constraint, Domain, Network, Unit
 
-
 Ray = list[tuple[Number, Number]]
 """For each input x and d, where the input is x + d * t."""
+
+_NOTHING = (Fraction(0), Fraction(0))
 
 
 def fed_by(ray: Ray, network: Network) -> Network:
@@ -31,9 +32,13 @@ class Stretch:
     There the objective is ``start + slope * t``. The circuit is that of `fed_by`.
     """
 
-    def __init__(self, circuit: Circuit, domain: Domain, weights: list[Number], is_far: bool) -> None:
+    def __init__(
+        self, circuit: Circuit, domain: Domain, weights: list[Number], is_far: bool
+    ) -> None:
         self._circuit, count = circuit, len(domain.box)
-        inside = [Constraint({}, each.inputs, each.bias, each.strict) for each in domain.constraints()]
+        inside = [
+            Constraint({}, each.inputs, each.bias, each.strict) for each in domain.constraints()
+        ]
         objective = dict(enumerate(weights, count))
         forms = [*circuit.sums[circuit.first_gate :], *map(circuit.form, inside)]
         forms.append(circuit.form(Constraint({}, objective, 0, False)))
@@ -41,11 +46,14 @@ class Stretch:
         self._is_on: list[bool] = []
         roots = []
         for v, (terms, denominator) in enumerate(forms, circuit.first_gate):
-            start, slope = (sum((w * lines[u][k] for u, w in terms.items()), Fraction()) / denominator for k in (0, 1))
+            start, slope = (
+                sum((w * lines[u][k] for u, w in terms.items()), Fraction()) / denominator
+                for k in (0, 1)
+            )
             roots += [-start / slope] if slope and start / slope < 0 else []
-            self._is_on.append(((slope, start) if is_far else (start, slope)) > (0, 0))
+            self._is_on.append(((slope, start) if is_far else (start, slope)) > _NOTHING)
             on = (Fraction(1), Fraction(0)) if v in circuit.steps else (start, slope)
-            lines.append(on if self._is_on[-1] else (Fraction(0), Fraction(0)))
+            lines.append(on if self._is_on[-1] else _NOTHING)
         self.start, self.slope = start, slope
         where = [Constraint({0: 1}, {}, -max(roots, default=0) if is_far else 0, True)]
         where += [Constraint({0: -1}, {}, min(roots), True)] if roots and not is_far else []

@@ -156,7 +156,9 @@ class Refutation:
 
     def _define(self, row: Form) -> None:
         self.system.define(row)
-        values = ((w, self.rows[v] if v >= self.gates_end else Form({v: 1})) for v, w in row.terms.items())
+        values = (
+            (w, self.rows[v] if v >= self.gates_end else Form({v: 1})) for v, w in row.terms.items()
+        )
         self.rows.append(combined(*values, over=row.denominator))
         self._ranges.append(_ANY)
 
@@ -189,10 +191,7 @@ class Refutation:
             if _narrowed(old, is_below, cut, None) is old:
                 continue
             own = self._on_grid(side, _narrowed(old, not is_below, cut, rival))
-            if own.low >= own.high:
-                total = self._crossing(own)
-            else:
-                total = self._sum(terms, {v: own})
+            total = self._crossing(own) if own.low >= own.high else self._sum(terms, {v: own})
             proved += self._facts([side])
             self.steps.append(Lemma(proved[-1][1], rival))
             proved[-1][1].premises.append(total)
@@ -224,7 +223,9 @@ class Refutation:
         return Fraction((found or 0) * self.rows[v].denominator, self.system.one)
 
     def _crossing(self, empty: Range) -> Sum:
-        return self._balanced([(empty.lower, -empty.upper.says.a), (empty.upper, empty.lower.says.a)])
+        return self._balanced(
+            [(empty.lower, -empty.upper.says.a), (empty.upper, empty.lower.says.a)]
+        )
 
     def _sum(self, terms: list[Term], replaced: dict[int, Range]) -> Sum:
         """Rounded chords nearly always leave enough slack. Otherwise each term has its own."""
@@ -233,7 +234,9 @@ class Refutation:
             slack: Number = 0
             for v, c, m in terms:
                 if v:
-                    for fact, weight in self._term(v, c, m, replaced.get(v, self._ranges[v]), is_rounded):
+                    for fact, weight in self._term(
+                        v, c, m, replaced.get(v, self._ranges[v]), is_rounded
+                    ):
                         if weight:
                             parts.append((fact, weight))
                             slack -= weight * fact.says.b
@@ -293,10 +296,12 @@ class Refutation:
     def phases(self, v: int) -> tuple[list[Fact], list[Fact]]:
         """As in steps.lean: the sign of S, and a lower and an upper bound on X."""
         d = self.rows[v].denominator
-        on = [(0, 1, -1), (0, -1, 1)] if self.system.kinds[v] == "step" else [(-1, d, 0), (1, -d, 0)]
+        on = (
+            [(0, 1, -1), (0, -1, 1)] if self.system.kinds[v] == "step" else [(-1, d, 0), (1, -d, 0)]
+        )
         return (
             [Fact(Inequality(v, *each)) for each in ((-1, 0, 0), (0, 1, 0), (0, -1, 0))],
-            [Fact(Inequality(v, *each)) for each in ((1, 0, 0, True), *on)],
+            [Fact(Inequality(v, 1, 0, 0, True)), *(Fact(Inequality(v, *each)) for each in on)],
         )
 
     def _in_phase(self, rival: Fact, phase: list[Fact], own: Range) -> Sum:
@@ -309,7 +314,9 @@ class Refutation:
             a, other = (sum(w * fact.says.a for fact, w in each) for each in (first, second))
             if a * other > 0:
                 continue
-            parts = [(f, w * abs(other)) for f, w in first] + [(f, w * abs(a)) for f, w in second if a]
+            parts = [(f, w * abs(other)) for f, w in first] + [
+                (f, w * abs(a)) for f, w in second if a
+            ]
             slack = -sum(w * fact.says.b for fact, w in parts)
             if slack > 0 or (slack == 0 and any(fact.says.strict for fact, _ in parts)):
                 return self._whole(parts, slack)
@@ -320,12 +327,18 @@ class Refutation:
 
     def _whole(self, parts: Iterable[Part], slack: Number) -> Sum:
         """In the least whole multipliers, with a strict fact first."""
-        listed = [(self.one, slack), *parts] if slack else sorted(parts, key=lambda p: not p[0].says.strict)
+        listed = (
+            [(self.one, slack), *parts]
+            if slack
+            else sorted(parts, key=lambda p: not p[0].says.strict)
+        )
         scale = lcm(*{weight.denominator for _, weight in listed})
         whole = [weight.numerator * (scale // weight.denominator) for _, weight in listed]
         common, self._size = gcd(*whole), self._size + len(whole)
         if self._size > MAX_LEAN_MULTIPLIERS:
-            raise LimitError(f"a tree for Lean is past the limit of {MAX_LEAN_MULTIPLIERS:,} multipliers")
+            raise LimitError(
+                f"a tree for Lean is past the limit of {MAX_LEAN_MULTIPLIERS:,} multipliers"
+            )
         return [(fact, weight // common) for (fact, _), weight in zip(listed, whole)]
 
 

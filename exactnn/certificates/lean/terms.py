@@ -9,8 +9,8 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
-from exactnn.certificates.fields import Number
 from exactnn.base.numerals import format_number
+from exactnn.certificates.fields import Number
 
 _RUN = 100
 """Longer sums and conjunctions are bracketed in groups, which bounds the depth of recursion."""
@@ -121,7 +121,10 @@ def linear(parts: Iterable[tuple[Number, Term | None]]) -> Term:
         return constant(0)
     total = _product(*signed[0])
     for place, (weight, term) in enumerate(signed[1:]):
-        right, (sign, name) = _product(abs(weight), term), ("+", "add") if weight > 0 else ("-", "sub")
+        right, (sign, name) = (
+            _product(max(weight, -weight), term),
+            ("+", "add") if weight > 0 else ("-", "sub"),
+        )
         text = f"{total.within(SUM if place else PRODUCT)} {sign} {right.within(PRODUCT)}"
         total = Term(text, f"(Expr.{name} {total.data} {right.data})", SUM)
     return total
@@ -162,7 +165,7 @@ def every(terms: Sequence[Term]) -> Term:
 
 
 def some(terms: Sequence[Term]) -> Term:
-    return _joined(terms, some, "∨", "or", OR) if terms else FALSE
+    return _joined(terms, some, "\N{LOGICAL OR}", "or", OR) if terms else FALSE
 
 
 def _joined(

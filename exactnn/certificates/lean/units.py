@@ -34,7 +34,9 @@ class _Row(NamedTuple):
     def term(self, variables: Sequence[Term], hints: Hints) -> Term:
         parts = [(weight, variables[k]) for k, weight in self.weights.items()]
         for k, sign, *ends in self.ranges:
-            parts.append((1, terms.call("min", 0, *(linear([(sign * x, variables[k])]) for x in ends))))
+            parts.append(
+                (1, terms.call("min", 0, *(linear([(sign * x, variables[k])]) for x in ends)))
+            )
         return relation(constant(self.end), self.sign, linear(parts), hints)
 
 
@@ -63,7 +65,10 @@ def theorem(certificate: Json, suffix: str) -> Theorem:
     steps = [["bound", "intervals", 0, multipliers, [], []]]
     statement = f"{terms.for_all(names)}¬ {terms.applied(name, variables)}"
     formulas = lambda root, _: (demands(root), terms.FALSE)  # noqa: E731
-    return Theorem(definitions, [everywhere(statement, names, program, formulas, Circuit(len(names)), case, steps)])
+    return Theorem(
+        definitions,
+        [everywhere(statement, names, program, formulas, Circuit(len(names)), case, steps)],
+    )
 
 
 _Problem = tuple[list[str], list[_Row], list[Number] | None]
@@ -75,7 +80,10 @@ def _weight_names(columns: Iterable[str], unit: str = "") -> list[str]:
 
 
 def _fit(certificate: Json) -> _Problem:
-    classes, count = read_point_classes(certificate), len(certificate["columns"]) + ("bias" in certificate)
+    classes, count = (
+        read_point_classes(certificate),
+        len(certificate["columns"]) + ("bias" in certificate),
+    )
     names = _weight_names(certificate["columns"])[:count]
 
     def row(box: ClosedBox, value: Number, multiplier: Number = 0) -> _Row:
@@ -83,16 +91,24 @@ def _fit(certificate: Json) -> _Problem:
 
     if not number(certificate["mean_squared_error"]):
         rows = [row(box, wanted_value(group)) for group in classes for box in group.boxes]
-        return names, rows, vector([*certificate["weights"], certificate.get("bias", 0)][:count], None, "")
+        return (
+            names,
+            rows,
+            vector([*certificate["weights"], certificate.get("bias", 0)][:count], None, ""),
+        )
     found = contradicting_rows(certificate, classes)
     sign = 1 if sum(weight * wanted_value(group) for weight, group, _ in found) > 0 else -1
-    return names, [row(group.boxes[k], wanted_value(group), sign * w) for w, group, k in found], None
+    return (
+        names,
+        [row(group.boxes[k], wanted_value(group), sign * w) for w, group, k in found],
+        None,
+    )
 
 
 def _separation(certificate: Json) -> _Problem:
     asked = Demands(certificate)
     size, units = len(asked.bounds), range(asked.unit_count)
-    names = [x for u in units for x in _weight_names(certificate["columns"], str(u) if units[1:] else "")]
+    names = [x for u in units for x in _weight_names(asked.columns, str(u) if units[1:] else "")]
     places = [[u * size + j for j in range(size)] for u in units]
     if asked.shared:
         names = [x for k, x in enumerate(names[:-1]) if (k + 1) % size] + ["b"]
@@ -117,12 +133,18 @@ def _separation(certificate: Json) -> _Problem:
             for index, box in enumerate(asked.classes[group].boxes)
             if (group, index) not in dropped
         ]
-        values = {k: w for own, unit in zip(places, asked.read_units(certificate)) for k, w in zip(own, unit)}
+        values = {
+            k: w
+            for own, unit in zip(places, asked.read_units(certificate))
+            for k, w in zip(own, unit)
+        }
         solution = [values[k] for k in range(len(names))]
     else:
         found = asked.read_multipliers(certificate)
         rows = [row(m.group, m.unit, ClosedBox(m.point, m.point), m.weight) for m in found]
-    totals = [sum(each.multiplier * each.weights.get(k, 0) for each in rows) for k in range(len(names))]
+    totals = [
+        sum(each.multiplier * each.weights.get(k, 0) for each in rows) for k in range(len(names))
+    ]
     for k, (low, high) in {k: ends for own in places for k, ends in zip(own, asked.bounds)}.items():
         rows += [] if low is None else [_Row(low, "≤", {k: 1}, -totals[k])]
         rows += [] if high is None else [_Row(-high, "≤", {k: -1}, totals[k])]
