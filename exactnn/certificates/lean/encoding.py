@@ -74,7 +74,7 @@ class Encoding:
         parts, steps, work = 0, [], 0
         yield "noncomputable def goals0 := system.start root"
         for step, size in in_time(self._steps()):
-            steps.append(natural(step))
+            steps.append(natural(step | len(steps) << 3))
             depth = self._goals[-1].stack.depth if self._goals else 0
             bits = 3 * self._base_bits * it.gates_end + depth * self._width
             work += (size + 2) * (_BYTES_PER_FACT + bits // 8)
@@ -218,7 +218,7 @@ class Encoding:
         )
 
     def _step(self, kind: int, code: int, data: int = 0) -> int:
-        return kind | (code | data << self._width) << 3
+        return kind | (code | data << self._width) << _HEAD
 
     def _sum(self, total: Sum, stack: _Stack) -> int:
         bits, packed = _bits(total), 0

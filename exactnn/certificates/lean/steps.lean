@@ -279,9 +279,10 @@ def after (facts left : Nat) (rest : List Goal) (kind f data : Nat) : List Goal 
     (s.pushAll facts (s.clauses.getD f []), left) :: (facts, Nat.xor left (Nat.shiftLeft 1 f)) :: rest
   else bif Nat.beq left 0 then rest else failed
 
+/-- The bits after the kind count the steps, since the kernel hashes a number by its low bits. -/
 def advance (x : Nat) (goals : List Goal) : List Goal :=
   goals.rec [] fun goal rest _ => goal.rec fun facts left => s.after facts left rest
-    (Nat.land x 7) (Nat.land (Nat.shiftRight x 3) s.mask) (Nat.shiftRight x (Nat.add s.width 3))
+    (Nat.land x 7) (Nat.land (Nat.shiftRight x 24) s.mask) (Nat.shiftRight x (Nat.add s.width 24))
 
 /-- Each list of goals is evaluated before the next step, which keeps the kernel's stack short. -/
 def follow (steps : List Nat) : List Goal → List Goal :=
