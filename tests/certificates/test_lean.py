@@ -137,11 +137,11 @@ def test_the_kernel_refuses_a_false_claim_whose_data_match_it(edits, lean):
 
 @needs_lean
 def test_the_kernel_refuses_each_changed_step(lean):
-    """Each step in turn has one bit of its first multiplier, or of its fact, turned."""
+    """Each step that holds a fact or multipliers has its highest bits turned."""
     text = xn.to_lean(version_2.GOOD["parity"])
     piece = text[text.index("namespace Piece0") : text.index("theorem fits")]
     steps = re.findall("0x[0-9a-f]+", re.search("def steps0 .*", piece)[0])
-    long = [step for step in steps if len(step) > 3]
+    long = [step for step in steps if int(step, 16) >> 24]
     damaged = [
         changed(piece, step, hex(int(step, 16) ^ 3 << int(step, 16).bit_length() - 1), "Piece0", f"Bad{k}")
         + f"end Bad{k}\n"
