@@ -71,7 +71,7 @@ class Encoding:
         yield f"noncomputable def root : List Nat := {self._codes([f.says for f in it.root])}"
         stack = self._pushed(_Stack(0, None, 0, natural(0)), [*reversed(it.root), it.one])
         self._goals = [_Goal(stack, (1 << len(it.clauses)) - 1, [it.one, *it.root])]
-        parts, steps, work = 0, [], 0
+        parts, steps, work = 0, list[str](), 0
         yield "noncomputable def goals0 := system.start root"
         for step, size in in_time(self._steps()):
             steps.append(natural(step | len(steps) << 3))
