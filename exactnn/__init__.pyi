@@ -11,6 +11,7 @@ from .base.errors import OutOfTime as OutOfTime
 from .base.errors import Unsupported as Unsupported
 from .certificates.check import Proved as Proved
 from .certificates.check import check as check
+from .certificates.lean.export import to_lean as to_lean
 from .certificates.prose import proof as proof
 from .exact.intervals import Interval as Interval
 from .formats.exporting import RoundingWarning as RoundingWarning

@@ -126,6 +126,8 @@ JOBS = [
         lambda proved: proved.kind == "separable"),
     Job("proof", Cloud, 1_000, "rows", lambda certificate: xn.proof(certificate),
         lambda text, cut: str(abs(cut.weights[0])) in text),
+    Job("to_lean", Cloud, 1_000, "rows", lambda certificate: xn.to_lean(certificate),
+        lambda text, cut: str(abs(cut.weights[0])) in text.split("theorem claim")[1]),
     Job("max_margin", Cloud, 2_000, "rows", _on_table(xn.max_margin), _splits, _ask("margin")),
     Job("max_margin: a kernel", Square, 2_000, "rows", _on_table(xn.max_margin, kernel="poly:2"),
         lambda best, table: best and xn.check(best.certificate, table)),
