@@ -52,7 +52,7 @@ def check_claim(certificate: Json, budget: Budget, workers: int) -> str:
             replay(circuit, case, tree, certificate["version"], workers)
         for done, point in enumerate(in_time(case.domain.points or ())):
             budget.report(done / len(case.domain.points or ()))
-            demand(not _is_met(circuit, case, point), f"it fails at {format_point(point)}")
+            demand(not is_met(circuit, case, point), f"it fails at {format_point(point)}")
     return statement
 
 
@@ -126,8 +126,8 @@ def _decided(certificate: Json, said: str, circuit: Circuit, cases: list[Case]) 
     if "counterexample" not in certificate:
         return Claim(f"True: {said}.", circuit, cases)
     point = vector(certificate["counterexample"], circuit.first_gate - 1, "the counterexample")
-    is_met = any(case.domain.allows(point) and _is_met(circuit, case, point) for case in cases)
-    demand(is_met, "the point is no counterexample")
+    is_found = any(case.domain.allows(point) and is_met(circuit, case, point) for case in cases)
+    demand(is_found, "the point is no counterexample")
     return Claim(f"False that {said}: it fails at {words.point(point)}.", circuit, [])
 
 
@@ -140,7 +140,7 @@ def _objective(certificate: Json) -> tuple[Circuit, Domain, Weights, list[str], 
     return circuit, domain, dict(enumerate(weights)), network.inputs, subject
 
 
-def _is_met(circuit: Circuit, case: Case, point: list[Number]) -> bool:
+def is_met(circuit: Circuit, case: Case, point: list[Number]) -> bool:
     position = Position(circuit, [1, *point], [0] * circuit.first_gate)
     return all_hold(circuit, case.domain.constraints(), position) and any(
         all_hold(circuit, clause, position) for clause in case.clauses
