@@ -5,6 +5,7 @@ A topic is a module in this folder with a function ``cases(context)`` that yield
 
 import importlib.util
 import json
+import math
 import os
 import re
 import subprocess
@@ -14,6 +15,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
+
+RESULTS = Path(__file__).with_name("results.json")
+RUNS: dict[str, dict] = {}
+"""The ``runs`` of each case that this process has measured, by its work."""
 
 
 class Skipped(Exception):
@@ -30,6 +35,20 @@ class Context:
     """For the workloads. Seed 0 is for tuning; reported figures use another."""
     paths: dict[str, Path] = field(default_factory=dict)
     """Checkouts of peers and folders of data, given as ``--path=NAME=FOLDER``."""
+    limit: float | None = None
+    """Seconds for one search, in place of the topic's own limit."""
+    every: int = 1
+    """Of a family of instances, take each one at this step."""
+    patient: bool = False
+    """Whether a peer goes on to the limit, although the target ratio is already shown."""
+
+    def seconds(self, usual: float) -> float:
+        return self.limit or usual
+
+    def peer_seconds(self, ours: float, target: float, usual: float) -> float:
+        """Long enough to show the target ratio with a fifth to spare, and at least 5 seconds."""
+        enough = math.inf if self.patient else max(5, 1.2 * target * ours)
+        return min(enough, self.seconds(usual))
 
     def path(self, name: str) -> Path:
         if name not in self.paths:
@@ -44,6 +63,31 @@ class Measured:
     unit: str = "s"
     peer_stopped: bool = False
     """The peer hit its time limit, so the ratio is a lower bound."""
+    ours_stopped: bool = False
+    """We hit ours, so the ratio is an upper bound and the target is missed."""
+    note: str = ""
+    """What a reader of the row needs to know, such as its time limit."""
+    runs: dict[str, dict] = field(default_factory=dict)
+    """The figures of each instance, if the row sums up several."""
+    target: float | None = None
+    """Replaces the case's target, if the outcome decided what was measured."""
+
+
+def ratio(ours: float, peer: float, unit: str) -> float:
+    """More is better. Every unit is a cost, except for the number of instances "solved"."""
+    return ours / peer if unit == "solved" else peer / ours
+
+
+def recorded() -> list[dict]:
+    return json.loads(RESULTS.read_text()) if RESULTS.exists() else []
+
+
+def runs_of(work: str) -> dict[str, dict]:
+    """The ``runs`` of another case, from this process or else from the record."""
+    known = {row["work"]: row["runs"] for row in recorded() if "runs" in row} | RUNS
+    if work not in known:
+        raise Skipped(f"needs the row {work!r} first")
+    return known[work]
 
 
 @dataclass(frozen=True)
