@@ -68,7 +68,9 @@ class Prover:
         """The bitsets have the gates that are on in the leaf, and those that cut it out."""
         self._on, self._true = on, self._reasons.facts(on, self._reasons.gates)
         path = self._path
-        kept = next((k for k in range(1, len(path)) if not self._true >> path[k].cut & 1), len(path))
+        kept = next(
+            (k for k in range(1, len(path)) if not self._true >> path[k].cut & 1), len(path)
+        )
         while len(path) > kept:
             level = path.pop()
             self._known &= ~level.facts

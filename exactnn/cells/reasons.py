@@ -138,7 +138,8 @@ class Reasons:
         is_complete = read.bit_count() <= _MOST_LISTED
         premises |= self._substitute(added, on) if is_complete else self.facts(on, read)
         true = [(column, m * self._scales[column]) for column, m in added.items() if m]
-        common = gcd(*[m for _, m in true])
+        # The checker's shortcut rounds what it passes back, unless the scales keep that whole.
+        common = gcd(*[m for _, m in true]) if is_complete else gcd(*added.values())
         reason = Reason(premises, cuts, tuple([(v, m // common) for v, m in true]), is_complete)
         self._found[fact] = (reason, *self._found.get(fact, ())[: _REMEMBERED_REASONS - 1])
         return reason

@@ -82,11 +82,20 @@ def test_random_degenerate_claims(first):
     assert sum(sum(check_random_answers(seed)) for seed in range(first, first + 20)) > 100
 
 
-def test_claims_that_are_walked_in_many_tasks(monkeypatch):
+def test_reasons_that_leave_their_multipliers_to_the_checker(monkeypatch):
+    monkeypatch.setattr("exactnn.cells.reasons._MOST_LISTED", 0)
+    assert sum(sum(check_random_answers(seed)) for seed in range(60, 85)) > 100
+
+
+@pytest.fixture
+def short_slices(monkeypatch):
     monkeypatch.setattr(log, "_BATCH", 1)
     monkeypatch.setattr(log, "_SLICE", 0)
     monkeypatch.setattr("exactnn.runtime.jobs.FIRST_SLICE", 0)
     monkeypatch.setattr("exactnn.runtime.jobs.THREAD_SLICE", 0)
+
+
+def test_claims_that_are_walked_in_many_tasks(short_slices):
     assert sum(sum(check_random_answers(seed)) for seed in range(100, 115)) > 100
     assert proved(maximum_of_five())[1] == 272
 
@@ -131,6 +140,13 @@ def test_a_reason_that_reads_many_gates_is_short():
     assert cells == 61 and max(len(step[4]) for step in steps if step[0] == "bound") < 100
 
 
+@pytest.mark.parametrize(("depth", "is_walked"), [(200, True), (201, False)])
+def test_the_deepest_circuit_that_is_walked(depth, is_walked):
+    layers = [([[1]], [1], "relu")] * depth
+    best = xn.minimize(xn.Network.from_layers(layers), [(-2, 1)])
+    assert bool(proved(best)[1]) == is_walked
+
+
 def test_splits_that_nothing_uses_are_trimmed():
     net = read("-relu(a) - relu(b) - relu(c) + relu(d) - relu(2*d - 1) - relu(d - 2)/2")
     steps, cells = proved(xn.maximize(net))
@@ -144,11 +160,8 @@ def test_executors(kind):
         assert proved(maximum_of_five(), executor=pool, workers=4)[1] == 272
 
 
-def test_a_proof_is_resumed_from_its_checkpoint_and_streamed(tmp_path, monkeypatch):
-    monkeypatch.setattr(log, "_SLICE", 0)
-    monkeypatch.setattr("exactnn.runtime.jobs.FIRST_SLICE", 0)
-    monkeypatch.setattr("exactnn.runtime.jobs.THREAD_SLICE", 0)
-    checkpoint, path, counts = tmp_path / "checkpoint", tmp_path / "proof.json.gz", []
+def test_a_proof_is_resumed_from_its_checkpoint_and_streamed(tmp_path, monkeypatch, short_slices):
+    checkpoint, path, counts = tmp_path / "checkpoint", tmp_path / "proof.json", []
 
     def interrupt(self, tasks):
         if tasks and self.count >= 100 * (len(counts) + 1):
