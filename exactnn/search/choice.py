@@ -137,6 +137,12 @@ def prefers_walk(goal: Goal) -> bool:
     return is_plane or _most_regions(circuit.gate_count, inputs) <= few
 
 
+def walks_for_proof(inputs: int) -> bool | None:
+    """Whether a proof is to be the log of a walk. None if that depends on the claim."""
+    forced = _chosen.get()[0].walks
+    return forced if inputs <= _WALKED_INPUTS * (2 if forced else 1) else False
+
+
 def needs_exact_nodes(goal: Goal) -> bool:
     """Whether floats can do little, so that a search costs an exact program for each region."""
     return is_equation(goal) or not (goal.region.is_bounded and goal.problem.fits_floats)

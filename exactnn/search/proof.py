@@ -22,6 +22,7 @@ from exactnn.search.log import Writer
 from exactnn.search.problem import Clause, Problem
 from exactnn.search.running import SearchJob
 from exactnn.search.steps import Step, Steps
+from exactnn.search.walked_proof import walked
 
 _KINDS = {"linear": r.LINEAR, "relu": r.RELU, "step": r.STEP}
 
@@ -32,6 +33,8 @@ def refute(circuit: Circuit, case: Case, resources: Resources) -> Iterator[Step]
         return iter(())
     if case.domain.has_empty_box or not case.clauses:
         return iter([["close"]])
+    if (steps := walked(circuit, case, resources)) is not None:
+        return steps
     first, starts, later = circuit.first_gate, first_rows(circuit, case), variables(circuit, case)
     kinds = [r.INPUT] * first + [_KINDS[each.kind] for each in later]
     rows: list[AffineForm] = [{} for _ in range(first)]
