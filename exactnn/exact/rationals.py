@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from exactnn.base.numerals import long_repr
+from exactnn.base.numerals import format_numbers, long_repr
 from exactnn.exact.frozen import FrozenArrays, frozen
 
 Number = int | Fraction
@@ -138,6 +138,15 @@ class Rationals(FrozenArrays):
         else:
             numbers = [Fraction(value, self.denominator) for value in flat]
         return np.array(numbers, dtype=object).reshape(self.shape)
+
+    def texts(self) -> np.ndarray:
+        """An object array of the entries as they stand in JSON. Equal ones are written once."""
+        if self.values.dtype == object or self.denominator.bit_length() > 64:
+            return np.array(format_numbers(self.fractions().flat), object).reshape(self.shape)
+        distinct, places = np.unique(self.values, return_inverse=True)
+        ratios = Rationals(distinct, self.denominator).ratios()
+        written = [f"{top}/{bottom}" if bottom > 1 else str(top) for top, bottom in ratios]
+        return np.array(written, object)[places].reshape(self.shape)
 
     def ratios(self) -> list[tuple[int, int]]:
         """The numerator and denominator of each entry in turn, in lowest terms."""

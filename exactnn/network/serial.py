@@ -1,13 +1,14 @@
 """Networks to and from the JSON of docs/reference/network-format.md."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from exactnn.base.errors import InputError, Unsupported
 from exactnn.base.files import located
-from exactnn.base.numerals import excerpt, format_number, format_numbers
+from exactnn.base.numerals import excerpt
 from exactnn.base.result import Json
 from exactnn.exact.rationals import Rationals
 from exactnn.exact.reading import Floats, read_weights
@@ -43,15 +44,14 @@ def to_json(network: LayerGraph) -> Json:
 def _layer_json(layer: Layer, previous: range) -> Json:
     data: Json = {}
     if isinstance(layer.weights, SparseRationals):
-        data["weights"] = [
-            {str(value): format_number(weight) for value, weight in row.items()}
-            for row in layer.rows()
-        ]
+        values = map(str, layer.sources[layer.weights.columns].tolist())
+        pairs = zip(values, layer.weights.entries.texts().tolist())
+        data["weights"] = [dict(islice(pairs, n)) for n in np.diff(layer.weights.starts).tolist()]
     else:
         if layer.sources.tolist() != list(previous):
             data["sources"] = layer.sources.tolist()
-        data["weights"] = [format_numbers(row) for row in layer.weights.fractions()]
-    data["bias"] = format_numbers(layer.bias.fractions())
+        data["weights"] = layer.weights.texts().tolist()
+    data["bias"] = layer.bias.texts().tolist()
     if len(layer.groups) == 1:
         return data | {"activation": layer.activations[0].to_json()}
     return data | {"activation": [activation.to_json() for activation in layer.activations]}

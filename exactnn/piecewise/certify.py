@@ -194,9 +194,9 @@ def _proved(fields: Json, resources: Resources, path: PathLike | None) -> Json:
     from exactnn.search.proof import refute
 
     claim = certificate(**fields)
-    _, circuit, cases = CLAIMS[claim["kind"]](claim)
-    trees = (refute(circuit, case, resources.for_portion(k)) for k, case in enumerate(cases))
-    with collector_paused():
+    with collector_paused(), resources.budget.enforced():
+        _, circuit, cases = CLAIMS[claim["kind"]](claim)
+        trees = (refute(circuit, case, resources.for_portion(k)) for k, case in enumerate(cases))
         return _saved(claim, map(_in_time, trees), path)
 
 

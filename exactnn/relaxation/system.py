@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from exactnn.base.budget import check_time
 from exactnn.circuit.circuit import Circuit, Gate, Sums
 from exactnn.exact.arithmetic import product, reduced
 from exactnn.exact.rationals import Number, Rationals, as_float, float_below
@@ -244,19 +245,36 @@ def in_stages(
     first: int,
     rows: Sequence[AffineForm],
     variables: Iterable[int],
-    patterns: Mapping[int, Pattern] | None = None,
+    patterns: Mapping[int, Pattern] = {},
+    denominators: Mapping[int, int] = {},
 ) -> tuple[tuple[SparseRationals, ...], list[int]]:
-    """Some variables, each after all that it reads, as blocks; and their old numbers in order."""
+    """Some variables, each after all that it reads, as blocks; and their old numbers in order.
+
+    A row is divided by its denominator, if it has one.
+    """
     levels = dict.fromkeys(range(first), 0)
     for variable in variables:
-        reads = reads_of(variable, rows, patterns or {})
+        check_time()
+        reads = reads_of(variable, rows, patterns)
         levels[variable] = 1 + max(map(levels.__getitem__, reads), default=0)
     order = sorted(levels, key=levels.__getitem__)
-    numbers = {old: new for new, old in enumerate(order)}
-    stages: list[list[AffineForm]] = [[] for _ in range(max(levels.values()))]
-    for old in order[first:]:
-        stages[levels[old] - 1].append({numbers[read]: w for read, w in rows[old].items()})
-    return tuple(SparseRationals.from_rows(stage, len(order)) for stage in stages), order
+    numbers, blocks = np.zeros(len(rows), np.int64), []
+    numbers[order] = np.arange(len(order))
+    for _, members in groupby(order[first:], levels.__getitem__):
+        check_time()
+        own = [(rows[old], denominators.get(old, 1)) for old in members]
+        common = math.lcm(*{bottom for _, bottom in own})
+        tops = Rationals.of(
+            [w * k for row, bottom in own for k in [common // bottom] for w in row.values()]
+        )
+        block = SparseRationals.from_entries(
+            (len(own), len(order)),
+            np.repeat(np.arange(len(own)), [len(row) for row, _ in own]),
+            numbers[[read for row, _ in own for read in row]],
+            Rationals(tops.values, tops.denominator * common),
+        )
+        blocks.append(block)
+    return tuple(blocks), order
 
 
 def reads_of(

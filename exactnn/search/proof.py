@@ -38,12 +38,15 @@ def refute(circuit: Circuit, case: Case, resources: Resources) -> Iterator[Step]
     first, starts, later = circuit.first_gate, first_rows(circuit, case), variables(circuit, case)
     kinds = [r.INPUT] * first + [_KINDS[each.kind] for each in later]
     rows: list[AffineForm] = [{} for _ in range(first)]
-    for _, terms, bottom in later:
-        rows.append({v: top if bottom == 1 else Fraction(top, bottom) for v, top in terms.items()})
+    rows += [each.terms for each in later]  # type: ignore[misc]
+    denominators = {v: each.denominator for v, each in enumerate(later, first)}
     opening: list[Step] = []
     if not all(case.clauses):  # The constant 0 is the margin of a clause with no constraints.
         rows, kinds, opening = [*rows, {}], [*kinds, r.LINEAR], [["define", []]]
     where = range(len(circuit.sums), starts[0])
+    for v in where:
+        rows[v] = {read: Fraction(top, denominators[v]) for read, top in rows[v].items()}
+        del denominators[v]
     ranges = {v: Range.of_ends(*ends) for v, ends in enumerate(case.domain.box, 1)}
     ranges |= {v: Range(0, is_low_open=row.strict) for v, row in zip(where, case.domain.where)}
     boxing = list(
@@ -51,7 +54,7 @@ def refute(circuit: Circuit, case: Case, resources: Resources) -> Iterator[Step]
     )
     if boxing and not boxing[-1][-1]:
         return iter(boxing)
-    blocks, order = in_stages(first, rows, range(first, len(rows)))
+    blocks, order = in_stages(first, rows, range(first, len(rows)), denominators=denominators)
     number = {old: new for new, old in enumerate(order)}
     system = System(
         first,
