@@ -38,6 +38,7 @@ _Item = TypeVar("_Item")
 
 _MOST_WEIGHTS = 100_000
 """A larger system is left as it is, since this works on one number at a time."""
+_FEW_WEIGHTS = 50
 _FEW_LAST_GATES = 6
 _NEAR = 0.05
 _FAR = 1e30
@@ -80,7 +81,7 @@ def find_structure(system: System, wanted: Sequence[int]) -> Structure:
 
 def _may_have_structure(system: System) -> bool:
     """Trained weights leave no exact ties, unless a few last gates clip the output."""
-    if not np.isfinite(system.root[: system.first]).all():
+    if system.size <= _FEW_WEIGHTS or not np.isfinite(system.root[: system.first]).all():
         return True
     widths = [
         np.isin(system.kinds[a:b], (r.RELU, r.STEP)).sum() for a, b in pairwise(system.starts)
@@ -169,7 +170,8 @@ class _Rewriter:
         row = given
         if not self._values.keys().isdisjoint(given):
             row = _combined(*((w, self._values.get(read, {read: 1})) for read, w in given.items()))
-        self._enter(variable, row := self._with_patterns(row))
+        row = self._with_patterns(row)
+        self._enter(variable, row := self._with_constant_apart(row) if kind == r.LINEAR else row)
         terms = sorted((read, weight) for read, weight in row.items() if read)
         if kind == r.LINEAR and len(terms) == 1:
             self._values[variable] = row
@@ -194,6 +196,12 @@ class _Rewriter:
             factor = terms[-1][1]
             form = tuple(terms if factor == 1 else [(read, _ratio(w, factor)) for read, w in terms])
             self._gates[variable] = _Gate(form, factor, row.get(0, 0))
+
+    def _with_constant_apart(self, row: AffineForm) -> AffineForm:
+        """On a grid, 2x + 4y + 1 is odd. That shows once 2x + 4y has a quantum of its own."""
+        rest = {read: weight for read, weight in row.items() if read}
+        quantum = len(rest) > 1 and self._quanta and quantum_of(rest, self._kinds, self._quanta)
+        return {self._new(rest): 1, 0: row[0]} if quantum and row.get(0, 0) % quantum else row
 
     def _partner(self, variable: int) -> int | None:
         """Gates a constant apart, that one row reads, are better taken as one function."""
