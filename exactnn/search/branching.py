@@ -114,11 +114,12 @@ def _is_ambiguous(state: State, node: np.ndarray, variable: int) -> bool:
 
 @hot_step
 def _may_halve(state: State, node: np.ndarray, level: np.void, variable: int) -> bool:
-    """Only on a grid does halving come to an end by itself."""
-    is_wide = node[variable, HIGH] - node[variable, LOW] > _CLEAR * state.scratch.widths[variable]
-    is_due = state.graph.quanta[variable] > 0 or (
-        is_wide and level["splits"] < state.graph.first + 4
+    """Halving must come to an end, as it does by itself on an input with few values."""
+    width = node[variable, HIGH] - node[variable, LOW]
+    is_early = (
+        width > _CLEAR * state.scratch.widths[variable] and level["splits"] < state.graph.first + 4
     )
+    is_due = is_early or width < 4 * state.graph.quanta[variable]
     return is_due and state.stack.cursor[0]["narrows"] and can_halve(state, node, variable)
 
 

@@ -134,7 +134,10 @@ def prefers_walk(goal: Goal) -> bool:
     if inputs > _WALKED_INPUTS or circuit.input_count > 16 * _WALKED_INPUTS:
         return False
     # A step network is constant on whole cells, so that bounds meet ties everywhere.
-    few = _FEW_REGIONS * (1 if circuit.is_continuous else 100)
+    steps = sum(
+        len(at) for stage in circuit.stages for gate, at in stage.kinds if gate.kind == "step"
+    )
+    few = _FEW_REGIONS * (100 if 4 * steps > circuit.gate_count else 1)
     is_plane = inputs <= _PLANE and circuit.gate_count <= _PLANE_GATES
     return is_plane or _most_regions(circuit.gate_count, inputs) <= few
 

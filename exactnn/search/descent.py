@@ -56,6 +56,9 @@ class Descent:
         # docs/internals/search.md derives this.
         cursor["unit"] = (2 * count + 8) * ROUNDING + LOGGED_UNIT * logs
         free = np.flatnonzero(self._root[: self._first, r.LOW] < self._root[: self._first, r.HIGH])
+        arguments = [each.reads[0] for each in system.patterns.values() if each.kind == r.FUNCTION]
+        widths = np.full(count, np.inf)
+        widths[arguments] = self._root[arguments, r.HIGH] / 2 - self._root[arguments, r.LOW] / 2
         self._clauses = clauses = _clauses(problem)
         self.state = s.State(
             system.graph,
@@ -71,7 +74,7 @@ class Descent:
             s.Scratch(
                 np.zeros((WIDTH, 2), np.int64),
                 free,
-                self._root[: self._first, r.HIGH] / 2 - self._root[: self._first, r.LOW] / 2,
+                widths,
                 np.zeros((count, len(free) * bool(settings.halvings))),
                 *np.zeros((3, count)),
                 aims=np.zeros(WIDTH, np.int64),  # type: ignore[misc]

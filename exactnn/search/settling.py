@@ -86,7 +86,9 @@ class Settlement:
         problem = self._problem
         margins = problem.clauses[self._part.clause].margins
         found = top = program.maximize(margins)
-        if top.status == "infeasible" or (top.status == "optimal" and self._is_refuted_by(top)):
+        if top.status == "infeasible" or (
+            top.status == "optimal" and self._is_refuted_by(program, top)
+        ):
             return self._refuted(program, top)
         if top.status == "optimal":
             self._part = self._part.with_level(
@@ -106,10 +108,13 @@ class Settlement:
             return []
         return self._mend(program, found)
 
-    def _is_refuted_by(self, top: Solution) -> bool:
-        if (strict := self._problem.strict) is None:
+    def _is_refuted_by(self, program: ExactProgram, top: Solution) -> bool:
+        if not self._problem.is_satisfied_at_zero:
             return self.best is not None and not self.best.is_beaten_by(top.level)
-        return top.level == 0 and any(top.multipliers.get(margin, 0) > 0 for margin in strict)
+        # At the level 0, a margin with a positive multiplier is at 0 or at the end of its range.
+        margins = self._problem.clauses[self._part.clause].margins
+        ends = (program.ranges[v] for v in margins if top.multipliers.get(v, 0) > 0)
+        return top.level == 0 and any(known.low == 0 and known.is_low_open for known in ends)
 
     def _takes(self, top: Solution) -> bool:
         """Take the true value at a program's point. True if the node then has nothing better."""

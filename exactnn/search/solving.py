@@ -18,8 +18,8 @@ from exactnn.search.running import SearchJob
 from exactnn.search.traversal import advance
 from exactnn.search.walking import is_equation, walk
 
-_SEARCH_SHARE = 0.2
-"""Of the time, while a walk runs too."""
+_SEARCH_SHARES = 0.5, 0.2
+"""Of the time while a walk runs too: with many inputs, and with few."""
 _SHORTEST_TURN = 0.01
 _LAST_SHARE = 0.15
 """Of the timeout of a search for an optimum. It goes into narrowing the upper bound."""
@@ -72,7 +72,7 @@ def solve(goal: Goal, resources: Resources, known: Incumbent | None = None) -> S
 
 
 def _run_alone(goal: Goal, job: SearchJob, resources: Resources) -> bool:
-    """Search until it is over, or nearly out of time, or time to walk too. True in the last case."""
+    """Search until it is over, or nearly out of time, or time to walk too: then it is true."""
     whole, start, may_walk = resources.budget, clock.now(), choice.may_walk(goal)
     last, is_time_to_walk = _LAST_SHARE * whole.remaining, False
 
@@ -93,12 +93,13 @@ def _run_alone(goal: Goal, job: SearchJob, resources: Resources) -> bool:
 def _run_beside_walk(goal: Goal, job: SearchJob, resources: Resources) -> None:
     """Whenever the walk reports its progress, the search may take a turn."""
     whole, start, spent = resources.budget, clock.now(), 0.0
+    share = _SEARCH_SHARES[choice.has_few_inputs(goal)]
 
     def take_turn(done: float | None, note: str) -> None:
         nonlocal spent
         whole.report(done, note)
         now = clock.now()
-        if job.left and (owed := _SEARCH_SHARE * (now - start) - spent) > _SHORTEST_TURN:
+        if job.left and (owed := share * (now - start) - spent) > _SHORTEST_TURN:
             job.take_turn(owed, whole)
             spent += clock.now() - now
         if not job.left:

@@ -96,7 +96,7 @@ class Scratch(NamedTuple):
     free: np.ndarray
     """The inputs that are not fixed."""
     widths: np.ndarray
-    """Half of each input's range in the whole domain."""
+    """Half of the whole range of each function's argument, which halving may narrow. Else inf."""
     influence: np.ndarray
     """[variable, free input]: how fast the variable's bounds move with the input."""
     scores: np.ndarray

@@ -183,6 +183,10 @@ def test_a_chord_whose_slope_is_tiny_keeps_its_precision():
     assert xn.check(claim | {"version": 2}).valid
 
 
+TESTED_ELSEWHERE = {"bends", "circuit", "measures", "orders", "spans", "stability"}
+"""Other kinds of claim have bad proofs of their own, beside the tests of their questions."""
+
+
 def test_every_check_of_the_checker_refuses_one_of_them():
     """So dropping any one check fails a test above."""
     errors = [*map(refusal, BAD | OTHER_FILES), *map(old.refusal, old.BAD | old.OTHER_FILES)]
@@ -191,6 +195,7 @@ def test_every_check_of_the_checker_refuses_one_of_them():
     checks = {
         (str(path), node.lineno)
         for path in Path(networks.__file__).parent.glob("*.py")
+        if path.stem not in TESTED_ELSEWHERE
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "demand"
     }

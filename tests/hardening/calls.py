@@ -56,6 +56,7 @@ def calls_on_networks(k):
     yield call(xn.certify, xn.maximize(net, box))
     yield call(xn.certify_bounds, net, box, high=100 * k * k * k)
     yield call(xn.check, xn.certify(xn.maximize(net, box)))
+    yield call(xn.to_lean, xn.certify(xn.maximize(net, box)))
     yield call(xn.add, net, other)
     yield call(xn.stack, net, other)
     yield call(xn.compose, net, scores)

@@ -88,7 +88,7 @@ def test_long_enclosures_print():
 
 def test_work_on_linear_pieces_names_the_smooth_unit():
     unknown = xn.unknown_weight(parse("s = sigmoid(x); 2*s"), "x->s")
-    for work in (lambda: unknown.solve("01"), lambda: xn.class_distance(unknown.network, [0])):
+    for work in (lambda: unknown.solve("01"), lambda: xn.regions(unknown.network)):
         with pytest.raises(xn.Unsupported, match="s is a sigmoid"):
             work()
 

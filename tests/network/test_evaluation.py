@@ -186,4 +186,4 @@ def test_pandas_labels_that_are_the_input_names_give_the_order():
 @pytest.mark.parametrize("analysis", [xn.count_regions, xn.maximize, xn.lipschitz, xn.is_convex])
 def test_an_analysis_names_the_smooth_unit_that_it_refuses(analysis):
     with pytest.raises(xn.Unsupported, match="squash is a tanh"):
-        analysis(xn.Network.from_expression("squash = tanh(x); squash + relu(x)"))
+        analysis(xn.Network.from_expression("squash = tanh(x); relu(squash + x)"))

@@ -65,14 +65,19 @@ def test_with_no_time_the_bounds_say_nothing_and_there_is_no_truth_value(call, t
     "search",
     [
         lambda **given: xn.maximize(WIDE, xn.Grid(CUBE), **given),
-        lambda **given: xn.minimize(read("x"), xn.Points([1, 2]), **given),
         lambda **given: xn.minimize(MANY, **given),
         lambda **given: xn.verify(MANY, xn.Property.always("y0 >= 0", [(0, None)] * 50), **given),
     ],
 )
-def test_a_search_that_cannot_be_resumed_refuses_a_checkpoint(search, tmp_path):
+def test_a_search_of_a_grid_or_in_exact_arithmetic_is_resumed(search, tmp_path):
+    assert search(checkpoint=tmp_path / "place.json", timeout=0).status == "timeout"
+    resumed, whole = search(checkpoint=tmp_path / "place.json").to_json(), search().to_json()
+    assert (resumed["status"], resumed.get("value")) == (whole["status"], whole.get("value"))
+
+
+def test_a_list_of_points_refuses_a_checkpoint(tmp_path):
     with pytest.raises(xn.Unsupported, match="leave out checkpoint="):
-        search(checkpoint=tmp_path / "place.json")
+        xn.minimize(read("x"), xn.Points([1, 2]), checkpoint=tmp_path / "place.json")
     assert not list(tmp_path.iterdir())
 
 

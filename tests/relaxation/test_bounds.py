@@ -44,7 +44,8 @@ def ranges_hold_at_points(scale=1.0):
         problem = Goal.of_output(net, lower(net), (1,), xn.Box([(x, x) for x in point])).problem
         search, sums = search_for(problem), problem.system.sums_at(point)
         assert sums[len(problem.system) - 1] == net(point)[0]
-        assert (descent := search.descent()).start(search.whole())
+        descent = search.descent()
+        assert descent.start(search.whole())
         for variable, (low, high, _) in enumerate(descent.part_at(0).node.tolist()):
             assert Range.of_floats(low, high).holds(sums[variable])
 
@@ -69,7 +70,7 @@ def bounds_hold_when_time_is_up():
     descent.start(search.whole())
     for _ in range(3):
         descent.run(10**9, pauses=True)
-        assert max(part.ceiling for part in descent.remaining()) >= top
+        assert max((part.ceiling for part in descent.remaining()), default=-np.inf) >= top
 
 
 def near_copies():
@@ -87,7 +88,12 @@ TRIALS = {
     "programs": lambda: is_proved("gates", floats((3, 6, 6, 1)), CUBE, "programs"),
     "halvings": lambda: is_proved("inputs", floats((3, 6, 6, 1)), CUBE, "halvings"),
     "ascents": lambda: is_proved("ascent", floats((3, 6, 6, 1)), CUBE, "ascents"),
-    "exact": lambda: is_proved("exact", floats((2, 4, 1), 3), SQUARE, "exact nodes"),
+    "exact": lambda: is_proved(
+        "exact",
+        read(f"{HAT} + {HAT.replace('x', 'y')} + abs(x - y)/9"),
+        [(-5, 5)] * 2,
+        "exact nodes",
+    ),
     "grid": lambda: is_proved(
         "gates", xn.Network.random((3, 5, 4, 1), 2, integers=3), xn.Grid([(-4, 4)] * 3), "programs"
     ),
@@ -112,22 +118,27 @@ def test_every_bound_holds(name):
 MUTATIONS = [
     ("points", Descent.__init__, "(2 * count + 8) * ROUNDING", "0"),
     ("points", Range.floats, "else float_below(self.low)", "else float(self.low)"),
-    ("tiny points", intervals.measure, "unit * size + r.UNDERFLOW", "unit * size"),
+    ("tiny points", intervals.revise, "low - error, high + error", "low, high"),
     ("programs", intervals.revise, "low - error, high + error", "low, high"),
     ("programs", backward.back_substitute, "bound + error", "bound"),
     ("programs", backward._bounded_term, "larger(off * lows, on * highs), 0.0", "on * highs, 0.0"),
     ("halvings", backward.conclude, "room * SLACK", "room * 0.99"),
-    ("ascents", backward.trial_range, "(sides, 0.0, low)", "(sides, high / 2, low)"),
-    ("ceilings", relaxing._lower_ceiling, "(lows + room +", "(lows +"),
+    ("ascents", relaxing._by_trials, "if bounds[lane] < 0 and", "if bounds[lane] < before and"),
+    ("ceilings", relaxing._lower_ceiling, "(lows + room +", "(lows - room +"),
     ("grid", intervals._share_room, "- room / weight", "- room / weight / 2"),
     ("grid", intervals.multiple_above, "np.ceil(count - 16", "np.ceil(count + 0.01 - 16"),
     ("odd quantum", System.graph.func, "if is_misleading", "if False"),
-    ("function", intervals._image_and_preimage, "max(ends) + error", "max(ends) - 0.01"),
+    ("function", intervals._image_and_preimage, "min(ends) - error", "min(ends) + 0.1"),
     ("function", intervals._image_and_preimage, "LOW] - error - value", "LOW] + 0.01 - value"),
     ("function", structure._image, "max(values)", "max(values) - Fraction(1, 100)"),
-    ("maximum", intervals._revise_pattern, "max(high, node[second, HIGH])", "high"),
+    (
+        "maximum",
+        intervals._revise_pattern,
+        "max(low, node[second, LOW])",
+        "max(low, node[second, HIGH])",
+    ),
     ("difference", intervals._revise_pattern, "min(low, 0.0), max(high, 0.0)", "low, high"),
-    ("exact", exact_program._hull_lines, "-low * high)", "-low * high / 2)"),
+    ("exact", exact_program._hull_lines, "-low * high)", "0)"),
 ]
 
 
@@ -137,7 +148,8 @@ def test_a_wrong_bound_is_caught(trial, function, old, new, monkeypatch):
     assert source.count(old) == 1
     exec(source[source.index("def ") :].replace(old, new), function.__globals__, made)
     monkeypatch.setattr(function, "__code__", made[function.__name__].__code__)
-    with pytest.raises((AssertionError, xn.InvalidCertificate)):
+    # A search that has discarded every point says that the domain is empty.
+    with pytest.raises((AssertionError, xn.InvalidCertificate, xn.InputError)):
         TRIALS[trial]()
 
 

@@ -20,6 +20,7 @@ pytestmark = pytest.mark.usefixtures("compiled")
 CUBE = xn.Box([(-1, 1)] * 3)
 NET = xn.Network.from_layers(workloads.floats((3, 32, 32, 32, 1)))
 LARGE = xn.Network.from_layers(workloads.floats((3, 64, 64, 64, 1)))
+HARD, HARD_BOX = xn.Network.from_layers(workloads.floats((100, 50, 1), 2)), [(-1, 1)] * 100
 WIDE, WIDE_BOX = xn.Network.from_layers(workloads.floats((10, 24, 24, 1))), xn.Box([(-1, 1)] * 10)
 
 
@@ -74,16 +75,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_count(losing_a_worker):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_optimum(losing_a_worker):
-    expected = xn.maximize(WIDE, WIDE_BOX, workers=1).value
-    assert xn.maximize(WIDE, WIDE_BOX, **losing_a_worker).value == expected
+    expected = xn.maximize(HARD, HARD_BOX, workers=1).value
+    assert xn.maximize(HARD, HARD_BOX, **losing_a_worker).value == expected
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_verdicts(losing_a_worker):
     """Only the maximum itself breaks the one claim, and nothing breaks the other."""
-    best = xn.maximize(WIDE, WIDE_BOX, workers=1)
-    true, false = (xn.Property.always(f"y0 {sign} {best.value}", WIDE_BOX) for sign in ("<=", "<"))
-    assert xn.verify(WIDE, true, **losing_a_worker).result == "unsat"
-    assert xn.verify(WIDE, false, **losing_a_worker).counterexample == best.point
+    best = xn.maximize(HARD, HARD_BOX, workers=1)
+    true, false = (xn.Property.always(f"y0 {sign} {best.value}", HARD_BOX) for sign in ("<=", "<"))
+    assert xn.verify(HARD, true, **losing_a_worker).result == "unsat"
+    assert xn.verify(HARD, false, **losing_a_worker).counterexample == best.point
 
 
 @pytest.mark.parametrize("workers", [1, 3])

@@ -58,16 +58,16 @@ def test_the_few_points_of_a_simplex_in_a_large_box():
 def test_comparisons_and_ranges_see_only_the_grid():
     read, grid = xn.Network.from_expression, xn.Grid([(-(10**9), 10**9)] * 2)
     ramp, step = read("clip(x - y, 0, 1)"), read("step(x > y)")
-    assert xn.check(xn.equivalent(ramp, step, grid).certificate).holds
+    assert xn.check(xn.certify(xn.equivalent(ramp, step, grid, timeout=30), timeout=30)).holds
     assert not xn.equivalent(ramp, step, xn.Grid(grid.within, Fraction(1, 2)))
-    (found,) = xn.output_ranges(read("abs(2*x - 4*y + 1)"), grid)
+    (found,) = xn.output_ranges(read("abs(2*x - 4*y + 1)"), grid, timeout=30)
     assert (found.low, found.high) == (1, 6 * 10**9 + 1)
 
 
 def test_a_polyhedron_with_no_point_of_the_grid():
     strip = xn.Polyhedron.from_matrices([[3, -3], [-3, 3]], [2, -1]) & xn.Box([(0, 10**9)] * 2)
     with pytest.raises(xn.InputError, match="empty"):
-        xn.maximize(xn.Network.from_expression("x + y"), xn.Grid(strip))
+        xn.maximize(xn.Network.from_expression("x + y"), xn.Grid(strip), timeout=30)
 
 
 def test_a_search_of_a_grid_keeps_a_checkpoint(tmp_path):

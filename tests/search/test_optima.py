@@ -59,7 +59,8 @@ def test_a_search_that_outgrows_its_stack_goes_on():
     net, box = floats((10, 16, 16, 1))
     value = xn.maximize(net, box).value
     with using(Method(levels=2)) as ran:
-        assert (best := xn.maximize(net, box)).value == value
+        best = xn.maximize(net, box)
+        assert best.value == value
         xn.check(best.certificate)
     assert ran["programs"] > 2**2
 

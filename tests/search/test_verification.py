@@ -10,6 +10,8 @@ import pytest
 
 import exactnn as xn
 from benchmarks import workloads
+from exactnn.search.choice import using
+from tests.search.methods import METHODS
 
 CASES = Path(__file__).parents[1] / "cases"
 SAMPLE = (
@@ -101,7 +103,7 @@ def test_many_clauses_and_many_boxes():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("x", "y0 > 0"), "expected a Property"),
+        (("x", 7), "expected a Property"),
         (("x + y", xn.Property.never("y0 > 0", 1)), "1 inputs, but the network has 2"),
         (("x", xn.Property.never("y1 > 0", 1)), "no output Y_1"),
     ],
@@ -139,3 +141,13 @@ def test_a_checkpoint_resumes_a_verification_in_the_plane(tmp_path, is_true):
         verdict = xn.verify(net, claim, checkpoint=path)
         assert verdict.holds is is_true
         assert is_true or net(verdict.counterexample) == (high,)
+
+
+def test_a_strict_row_with_room_does_not_refute_a_weak_one_at_its_tie():
+    """At x = 0 both rows are at the ends of their ranges, so either may carry a multiplier."""
+    for slope in (1, 2, 5):
+        net = xn.Network.from_expression(f"{slope}*x, 1 - 3*x")
+        for claim in ("y0 >= 0 and y1 > 0", "y1 > 0 and y0 >= 0"):
+            with using(METHODS["exact"]) as ran:
+                assert xn.verify(net, xn.Property.never(claim, [(-1, 0)])).counterexample == (0,)
+            assert ran["exact nodes"]

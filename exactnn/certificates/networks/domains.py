@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from fractions import Fraction
+from itertools import zip_longest
 from numbers import Rational
 from typing import Any
 
@@ -41,20 +42,42 @@ def confirm_domain(held: Sequence[Domain], axes: list[int], given: Any) -> None:
             is_same = halfspaces(domain, axes) == halfspaces(stated, range(len(axes)))
             demand(is_same, f"{_OTHER}, or one that is written with other inequalities")
         else:
-            demand(domain.points is not None, f"{_OTHER}: it lists no points")
             order = sorted(range(len(axes)), key=axes.__getitem__)
-            listed = {tuple(point[k] for k in order) for point in in_time(domain.points or ())}
-            _confirm_points(listed, given if is_list else _points_of(given))
+            own = (tuple(point[k] for k in order) for point in _points_in(domain))
+            _confirm_points(own, given if is_list else _points_of(given))
 
 
-def _confirm_points(listed: set[_Point], given: Iterable[_Point]) -> None:
-    """Order and repeats do not count. A vast grid is refused at its first point that is missing."""
-    unseen = set(listed)
-    for point in in_time(given):
-        if point not in listed:
-            raise InvalidCertificate(f"{_OTHER}: it leaves out {format_point(point)}")
-        unseen.discard(point)
-    demand(not unseen, f"{_OTHER}: it also has {format_point(min(unseen, default=()))}")
+def _points_in(domain: Domain) -> Iterable[Sequence[Number]]:
+    """Those that are listed, or those of a grid on a box."""
+    if domain.points is not None:
+        return domain.points
+    step, box = domain.step or 0, domain.box
+    is_plain = step and not domain.where and not any(None in ends for ends in box)
+    demand(is_plain, f"{_OTHER}: it lists no points")
+    sides: list[Any] = [(-(-low // step), high // step + 1) for low, high in box]  # type: ignore[operator]
+    count = math.prod(max(0, stop - start) for start, stop in sides)
+
+    def point(number: int) -> Iterator[Number]:
+        for start, stop in sides:
+            number, place = divmod(number, stop - start)
+            yield (start + place) * step
+
+    return (list(point(number)) for number in range(count))
+
+
+def _confirm_points(own: Iterator[_Point], given: Iterable[_Point]) -> None:
+    """Order and repeats do not count. Both are read by turns, since either may be a vast grid."""
+    held, wanted = set[_Point](), set[_Point]()
+    for mine, theirs in in_time(zip_longest(own, given)):
+        held |= {mine} - {None}
+        wanted |= {theirs} - {None}
+        if mine is None and theirs not in held:
+            break
+        if theirs is None and mine not in wanted:
+            raise InvalidCertificate(f"{_OTHER}: it also has {format_point(mine)}")
+    if missing := wanted - held:
+        raise InvalidCertificate(f"{_OTHER}: it leaves out {format_point(min(missing))}")
+    demand(held == wanted, f"{_OTHER}: it also has {format_point(min(held - wanted, default=()))}")
 
 
 def _points_of(finite: Any) -> Iterator[_Point]:

@@ -272,7 +272,7 @@ def from_pieces(cases: Sequence[str], **given: Any) -> xn.Network:
     Each case is "CONDITION: FORMULA". The last condition may be "otherwise".
 
     \b
-    exactnn construct from-pieces --case="-1 <= x <= 1: 1 - |x|" --case="otherwise: 0"
+    exactnn construct from-pieces --case="-1 <= x <= 1: 1 - abs(x)" --case="otherwise: 0"
     """
     for case in cases:
         if case.count(":") != 1:

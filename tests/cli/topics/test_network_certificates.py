@@ -82,6 +82,10 @@ def test_checking_reports_its_progress(monkeypatch):
     assert run("max", "g.json", "--box=-1:2", "--certificate=proof.json").status == 0
     shares = []
     xn.check("proof.json", progress=lambda done, note: shares.append(done))
+    assert len(shares) > 1 and shares == sorted(shares) and shares[-1] == 1  # Of the file.
+    shares.clear()
+    with open("proof.json") as file:
+        xn.check(json.load(file), progress=lambda done, note: shares.append(done))
     assert len(shares) > 1 and shares == [k / len(shares) for k in range(len(shares))]
     monkeypatch.setattr("exactnn.runtime.progress.monotonic", itertools.count(0, 60).__next__)
     assert "checking" in run("check", "proof.json").err

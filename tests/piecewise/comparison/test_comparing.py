@@ -273,7 +273,7 @@ def test_optima_of_step_networks(text, domain, status, value, where):
         (lambda: xn.Grid([(0, 1)], 0), xn.InputError, "positive"),
         (lambda: xn.Points([]), xn.InputError, "rows"),
         (lambda: xn.regions(read("x"), xn.Points([1])), xn.InputError, "1 point"),
-        (lambda: xn.maximize(read("x"), xn.Grid([(0, 10**30)])), xn.LimitError, "limit"),
+        (lambda: xn.Grid([(0, 10**30)]).to_list(), xn.LimitError, "limit"),
         (lambda: xn.dominates(read("x"), read("abs(x)"), timeout=0), xn.OutOfTime, "time"),
     ],
 )
