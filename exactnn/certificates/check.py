@@ -155,11 +155,12 @@ def check(
     subjects = {"network": network, "property": property, "domain": domain}
     found = confirm(certificate, budget, workers, table, **subjects)
     is_verdict = found.kind in ("comparison", "property", "span")
+    refutation = "witness" if found.kind == "span" else "counterexample"
     drops = any(part["kind"] == "separable" and part.get("dropped") for part in found.parts)
     return Proved(
         found.kind,
         "\n".join(found.statements + found.notes),
-        not {"counterexample", "witness"} & found.parts[0].keys() if is_verdict else None,
+        refutation not in found.parts[0] if is_verdict else None,
         drops or found.leaves_out_labels,
     )
 

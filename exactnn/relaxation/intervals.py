@@ -219,6 +219,8 @@ def _image_and_preimage(
         end = graph.pieces[piece + 1, 0]
         reach = 16 * ROUNDING * (abs(start) + abs(end))
         error = 2 * abs(slope) * reach + 16 * ROUNDING * abs(value) + slack
+        if not error < r.LARGEST:
+            return -np.inf, np.inf, -np.inf, np.inf
         low, high = max(node[argument, LOW], start - reach), min(node[argument, HIGH], end + reach)
         below, above = node[variable, LOW] - error - value, node[variable, HIGH] + error - value
         if slope != 0:

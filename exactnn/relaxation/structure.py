@@ -328,21 +328,17 @@ class _Rewriter:
             on = [(w, factor, shift) for w, factor, shift in gates if factor * inner + shift > 0]
             rate, constant = slope + sum(w * a for w, a, _ in on), sum(w * b for w, _, b in on)
             if isinstance(start, float):
-                return start, math.copysign(math.inf, -_rough(rate)) if rate else constant, rate
+                return start, (-math.inf if rate > 0 else math.inf) if rate else constant, rate
             return start, constant + rate * start, rate
 
         bends = {_ratio(-shift, factor) for _, factor, shift in gates}
         knots = [within.low, *sorted(x for x in bends if within.low < x < within.high), within.high]
         pieces = [piece(*ends) for ends in pairwise(knots)]
-        start, value, rate = pieces[-1]
-        if rate and (isinstance(start, float) or isinstance(within.high, float)):
-            value = (
-                math.copysign(math.inf, _rough(rate))
-                if within.high == math.inf
-                else piece(within.high, math.inf)[1]
-            )
+        _, value, rate = pieces[-1]
+        if not isinstance(end := within.high, float):
+            value = slope * end + sum(w * max(a * end + b, 0) for w, a, b in gates)
         elif rate:
-            value += rate * (within.high - start)
+            value = math.inf if rate > 0 else -math.inf
         return (*pieces, (within.high, value, 0))
 
     def _as_maximum(

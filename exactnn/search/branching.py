@@ -83,8 +83,10 @@ def choose_by_gaps(state: State, node: np.ndarray, level: np.void, tableau: Tabl
         at = misfit = gap = 0.0
         if role == r.INPUT and graph.quanta[variable] > 0:
             at = first * state.program.owners[owner]["scales"][0]
-            share = at / graph.quanta[variable] % 1.0
-            misfit = min(share, 1 - share) * (low < at < high)
+            quantum = graph.quanta[variable]
+            share, middle = at / quantum % 1.0, (np.floor(at / quantum) + 0.5) * quantum
+            # Both children must lose a point, whatever the rounding.
+            misfit = min(share, 1 - share) * (low < middle < high and abs(at) < quantum * 2.0**39)
             first, second = share, 1 - share
         elif role == r.RELU and is_worth_splitting(state, node, variable):
             misfit, gap = (

@@ -157,3 +157,20 @@ def test_a_range_is_rounded_outwards():
     for end in (Fraction(1, 3), Fraction(1, 10), Fraction(1, 10**400), 10**400):
         low, high = Range(end, end).floats()
         assert Range.of_floats(low, high).holds(end) and low < high
+
+
+@pytest.mark.parametrize("method", ["gates", "exact"])
+def test_a_function_that_bends_just_past_the_end_of_its_domain(method):
+    net, domain = read("2*relu(2 - x - y) - relu(1/2 - x - y)"), [(None, 0)] * 2
+    with using(METHODS[method]) as ran:
+        best = xn.minimize(net, domain)
+        xn.check(best.certificate)
+    assert best.value == Fraction(7, 2) and ran["patterns"]
+
+
+def test_a_function_whose_knots_are_past_the_floats():
+    net = xn.Network.from_layers([([[1, 1], [-1, -1]], [0, 0]), ([[0, 1]], [0])])
+    net = net + read("relu(x1 + x2) - relu(x1 + x2 - 1)")
+    with using(METHODS["gates"]) as ran:
+        assert xn.maximize(net, [("-1e308", "1e308")] * 2).value == 2 * 10**308
+    assert ran["patterns"]

@@ -84,3 +84,11 @@ def test_too_many_best_points_are_refused(monkeypatch):
     best = xn.maximize(xn.Network.from_expression("min(x, 1) + 0*y"), xn.Grid([(0, 10**9)] * 2))
     with pytest.raises(xn.LimitError, match="past the limit of 1,000"):
         best.all_points(timeout=60)
+
+
+def test_a_peak_between_two_points_of_a_vast_grid():
+    grid = xn.Grid([(0, 2 * 10**9)], step="1/10")
+    for k in range(40):
+        below = Fraction(12345678900 + 7919 * k, 10)
+        net = xn.Network.from_expression(f"min(x, {2 * below + Fraction(1, 10)} - x)")
+        assert xn.maximize(net, grid, timeout=20).value == below

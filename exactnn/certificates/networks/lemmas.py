@@ -84,13 +84,14 @@ class Lemmas:
         )
         kinds, coefficients = rounded.system.kinds, [0] * len(lows)
         total = sizes = constants = lanes = ones = 0
+        reached: set[int] = set()  # With rounded weights, a coefficient of 0 is not truly 0.
         for depth in range(max(starts), -1, -1):
             layer = rounded.layers[depth - 1]
             multipliers = {}
             top, kept = ones << _LIMIT, (ones << _LIMIT + 1) - ones
             lift, outside = top << places, ~((ones << _LIMIT + places + 1) - ones)
             for v in layer.members if depth else range(1, rounded.system.first_gate):
-                if not coefficients[v]:
+                if not (coefficients[v] or v in reached):
                     continue
                 lifted, kind, low, high = coefficients[v] + lift, kinds[v], lows[v][0], highs[v][0]
                 if lifted & outside or kind == "step" or type(low) is float or type(high) is float:
@@ -120,6 +121,8 @@ class Lemmas:
             for v, column in zip(layer.columns, zip(*map(self._rows.__getitem__, multipliers))):
                 if highs[v] > ZERO or kinds[v] == "linear":
                     coefficients[v] += sum(map(mul, used, column))
+                    if self._loss > 1:
+                        reached.add(v)
         if (sizes + constants) << _LIMIT + 2 >> width:
             return None
         return total, sizes * self._loss + (len(self._rows) << _LIMIT + 1)

@@ -92,15 +92,26 @@ def check_span(certificate: Json, budget: Budget, workers: int) -> str:
 
 
 def _read(certificate: Json) -> _Question:
-    names = texts(field(certificate, "inputs"), "the inputs")
-    networks = _matched(map(read_network, in_time(field(certificate, "networks", list))), names)
+    names, networks = _paired(
+        list(map(read_network, in_time(field(certificate, "networks", list))))
+    )
     demand(networks, "there is no network")
-    demand(names == united_inputs([n.inputs for n in networks]), "'inputs' are not the networks'")
+    demand(
+        texts(field(certificate, "inputs"), "the inputs") == names, "'inputs' are not the networks'"
+    )
     demand(len({len(n.outputs) for n in networks}) == 1, "the networks differ in their outputs")
     domain = read_domain(field(certificate, "domain"), len(names))
     return _Question(
         names, networks, domain, choice(certificate, "symmetry", (None, "all")) == "all"
     )
+
+
+def _paired(networks: list[Network]) -> tuple[list[str], list[Network]]:
+    """The inputs that networks have between them. The certificate has no say in how they pair."""
+    own = [network.inputs for network in networks]
+    named = [names for names in own if names != [f"x{k + 1}" for k in range(len(names))]]
+    networks = _matched(networks, united_inputs(named)) if named else networks
+    return united_inputs([network.inputs for network in networks]), networks
 
 
 def _matched(networks: Iterable[Network], names: list[str]) -> list[Network]:
@@ -214,7 +225,8 @@ def match_span(
     asked, notes = _read(certificate), []
     if network is not None:
         listed = network if isinstance(network, list | tuple) else [network]
-        own = _matched((read_network(as_json(each, "network")) for each in listed), asked.names)
+        own = [read_network(as_json(each, "network")) for each in listed]
+        own = _paired(own)[1] if own[1:] else _matched(own, asked.names)
         demand(own in (asked.networks, asked.networks[:1]), "the proof is about other networks")
         notes.append("The proof is about these networks.")
         if own != asked.networks:
