@@ -1,11 +1,13 @@
 """What a fresh process pays before its kernels run. ACAS Xu needs ``--path=data=FOLDER``."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import exactnn
 from benchmarks.harness import Case, Measured, in_process, timed
 from benchmarks.verification import instances
 from exactnn.runtime.kernels import COMPILE_AFTER
@@ -15,6 +17,8 @@ _EASY = [(3, "3_3"), (1, "1_1"), (3, "1_1")]
 
 
 def cases(context):
+    # An installed package has its bytecode, as numba has, even where Python may not write any.
+    compileall.compile_dir(Path(exactnn.__file__).parent, quiet=1)
     for key in _EASY:
         work = "a warm exactnn verify, ACAS Xu property {} on {}".format(*key)
         yield Case(work, "importing numba", 1 / 2, partial(warm_verify, context, key))
