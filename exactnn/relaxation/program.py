@@ -118,7 +118,7 @@ def _choose_owners(
         least, most = min(least, node[variable, LOW]), min(most, node[variable, HIGH])
     for variable in range(len(node) - 1, graph.first - 1, -1):
         is_imposed = node[variable, IMPOSED] != 0
-        needed[variable] = max(needed[variable], is_imposed)
+        needed[variable] = max(needed[variable], int(is_imposed))
         if needed[variable] and (
             is_imposed or graph.kinds[variable] == r.LINEAR or node[variable, HIGH] > 0
         ):

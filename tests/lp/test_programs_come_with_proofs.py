@@ -138,10 +138,10 @@ def test_row_generation_solves_the_whole_program(seed, size, start):
 
 def test_a_warm_model_follows_its_changes():
     program = WarmProgram(np.array([1.0, 2.0]), np.zeros(2), np.ones(2))
-    program.add_row(np.arange(2), np.ones(2), 1, np.inf)
-    assert [part.tolist() for part in program.solve(Budget())] == [[1, 0], [1]]
+    program.add_row(np.arange(2), np.ones(2), 0.5, np.inf)
+    assert [part.tolist() for part in program.solve(Budget())] == [[0.5, 0], [1]]
     program.set_bounds(np.zeros(2), np.array([0.25, 1]))
-    assert [part.tolist() for part in program.solve(Budget())] == [[0.25, 0.75], [2]]
+    assert [part.tolist() for part in program.solve(Budget())] == [[0.25, 0.25], [2]]
     with pytest.raises(xn.OutOfTime):
         program.solve(Budget(0))
 
