@@ -130,19 +130,32 @@ def minimum(
     entries = matrix if isinstance(matrix, np.ndarray) else matrix.data
     if not len(cost) or not all(np.isfinite(array).all() for array in (cost, entries, right)):
         return None
+    # Rows on one variable go in as bounds, which is all the use that presolve would be. With
+    # presolve, HiGHS also prints to stdout when an unbounded program runs out of time.
     split = len(right) - equations
+    lone = np.flatnonzero(_lengths(matrix)[:split] == 1)
+    nonzero, columns = matrix[lone].nonzero()
+    lone, others = lone[nonzero], np.delete(np.arange(split), lone[nonzero])
+    factors = matrix[lone] @ np.ones(len(cost))
+    ends, is_upper = right[lone] / factors, factors > 0
+    ranges = np.full((len(cost), 2), np.array(bounds, float))
+    np.fmax.at(ranges[:, 0], columns[~is_upper], ends[~is_upper])
+    np.fmin.at(ranges[:, 1], columns[is_upper], ends[is_upper])
     options = {
-        # Presolve turns rows on one variable into bounds; on dense rows it only costs time.
-        "presolve": bool((_lengths(matrix) == 1).any()),
+        "presolve": False,
         "maxiter": 1000 + 50 * sum(matrix.shape),
         "time_limit": float(budget.remaining),
     }
-    rows = (matrix[:split], right[:split], matrix[split:], right[split:])
-    found = linprog(cost, *rows, bounds, method="highs-ds", options=options)
+    rows = (matrix[others], right[others], matrix[split:], right[split:])
+    found = linprog(cost, *rows, ranges, method="highs-ds", options=options)
     if found.status != 0:
         return None
-    prices = np.r_[found.ineqlin.marginals, found.eqlin.marginals]
-    return Proposal(found.x, np.r_[found.slack, found.con], prices)
+    slack, prices = np.r_[np.zeros(split), found.con], np.r_[np.zeros(split), found.eqlin.marginals]
+    slack[others], prices[others] = found.slack, found.ineqlin.marginals
+    slack[lone] = factors * (ends - found.x[columns])
+    marginals = np.where(is_upper, found.upper.marginals[columns], found.lower.marginals[columns])
+    prices[lone] = marginals / factors * (slack[lone] == 0)
+    return Proposal(found.x, slack, prices)
 
 
 def _tight(found: Proposal) -> list[int]:

@@ -1,12 +1,17 @@
 """Every answer is checked against its own proof in plain Fractions, which settles it."""
 
 import pickle
+import subprocess
+import sys
 from fractions import Fraction
+from textwrap import dedent
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linprog
+from scipy.sparse import csr_array
 
 import exactnn as xn
 from exactnn.base.budget import Budget
@@ -221,3 +226,32 @@ def test_tall_programs(status, equations, monkeypatch):
     E, e = [[0, 1, 2, -1, 1]] * equations, [0] * equations
     assert proved([5, -1, 2, 1, 3], A.tolist(), b.tolist(), E, e).status == status
     assert (max(heights) < 400) == (status == "optimal")
+
+
+def test_the_proposal_prices_rows_on_one_variable_as_linprog_does():
+    rng = np.random.default_rng(0)
+    eye = np.eye(6)
+    matrix = np.r_[rng.normal(size=(3, 6)), 2 * eye, -3 * eye, 5 * eye, rng.normal(size=(1, 6))]
+    right, cost = np.r_[rng.uniform(0.5, 1, len(matrix) - 1), 0], rng.normal(size=6)
+    plain = linprog(cost, matrix[:-1], right[:-1], matrix[-1:], right[-1:], (None, None))
+    for rows in (matrix, csr_array(matrix)):
+        found = proposal.minimum(cost, rows, right, 1, Budget())
+        assert found.slack == pytest.approx(np.r_[plain.slack, plain.con])
+        assert found.prices == pytest.approx(np.r_[plain.ineqlin.marginals, plain.eqlin.marginals])
+
+
+def test_an_unbounded_program_that_runs_out_of_time_prints_nothing():
+    """HiGHS writes through C's buffer, so only a process that has ended shows it."""
+    script = """
+        import contextlib, numpy as np, exactnn as xn
+        from exactnn.base.budget import Budget
+        from exactnn.lp.proposal import minimum
+        rng = np.random.default_rng(0)
+        matrix, cost = np.r_[rng.normal(size=(200, 60)), -np.eye(60)[:5]], rng.normal(size=60)
+        matrix[:, 0], cost[0] = -abs(matrix[:, 0]), -1
+        for seconds in np.geomspace(1e-4, 0.1, 60):
+            with contextlib.suppress(xn.OutOfTime):
+                assert minimum(cost, matrix, np.ones(205), 0, Budget(seconds)) is None
+    """
+    done = subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, check=True)
+    assert done.stdout == b""
