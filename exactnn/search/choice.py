@@ -148,9 +148,11 @@ def walks_for_proof(inputs: int) -> bool | None:
     return forced if inputs <= _WALKED_INPUTS * (2 if forced else 1) else False
 
 
-def needs_exact_nodes(goal: Goal) -> bool:
-    """Whether floats can do little, so that a search costs an exact program for each region."""
-    return is_equation(goal) or not (goal.region.is_bounded and goal.problem.fits_floats)
+def walks_by_turns(goal: Goal) -> bool:
+    """From the start, if floats can do little and a search costs an exact program for a region."""
+    return may_walk(goal) and (
+        is_equation(goal) or not (goal.region.is_bounded and goal.problem.fits_floats)
+    )
 
 
 def seconds_before_walking(goal: Goal, found: Findings) -> float:
@@ -158,8 +160,6 @@ def seconds_before_walking(goal: Goal, found: Findings) -> float:
 
     This is a high estimate of the walk, since trained networks crowd their regions into the domain.
     """
-    if needs_exact_nodes(goal):
-        return 0.0
     if found.tally["exact nodes"] > _MANY_TIES and goal.box.dimension <= _WALKED_INPUTS:
         return 0.0
     if found.unstable is None or goal.box.dimension > _WALKED_INPUTS:

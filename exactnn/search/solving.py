@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -20,7 +21,11 @@ from exactnn.search.walking import is_equation, walk
 
 _SEARCH_SHARES = 0.5, 0.2
 """Of the time while a walk runs too: with many inputs, and with few."""
+_HEAD_START = 0.01
+"""Seconds for a walk before the search is even set up."""
 _SHORTEST_TURN = 0.01
+_OVERTIME, _OVERTIME_GROWTH = 0.02, 4
+"""Seconds past its turn at which a step is given up, and their factor each time that one is."""
 _LAST_SHARE = 0.15
 """Of the timeout of a search for an optimum. It goes into narrowing the upper bound."""
 _STRIDE = 0.08
@@ -45,15 +50,21 @@ def solve(goal: Goal, resources: Resources, known: Incumbent | None = None) -> S
         choice.note_work(Counter(enumerations=1))
         best, is_done = best_point(goal, goal.domain, resources.budget)
         return SearchOutcome(better(known, best), None if is_done else math.inf)
-    # A checkpoint holds the state of one method.
-    if choice.prefers_walk(goal) or (
-        resumes and choice.has_few_inputs(goal) and choice.needs_exact_nodes(goal)
-    ):
+    walks_alone = choice.prefers_walk(goal)
+    by_turns = not walks_alone and choice.walks_by_turns(goal)
+    walks_first = by_turns and choice.has_few_inputs(goal)
+    if walks_alone or (resumes and walks_first):  # A checkpoint holds the state of one method.
         choice.note_work(Counter(walks=1))
         best, is_done = walk(goal, goal.region, known, resources)
         if is_done or goal.is_satisfied_at_zero:
             return SearchOutcome(best, None if is_done else math.inf)
         return _outcome(SearchJob(choice.search_for(goal.problem), best))
+    if walks_first:
+        choice.note_work(Counter(walks=1))
+        short = Budget(min(resources.budget.remaining, _HEAD_START))
+        best, is_done = walk(goal, goal.region, known, replace(resources, budget=short))
+        if is_done:
+            return SearchOutcome(best)
     try:
         with resources.budget.enforced():
             problem = goal.problem if goal.problem.is_empty else choice.structured(goal.problem)[0]
@@ -64,7 +75,7 @@ def solve(goal: Goal, resources: Resources, known: Incumbent | None = None) -> S
     job = SearchJob(choice.search_for(problem, is_equation=is_equation(goal)), known)
     if resumes:
         job.run(resources)
-    elif _run_alone(goal, job, resources):
+    elif by_turns or _run_alone(goal, job, resources):
         _run_beside_walk(goal, job, resources)
     elif job.left and not goal.is_satisfied_at_zero:
         return _narrowed(job, resources)
@@ -91,21 +102,32 @@ def _run_alone(goal: Goal, job: SearchJob, resources: Resources) -> bool:
 
 
 def _run_beside_walk(goal: Goal, job: SearchJob, resources: Resources) -> None:
-    """Whenever the walk reports its progress, the search may take a turn."""
-    whole, start, spent = resources.budget, clock.now(), 0.0
+    """Whenever the walk reports its progress, the search may take a turn.
+
+    One exact node can outlast the whole walk, so a turn that runs far over is cut short.
+    """
+    whole, start, spent, overtime = resources.budget, clock.now(), 0.0, _OVERTIME
     share = _SEARCH_SHARES[choice.has_few_inputs(goal)]
 
-    def take_turn(done: float | None, note: str) -> None:
-        nonlocal spent
+    def take_turn(seconds: float) -> None:
+        nonlocal spent, overtime
+        now, turn = clock.now(), Budget(min(whole.remaining, seconds + overtime))
+        with suppress(OutOfTime):
+            job.take_turn(seconds, turn)
+        spent += clock.now() - now
+        overtime *= _OVERTIME_GROWTH if turn.expired else 1
+
+    def watch(done: float | None, note: str) -> None:
         whole.report(done, note)
-        now = clock.now()
-        if job.left and (owed := share * (now - start) - spent) > _SHORTEST_TURN:
-            job.take_turn(owed, whole)
-            spent += clock.now() - now
+        if job.left and (owed := share * (clock.now() - start) - spent) > _SHORTEST_TURN:
+            take_turn(owed)
         if not job.left:
             own.cancel()
 
-    own = Budget(whole.remaining, take_turn)
+    take_turn(_SHORTEST_TURN)
+    if not job.left:
+        return
+    own = Budget(whole.remaining, watch)
     choice.note_work(Counter(walks=1))
     best, is_done = walk(goal, goal.region, job.found.best, replace(resources, budget=own))
     job.found.best = better(job.found.best, best)

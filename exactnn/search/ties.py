@@ -57,9 +57,7 @@ def tied_points(goal: Goal, value: Fraction, resources: Resources) -> tuple[Poly
     """Polyhedra of which none holds another. The goal is one form. May raise OutOfTime."""
     if isinstance(goal.domain, FiniteSet):
         return tuple(Box(zip(point, point)) for point in all_points(goal, value, resources))
-    if choice.prefers_walk(goal) or (
-        choice.has_few_inputs(goal) and choice.needs_exact_nodes(goal)
-    ):
+    if choice.prefers_walk(goal) or (choice.has_few_inputs(goal) and choice.walks_by_turns(goal)):
         return _walked(goal, [goal.region], value, resources)
     problem = goal.problem
     if choice.has_few_inputs(goal):

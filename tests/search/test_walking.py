@@ -1,6 +1,7 @@
 """The walk for a counterexample against z3, and the choice between walking and searching."""
 
 import math
+import time
 
 import numpy as np
 import pytest
@@ -12,9 +13,18 @@ import exactnn as xn
 from exactnn.circuit.lowering import lower
 from exactnn.exact.rationals import Rationals
 from exactnn.runtime.jobs import Resources
-from exactnn.search.choice import Method, may_walk, prefers_walk, seconds_before_walking, using
+from exactnn.search import solving
+from exactnn.search.choice import (
+    Method,
+    may_walk,
+    prefers_walk,
+    seconds_before_walking,
+    using,
+    walks_by_turns,
+)
 from exactnn.search.goal import Clause, Goal
 from exactnn.search.runner import Findings
+from exactnn.search.settling import Settlement
 from exactnn.search.walking import is_equation, walk
 from tests.piecewise.brute_force import affine, inside, satisfiable
 from tests.piecewise.oracle import cases, outputs, point
@@ -72,11 +82,12 @@ def test_few_regions_and_equations_are_walked(shape, ends, margins, equation, wa
     domain = xn.Box([ends] * shape[0])
     goal = goal_of(xn.Network.random(shape), domain, [[margin] for margin in margins], margins)
     wait = seconds_before_walking(goal, Findings(unstable=shape[1])) if may_walk(goal) else math.inf
-    found = "alone" if prefers_walk(goal) else {0: "by turns", math.inf: "never"}.get(wait, "later")
+    joins = "by turns" if walks_by_turns(goal) else "never" if wait == math.inf else "later"
+    found = "alone" if prefers_walk(goal) else joins
     assert (is_equation(goal), found) == (equation, walks)
 
 
-def test_either_of_the_two_may_end_a_race(compiled):
+def test_the_search_may_end_a_race(compiled):
     rng = np.random.default_rng(0)
     kinks = (rng.integers(-3, 4, (24, 12)), rng.integers(-3, 4, 24), "abs")
     bowl = xn.Network.from_layers([kinks, (np.ones((1, 24), int), [0], "linear")])
@@ -87,7 +98,39 @@ def test_either_of_the_two_may_end_a_race(compiled):
     with using(Method()) as ran:
         assert xn.minimize(bowl, timeout=60).value == least.fun
     assert ran["exact nodes"]
-    shallow, deep = xn.constructions.maximum_in_two_layers(5), xn.constructions.maximum(5)
+
+
+def test_an_endless_node_does_not_hold_up_the_walk(compiled, monkeypatch):
+    given_up = []
+
+    def endless(settlement):
+        given_up.append(settlement)
+        while True:
+            settlement._budget.check()
+
+    monkeypatch.setattr(Settlement, "run", endless)
+    shallow, deep = xn.constructions.maximum_in_two_layers(6), xn.constructions.maximum(6)
+    assert xn.equivalent(shallow, deep, timeout=60) and given_up
+
+
+def test_a_node_that_outlasts_its_turn_is_finished_in_a_later_one(compiled, monkeypatch):
+    run, tries = Settlement.run, []
+
+    def slow(settlement):
+        tries.append(settlement)
+        time.sleep(0.1)
+        settlement._budget.check()
+        return run(settlement)
+
+    def endless_walk(goal, region, best, resources):
+        while not resources.budget.expired:
+            resources.budget.report(None)
+        return best, False
+
+    monkeypatch.setattr(Settlement, "run", slow)
+    monkeypatch.setattr(solving, "walk", endless_walk)
+    bowl = xn.Network.from_expression(" + ".join(f"abs(x{k} - {k})" for k in range(1, 9)))
     with using(Method()) as ran:
-        assert xn.equivalent(shallow, deep, timeout=60)
-    assert ran["walks"] and ran["exact nodes"]
+        least = xn.minimize(bowl, timeout=60)
+    assert (least.value, least.point) == (0, tuple(range(1, 9)))
+    assert len(tries) > ran["exact nodes"] > 0
