@@ -151,3 +151,8 @@ def test_a_strict_row_with_room_does_not_refute_a_weak_one_at_its_tie():
             with using(METHODS["exact"]) as ran:
                 assert xn.verify(net, xn.Property.never(claim, [(-1, 0)])).counterexample == (0,)
             assert ran["exact nodes"]
+
+
+def test_a_file_name_in_place_of_a_property_says_how_to_load_it():
+    with pytest.raises(xn.InputError, match="not a condition: use load_property"):
+        xn.verify(xn.puzzles.star(), "data/prop_3.vnnlib")
