@@ -144,14 +144,14 @@ def clear_modes(sweep: Sweep) -> None:
 def start_step(
     graph: Graph, node: np.ndarray, sweep: Sweep, end: int, lane: int, tuned: bool, log: Log
 ) -> None:
-    """Log a lane's multipliers, as far as the usual rule does not give them.
+    """Log a lane's error term, and its multipliers as far as the usual rule does not give them.
 
     That of an unstable gate replaces the usual one. Any other is added to it, and is marked by a
     negative variable.
     """
     if not len(log.entries):
         return
-    start, sizes = log.marks[0], 0.0
+    start = log.marks[0]
     log.marks[0] += 3
     for variable in range(graph.first, end):
         kind, low, high = graph.kinds[variable], node[variable, LOW], node[variable, HIGH]
@@ -166,9 +166,8 @@ def start_step(
         if is_listed:
             r.write(log, variable if is_unstable else -variable)
             r.write(log, multiplier)
-            sizes += sweep.slack[variable]
     log.entries[start], log.entries[start + 1] = r.USUAL_STEP, (log.marks[0] - start - 3) // 2
-    log.entries[start + 2] = sweep.bounds[1, lane] / (sizes + r.UNDERFLOW)
+    log.entries[start + 2] = sweep.bounds[1, lane]
     r.start_conclusions(log)
 
 

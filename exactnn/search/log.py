@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +12,12 @@ import numpy as np
 from exactnn.relaxation import records as r
 from exactnn.relaxation.structure import Structure
 from exactnn.relaxation.system import Range, System
-from exactnn.search.descent import LOGGED_UNIT
 from exactnn.search.lemmas import Lemmas
 from exactnn.search.problem import Problem
 from exactnn.search.steps import Step, Steps, written_float
 
-_ROUNDING_SHARE = LOGGED_UNIT * 2.0**-10
-"""Of the error that a bound allows for, only a little goes to the rounding of its multipliers."""
+_ROUNDING_SHARE = 0.25
+"""Of the error that a bound allows for. No more goes to the rounding of its multipliers."""
 
 
 class Piece(NamedTuple):
@@ -140,16 +141,38 @@ class Writer:
                     yield ["close"] if kind == r.CLOSE else None
                 at, is_refuted = at + 1, False
 
-    def _multipliers(
-        self, pairs: list[float], tolerance: float
-    ) -> tuple[int, list[int], list[int]]:
+    @cached_property
+    def _sensitivities(self) -> list[float]:
+        """The most that a bound changes, for a change of 1 in each variable's multiplier.
+
+        The usual rule passes the change on to the rows before, where it can grow at each stage.
+        """
+        system = self._problem.system
+        graph, rates = system.graph, np.zeros(len(system))
+        sizes = np.abs(system.root[:, : r.HIGH + 1]).max(axis=1)
+        for start, end in pairwise(system.starts):
+            entries = slice(graph.starts[start], graph.starts[end])
+            rows = np.repeat(np.arange(end - start), np.diff(graph.starts[start : end + 1]))
+            weights, reads = np.abs(graph.weights[entries]), graph.columns[entries]
+            with np.errstate(all="ignore"):
+                own = np.bincount(rows, weights * sizes[reads], end - start)
+                passed = np.bincount(rows, weights * rates[reads], end - start)
+                rates[start:end] = 2 * own + passed
+            sizes[start:end] = np.maximum(own, graph.kinds[start:end] == r.STEP)
+        return np.where(np.isnan(rates), np.inf, rates).tolist()
+
+    def _multipliers(self, pairs: list[float], error: float) -> tuple[int, list[int], list[int]]:
         """An exponent, and the given and the added multipliers as multiples of that power of 2."""
         numbers, lists = self._inner.numbers, (list[int](), list[int]())
         if len(pairs) == 2:  # Only its sign counts.
             exponent, pairs = 0, [pairs[0], math.copysign(1, pairs[1])]
         else:
-            largest = max(map(abs, pairs[1::2]), default=1)
-            exponent = math.frexp(max(tolerance * _ROUNDING_SHARE, largest * 2.0**-200))[1] - 1
+            sizes, rates = [abs(each) for each in pairs[1::2] if each] or [1], self._sensitivities
+            # This keeps every bit, unless the largest would then overflow.
+            exponent = max(math.frexp(min(sizes))[1] - 53, math.frexp(max(sizes))[1] - 1000)
+            rate = sum(rates[abs(int(variable))] for variable in pairs[::2])
+            if rate and (allowed := _ROUNDING_SHARE * error / rate):
+                exponent = max(exponent, math.frexp(allowed)[1])
         for variable, multiplier in zip(map(int, pairs[::2]), pairs[1::2]):
             lists[variable < 0].extend(
                 (numbers[abs(variable)], round(math.ldexp(multiplier, -exponent)))

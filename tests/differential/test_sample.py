@@ -27,3 +27,11 @@ def test_the_oracle_finds_the_faces_of_three_lines():
 def test_shrinking_keeps_only_what_makes_a_case_fail():
     case = {"positive": [[Fraction(3), Fraction(5)], [Fraction(7), Fraction(2)]]}
     assert shrunk(case, lambda c: any(p[0] == 7 for p in c["positive"])) == {"positive": [[7, 0]]}
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"),
+    [("search/proof", 1016290), ("search/grid", 1025059), ("search/proof/medium", 1042217)],
+)
+def test_proofs_in_which_earlier_rows_magnify_the_rounding_of_a_multiplier(name, seed):
+    kinds.check(name, seed, kinds.make(name, seed))
