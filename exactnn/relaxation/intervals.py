@@ -35,7 +35,11 @@ def multiple_above(bound: float, quantum: float) -> float:
 @hot_step
 def rounded_inwards(graph: Graph, variable: int, side: int, bound: float) -> float:
     quantum = graph.quanta[variable]
-    return multiple_above(bound, quantum) if side == LOW else -multiple_above(-bound, quantum)
+    if side == LOW:
+        return multiple_above(bound, quantum)
+    bound = -multiple_above(-bound, quantum)
+    # A lower high end would seem to contradict "> 0".
+    return 2 * POSITIVE if 0 < bound < 2 * POSITIVE else bound
 
 
 @hot_step
@@ -59,9 +63,7 @@ def improves(graph: Graph, node: np.ndarray, variable: int, side: int, bound: fl
 
 @hot_step
 def narrow(node: np.ndarray, variable: int, side: int, bound: float, log: Log) -> int:
-    """Take a bound as a conclusion of the log's last step."""
-    if side == HIGH and 0 < bound < 2 * POSITIVE:  # Or it would seem to contradict "> 0".
-        bound = 2 * POSITIVE
+    """Take a bound from ``rounded_inwards`` as a conclusion of the log's last step."""
     r.write_conclusion(log, variable, side, bound)
     node[variable, side] = bound
     return EMPTY if node[variable, LOW] > node[variable, HIGH] else NARROWED

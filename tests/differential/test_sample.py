@@ -35,3 +35,7 @@ def test_shrinking_keeps_only_what_makes_a_case_fail():
 )
 def test_proofs_in_which_earlier_rows_magnify_the_rounding_of_a_multiplier(name, seed):
     kinds.check(name, seed, kinds.make(name, seed))
+
+
+def test_propagation_ends_on_ranges_below_the_least_positive_bound():
+    kinds.check("search/grid", 4000428, kinds.make("search/grid", 4000428))
