@@ -235,7 +235,7 @@ def _pin(known: Range, near: float | None, is_used: bool) -> Number | None:
     if not is_used or known.low == known.high:
         return ends[0] if ends and not (near is None and known.holds(0)) else 0
     if near is not None and len(ends) == 2:
-        low, high = map(as_float, ends)
+        near, (low, high) = float(near), map(as_float, ends)
         if min(near - low, high - near) <= _NEAR * (high - low):
             return ends[int(high - near < near - low)]
     return None
