@@ -54,15 +54,13 @@ def solve(goal: Goal, resources: Resources, known: Incumbent | None = None) -> S
     by_turns = not walks_alone and choice.walks_by_turns(goal)
     walks_first = by_turns and choice.has_few_inputs(goal)
     if walks_alone or (resumes and walks_first):  # A checkpoint holds the state of one method.
-        choice.note_work(Counter(walks=1))
-        best, is_done = walk(goal, goal.region, known, resources)
+        best, is_done = _walk_within(resources.budget, goal, known, resources)
         if is_done or goal.is_satisfied_at_zero:
             return SearchOutcome(best, None if is_done else math.inf)
         return _outcome(SearchJob(choice.search_for(goal.problem), best))
     if walks_first:
-        choice.note_work(Counter(walks=1))
         short = Budget(min(resources.budget.remaining, _HEAD_START))
-        best, is_done = walk(goal, goal.region, known, replace(resources, budget=short))
+        best, is_done = _walk_within(short, goal, known, resources)
         if is_done:
             return SearchOutcome(best)
     try:
@@ -80,6 +78,13 @@ def solve(goal: Goal, resources: Resources, known: Incumbent | None = None) -> S
     elif job.left and not goal.is_satisfied_at_zero:
         return _narrowed(job, resources)
     return _outcome(job)
+
+
+def _walk_within(
+    budget: Budget, goal: Goal, known: Incumbent | None, resources: Resources
+) -> tuple[Incumbent | None, bool]:
+    choice.note_work(Counter(walks=1))
+    return walk(goal, goal.region, known, replace(resources, budget=budget))
 
 
 def _run_alone(goal: Goal, job: SearchJob, resources: Resources) -> bool:
@@ -128,8 +133,7 @@ def _run_beside_walk(goal: Goal, job: SearchJob, resources: Resources) -> None:
     if not job.left:
         return
     own = Budget(whole.remaining, watch)
-    choice.note_work(Counter(walks=1))
-    best, is_done = walk(goal, goal.region, job.found.best, replace(resources, budget=own))
+    best, is_done = _walk_within(own, goal, job.found.best, resources)
     job.found.best = better(job.found.best, best)
     if is_done:
         job.left = []
